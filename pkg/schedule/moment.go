@@ -1,0 +1,97 @@
+package schedule
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+)
+
+// A moment is the rule for @at: a single instant.
+type moment struct {
+	at  int64
+	loc *time.Location
+	// note says how a wall time that is missing or repeated was settled.
+	note string
+}
+
+var momentSyntax = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[t ](\d\d?:\d\d)(:\d\d)? ?(z|[+-](?:[01]\d|2[0-3]):[0-5]\d)?$`)
+
+func parseMoment(text string, dialect Dialect, loc *time.Location) (rule, error) {
+	parts := momentSyntax.FindStringSubmatch(text)
+	if parts == nil {
+		return nil, errorf(wholeExpression, "@at needs a date and time such as 2027-03-01T09:00, not %s", quote(text))
+	}
+	date, clock, seconds, offset := parts[1], parts[2], parts[3], parts[4]
+	if seconds == "" {
+		seconds = ":00"
+	}
+	zone := offset
+	if offset == "" || offset == "z" {
+		zone = "Z"
+	}
+	t, err := time.Parse(time.RFC3339, date+"T"+clock+seconds+zone)
+	if err != nil {
+		return nil, errorf(wholeExpression, "@at names a date or time that does not exist: %s", quote(text))
+	}
+	m := moment{at: t.Unix(), loc: loc}
+	if offset == "" {
+		if m, err = resolveMoment(t.Unix(), dialect, loc); err != nil {
+			return nil, err
+		}
+	}
+	if m.at < 0 || m.at >= endUnix {
+		return nil, errorf(wholeExpression, "@at takes a time in the years 1970 to 9999, not %s", quote(text))
+	}
+	return m, nil
+}
+
+// resolveMoment finds the instant of a wall time, by the dialect's rule for a fixed time.
+func resolveMoment(wall int64, dialect Dialect, loc *time.Location) (moment, error) {
+	m := moment{loc: loc}
+	reading := clockText(wall) + " on " + utc(wall).Format(time.DateOnly)
+	passes := 0
+	for s := range spans(loc, wall-changeReach, wall+changeReach) {
+		if s.reached <= wall && wall < s.wallStart() {
+			if dialect != Vixie {
+				return moment{}, errorf(wholeExpression, "the schedule never fires: in %s a clock change skips %s", loc, reading)
+			}
+			m.at = s.start
+			m.note = fmt.Sprintf("In %s a clock change skips %s, so the schedule fires at %s, when the gap ends.",
+				loc, reading, clockText(s.wallStart()))
+		}
+		if s.wallStart() <= wall && wall < s.end+s.offset {
+			if passes++; passes == 1 {
+				m.at = wall - s.offset
+			} else {
+				m.note = fmt.Sprintf("In %s a clock change repeats %s; the schedule fires the first time.", loc, reading)
+			}
+		}
+	}
+	return m, nil
+}
+
+func (m moment) first(from, to int64) (int64, bool) { return m.at, from <= m.at && m.at < to }
+
+func (m moment) count(from, to int64) int64 {
+	if _, ok := m.first(from, to); ok {
+		return 1
+	}
+	return 0
+}
+
+func (m moment) describe() string {
+	offset, _ := offsetAt(m.loc, m.at)
+	wall := m.at + offset
+	return "Once, at " + clockText(wall) + " on " + utc(wall).Format("Monday 2 January 2006")
+}
+
+func (m moment) warnings(now int64) []string {
+	switch {
+	case m.at < now:
+		return []string{"The time has passed, so the schedule does not fire again."}
+	case m.note != "":
+		return []string{m.note}
+	default:
+		return nil
+	}
+}
