@@ -95,8 +95,7 @@ func (f *field) addRange(sel *selection, term string, lenient bool) error {
 		sel.notes = append(sel.notes, fmt.Sprintf(
 			"The step in %s is larger than the %s field, so as in cron it matches only %s %d%s.",
 			quote(term), f.name, f.name, first, f.suggestEvery(step)))
-	case step > 1 && f == monthDayField && last-first >= f.size()/2:
-		// A short range such as 1-7/2 is plainly about certain dates, not a rhythm.
+	case step > 1 && f == monthDayField:
 		sel.notes = append(sel.notes, fmt.Sprintf(
 			"The day-of-month step in %s restarts each month, so firings are not always %d days apart%s.",
 			quote(term), step, f.suggestEvery(step)))

@@ -42,12 +42,11 @@ func (c *cron) gapLoss(from, to int64) string {
 		// The times after the gap take the skipped ones' places, so the rhythm holds.
 		return ""
 	}
-	loss := fmt.Sprintf("%s, so %d firings are skipped", jump, skipped)
-	if skipped == 1 {
-		wall, _ := c.pattern.first(from, to)
-		loss = fmt.Sprintf("%s, so the firing at %s is skipped", jump, clockText(wall))
+	if skipped > 1 {
+		return fmt.Sprintf("%s, so %d firings are skipped", jump, skipped)
 	}
-	return loss
+	wall, _ := c.pattern.first(from, to)
+	return fmt.Sprintf("%s, so the firing at %s is skipped", jump, clockText(wall))
 }
 
 // repeatLoss looks at the wall times [from, to), which happen twice. Firing
