@@ -1,0 +1,92 @@
+package model
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+)
+
+func TestComplaintKinds(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct {
+		status int
+		body   string
+		want   failureKind
+	}{
+		{429, `{"error":{"message":"slow down","code":"rate_limit_exceeded"}}`, transient},
+		{429, `{"error":{"message":"pay up","type":"insufficient_quota"}}`, permanent},
+		{429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, permanent},
+		{429, `{"error":{"message":"use a smaller context window or wait"}}`, transient},
+		{400, `{"error":{"message":"no","code":"context_length_exceeded"}}`, tooLong},
+		{400, `{"object":"error","message":"The maximum context length is 8192"}`, tooLong},
+		{500, `{"error":"input exceeds the context size"}`, tooLong},
+		{413, `<html>`, tooLong},
+		{404, `{"error":"no such model"}`, permanent},
+		{409, ``, permanent},
+		{502, `<html>`, transient},
+		{0, `{"type":"error","error":{"type":"overloaded_error"}}`, transient},
+		{0, `{"type":"error","error":{"type":"invalid_request_error"}}`, permanent},
+		{0, `{"error":{"code":402}}`, permanent},
+	} {
+		if got := parseComplaint([]byte(tc.body)).kind(tc.status); got != tc.want {
+			t.Errorf("%d %s: kind %d, want %d", tc.status, tc.body, got, tc.want)
+		}
+	}
+}
+
+func TestRetryAfter(t *testing.T) {
+	t.Parallel()
+	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	for _, tc := range []struct {
+		seconds, millis string
+		want            time.Duration
+		ok              bool
+	}{
+		{"7", "", 7 * time.Second, true},
+		{"0", "", 0, true},
+		{"1.5", "", 1500 * time.Millisecond, true},
+		{"7", "250", 250 * time.Millisecond, true},
+		{"7", "soon", 7 * time.Second, true},
+		{"Tue, 01 Jan 2030 00:01:00 GMT", "", time.Minute, true},
+		{"Mon, 31 Dec 2029 00:00:00 GMT", "", 0, true},
+		{"-1", "NaN", 0, false},
+		{"", "", 0, false},
+	} {
+		got, ok := retryAfter(http.Header{"Retry-After": {tc.seconds}, "Retry-After-Ms": {tc.millis}}, now)
+		if got != tc.want || ok != tc.ok {
+			t.Errorf("%+v: got %v, %v", tc, got, ok)
+		}
+	}
+}
+
+func TestBackoffDoublesWithJitter(t *testing.T) {
+	t.Parallel()
+	seen := map[time.Duration]bool{}
+	for range 100 {
+		wait := backoff(time.Second, 3)
+		if wait < 2*time.Second || wait > 4*time.Second {
+			t.Fatalf("the third wait is %s", wait)
+		}
+		seen[wait] = true
+	}
+	if len(seen) == 1 {
+		t.Error("every wait is the same")
+	}
+}
+
+func FuzzErrorResponse(f *testing.F) {
+	const key = "sk-secret"
+	f.Add(`{"error":{"message":"sk-\u0073ecret","code":429}}`, "1e400")
+	f.Add("\x00\xff"+key, "Tue, 01 Jan 2030 00:01:00 GMT")
+	f.Fuzz(func(t *testing.T, body, header string) {
+		message := statusFailure(500, nil, []byte(body)).redacted(key).Error()
+		if strings.Contains(message, key) || strings.Contains(message, "\x00") || !utf8.ValidString(message) {
+			t.Errorf("unfit message %q", message)
+		}
+		if wait, _ := retryAfter(http.Header{"Retry-After": {header}}, time.Unix(0, 0)); wait < 0 {
+			t.Errorf("wait = %s", wait)
+		}
+	})
+}

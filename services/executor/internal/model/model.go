@@ -1,0 +1,93 @@
+// Package model streams replies from OpenAI-compatible servers and Anthropic
+// behind one small vocabulary, and retries the failures that may pass.
+package model
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// ErrContextTooLong matches an error by which the server says that the
+// conversation does not fit the model.
+var ErrContextTooLong = errors.New("the conversation is too long for the model")
+
+// Role says who wrote a [Message].
+type Role string
+
+// The roles in a conversation.
+const (
+	User       Role = "user"
+	Assistant  Role = "assistant"
+	ToolResult Role = "tool"
+)
+
+// Stop says why a [Reply] ended.
+type Stop string
+
+// The ways for a reply to end.
+const (
+	Done      Stop = "done"
+	ToolUse   Stop = "tool_use"
+	Truncated Stop = "truncated"
+	Refused   Stop = "refused"
+)
+
+// Tool is a function that the model may call.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage // a JSON Schema of type object; empty means no parameters
+}
+
+// ToolCall is the model's request to run a tool.
+type ToolCall struct {
+	ID    string // unique within the conversation
+	Name  string
+	Input string // the JSON text as the model sent it, perhaps malformed; "{}" if empty
+}
+
+// Message is one entry of a conversation. Neighbours need not alternate.
+type Message struct {
+	Role      Role
+	Text      string
+	Calls     []ToolCall // Assistant only
+	Reasoning string     // Assistant only: [Reply.Reasoning], unchanged
+	CallID    string     // ToolResult only
+	IsError   bool       // ToolResult only
+}
+
+// Request asks for the next message of a conversation.
+type Request struct {
+	System          string
+	Messages        []Message
+	Tools           []Tool
+	MaxOutputTokens int // 0 leaves it to an OpenAI server, and is 32,000 for Anthropic
+}
+
+// Usage counts the tokens of one reply.
+type Usage struct {
+	InputTokens       int // cached ones included
+	CachedInputTokens int
+	OutputTokens      int
+}
+
+// Reply is a model's whole answer. Its text may hold NUL or invalid UTF-8.
+type Reply struct {
+	Text  string
+	Calls []ToolCall // set only when Stop is ToolUse: a call that was cut short must not run
+	// Reasoning is opaque, printable text. Models that think need it back with
+	// their tool calls, so store it and pass it in [Message.Reasoning].
+	Reasoning string
+	Stop      Stop
+	Usage     Usage
+}
+
+// Observer follows a call to [Client.Complete], on the caller's goroutine.
+// Either function may be nil.
+type Observer struct {
+	// Text receives the reply's text as it arrives.
+	Text func(delta string)
+	// Retry announces another attempt. The text streamed so far is void.
+	Retry func(cause error, wait time.Duration)
+}

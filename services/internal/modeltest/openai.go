@@ -1,0 +1,122 @@
+package modeltest
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+)
+
+var openAI = protocol{
+	vendor:    "openai",
+	parse:     parseOpenAI,
+	errorBody: openAIError,
+	begin:     beginOpenAI,
+	calls:     sendOpenAICalls,
+	finish:    finishOpenAI,
+}
+
+func parseOpenAI(body []byte) (Request, error) {
+	var in struct {
+		Model    string
+		Stream   bool
+		Tools    []struct{ Function struct{ Name string } }
+		Messages []struct {
+			Role       string
+			Content    *string
+			ToolCallID string `json:"tool_call_id"`
+			ToolCalls  []struct {
+				ID       string
+				Function struct{ Name, Arguments string }
+			} `json:"tool_calls"`
+		}
+	}
+	if err := json.Unmarshal(body, &in); err != nil {
+		return Request{}, err
+	}
+	if !in.Stream {
+		return Request{}, errors.New("this server only streams")
+	}
+	req := Request{Model: in.Model}
+	for _, tool := range in.Tools {
+		req.Tools = append(req.Tools, tool.Function.Name)
+	}
+	for i, m := range in.Messages {
+		out := Message{Role: m.Role, CallID: m.ToolCallID}
+		if m.Content != nil {
+			out.Text = *m.Content
+		} else if len(m.ToolCalls) == 0 {
+			return Request{}, fmt.Errorf("message %d: content is required", i)
+		}
+		for _, call := range m.ToolCalls {
+			out.Calls = append(out.Calls, Call{call.Function.Name, call.Function.Arguments})
+			out.callIDs = append(out.callIDs, call.ID)
+		}
+		switch m.Role {
+		case "system", "developer":
+			req.System += out.Text
+		case "user", "assistant", "tool":
+			req.Messages = append(req.Messages, out)
+		default:
+			return Request{}, fmt.Errorf("message %d: unknown role %q", i, m.Role)
+		}
+	}
+	return req, nil
+}
+
+func openAIError(status int, message string) object {
+	kind := "invalid_request_error"
+	if status >= http.StatusInternalServerError {
+		kind = "server_error"
+	}
+	return object{"error": object{"message": quote(message), "type": kind, "param": nil, "code": nil}}
+}
+
+func (s *stream) chunk(usage any, choices ...object) {
+	s.send("", object{
+		"id": "chatcmpl-test", "object": "chat.completion.chunk", "model": "test",
+		"choices": append([]object{}, choices...), "usage": usage,
+	})
+}
+
+func (s *stream) delta(delta object) {
+	s.chunk(nil, object{"index": 0, "delta": delta, "finish_reason": nil})
+}
+
+func beginOpenAI(s *stream, resp Response) {
+	s.delta(object{"role": "assistant", "content": ""})
+	for _, text := range chunks(resp.Text) {
+		s.delta(object{"content": text})
+	}
+}
+
+func sendOpenAICalls(s *stream, resp Response) {
+	for i, call := range resp.Calls {
+		s.delta(object{"tool_calls": []object{{
+			"index": i, "id": "call_" + rand.Text(), "type": "function",
+			"function": object{"name": quote(call.Name), "arguments": ""},
+		}}})
+		for _, input := range chunks(call.Input) {
+			s.delta(object{"tool_calls": []object{{"index": i, "function": object{"arguments": input}}}})
+		}
+	}
+}
+
+func finishOpenAI(s *stream, resp Response) {
+	reason := "stop"
+	switch {
+	case resp.Stop == "length":
+		reason = "length"
+	case resp.Stop == "refusal":
+		reason = "content_filter"
+	case len(resp.Calls) > 0:
+		reason = "tool_calls"
+	}
+	s.chunk(nil, object{"index": 0, "delta": object{}, "finish_reason": reason})
+	s.chunk(object{
+		"prompt_tokens": resp.InputTokens, "completion_tokens": resp.OutputTokens,
+		"total_tokens": resp.InputTokens + resp.OutputTokens,
+	})
+	s.data("[DONE]")
+}
