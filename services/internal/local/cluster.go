@@ -44,7 +44,7 @@ func openCluster(ctx context.Context, dir string, log *slog.Logger) (*cluster, e
 		return nil, err
 	}
 	// Others may pass through, since root runs the server under another account.
-	if err := os.MkdirAll(dir, 0o711); err != nil { //nolint:gosec // every entry is private
+	if err := os.MkdirAll(dir, 0o711); err != nil {
 		return nil, err
 	}
 	lock, err := awaitLock(ctx, filepath.Join(dir, "server.lock"), log)

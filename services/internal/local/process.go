@@ -65,7 +65,7 @@ func startProcess(id identity, lock *os.File, args ...string) (*process, error) 
 // shell prepares a script with an environment that holds neither our secrets
 // nor the PG* settings meant for some other server.
 func shell(ctx context.Context, script string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", script, "sh"}, args...)...) //nolint:gosec // scripts are constants
+	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", script, "sh"}, args...)...)
 	cmd.Dir = "/"
 	cmd.Env = []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
 	return cmd

@@ -116,7 +116,7 @@ func (u *anthropicUsage) update(fresh, cacheWrite, cacheRead, output int64) Usag
 }
 
 func anthropicRequest(model string, req Request) anthropic.MessageNewParams {
-	out := anthropic.MessageNewParams{Model: anthropic.Model(model), MaxTokens: int64(cmp.Or(req.MaxOutputTokens, defaultAnthropicTokens))}
+	out := anthropic.MessageNewParams{Model: model, MaxTokens: int64(cmp.Or(req.MaxOutputTokens, defaultAnthropicTokens))}
 	if strings.TrimSpace(req.System) != "" {
 		out.System = []anthropic.TextBlockParam{{Text: req.System}}
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -79,9 +80,9 @@ func (d *draft) extend(field *[]byte, delta string) {
 
 // lastCall returns the latest call that matches, or nil.
 func (d *draft) lastCall(matches func(*draftCall) bool) *draftCall {
-	for i := len(d.calls) - 1; i >= 0; i-- {
-		if matches(d.calls[i]) {
-			return d.calls[i]
+	for _, call := range slices.Backward(d.calls) {
+		if matches(call) {
+			return call
 		}
 	}
 	return nil

@@ -128,6 +128,7 @@ func openAIUsage(u *openai.Usage) Usage {
 	return usage
 }
 
+//nolint:staticcheck // MaxTokens is deprecated for OpenAI alone
 func openAIRequest(e endpoint, req Request) openai.ChatCompletionRequest {
 	out := openai.ChatCompletionRequest{
 		Model:         e.model,

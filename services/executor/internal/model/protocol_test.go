@@ -108,6 +108,7 @@ func TestOpenAIRefusalAfterManyKeepAlives(t *testing.T) {
 	}
 }
 
+//nolint:staticcheck // MaxTokens is deprecated for OpenAI alone
 func TestOpenAIRequestFitsTheServer(t *testing.T) {
 	t.Parallel()
 	const local = "http://models.test/v1"
