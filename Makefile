@@ -1,0 +1,41 @@
+BIN := $(CURDIR)/tools/bin
+BUF := $(CURDIR)/tools/node_modules/.bin/buf
+GENERATED := pkg/gen services/internal/store/internal/dbgen services/api/belfry.swagger.json
+
+.PHONY: build test generate check-generated lint
+
+build: ## Build ./belfry.
+	go build -o belfry ./services/cmd/belfry
+
+test: ## Run every test. Needs Go and PostgreSQL's server binaries.
+	go test $(TESTFLAGS) ./...
+
+generate: $(BIN)/sqlc $(BUF) ## Regenerate code from proto/ and db/. Needs npm.
+	$(BUF) format --write
+	$(BUF) generate
+	$(BIN)/sqlc generate
+
+check-generated: ## Fail if the committed generated code is stale.
+	rm -rf $(GENERATED)
+	$(MAKE) generate
+	@stale="$$(git status --porcelain -- proto $(GENERATED))"; \
+	test -z "$$stale" || { printf 'Stale generated code; run make generate:\n%s\n' "$$stale"; exit 1; }
+
+lint: $(BIN)/golangci-lint $(BUF) ## Run the linters and the type checker.
+	$(BUF) lint
+	go vet ./...
+	$(BIN)/golangci-lint run
+
+# The tools are modules of their own, outside the workspace, so that their
+# dependencies never move the product's.
+$(BIN)/sqlc: tools/go.mod
+	GOWORK=off GOBIN=$(BIN) CGO_ENABLED=0 go -C tools install tool
+	@touch $@
+
+$(BIN)/golangci-lint: tools/lint/go.mod
+	GOWORK=off GOBIN=$(BIN) go -C tools/lint install tool
+	@touch $@
+
+$(BUF): tools/package-lock.json
+	npm --prefix tools ci --no-audit --no-fund
+	@touch $@

@@ -1,0 +1,128 @@
+// Package vocab names the values of the API's closed sets. They travel as
+// strings, so that gRPC and REST spell them alike.
+package vocab
+
+// A task's status.
+const (
+	TaskActive = "ACTIVE"
+	TaskPaused = "PAUSED"
+)
+
+// A task's kind.
+const (
+	KindPrompt  = "prompt"
+	KindShell   = "shell"
+	KindHandler = "handler"
+)
+
+// Why a task is paused.
+const (
+	PauseManual            = "manual"
+	PauseMaxExecutions     = "max_executions"
+	PauseFailures          = "consecutive_failures"
+	PausePluginUnavailable = "plugin_unavailable"
+	PauseScheduleInvalid   = "schedule_invalid"
+)
+
+// A task's concurrency.
+const (
+	Singleton = "singleton"
+	Parallel  = "parallel"
+)
+
+// A task's scope.
+const (
+	ScopeAny        = "any"
+	ScopeMasterOnly = "master_only"
+	ScopeAllNode    = "all_node"
+)
+
+// What becomes of a task's overdue slots.
+const (
+	CatchUpOnce = "once"
+	CatchUpSkip = "skip"
+	CatchUpAll  = "all"
+)
+
+// A run's status.
+const (
+	Queued           = "QUEUED"
+	Running          = "RUNNING"
+	AwaitingApproval = "AWAITING_APPROVAL"
+	Succeeded        = "SUCCEEDED"
+	Failed           = "FAILED"
+	Skipped          = "SKIPPED"
+	Cancelled        = "CANCELLED"
+)
+
+// Finished reports whether a run with this status will never change again.
+func Finished(status string) bool {
+	return status == Succeeded || status == Failed || status == Skipped || status == Cancelled
+}
+
+// What started a run.
+const (
+	TriggerScheduled = "SCHEDULED"
+	TriggerManual    = "MANUAL_RUN_NOW"
+	TriggerBackfill  = "BACKFILL"
+)
+
+// Why a slot was skipped.
+const (
+	SkipPriorInFlight   = "prior_in_flight"
+	SkipOwnerDisabled   = "owner_craft_disabled"
+	SkipMaxConcurrency  = "max_concurrency"
+	SkipNotPrimary      = "not_primary"
+	SkipMissed          = "missed"
+	SkipBudgetExhausted = "budget_exhausted"
+)
+
+// How a run failed.
+const (
+	ClassTaskMissing     = "task_missing"
+	ClassSandbox         = "sandbox_wake_failed"
+	ClassExecutor        = "executor_error"
+	ClassTimeout         = "timeout"
+	ClassStuck           = "stuck"
+	ClassAgent           = "agent_exception"
+	ClassBlocked         = "blocked"
+	ClassBudgetExceeded  = "budget_exceeded"
+	ClassApprovalExpired = "approval_expired"
+	ClassExitCode        = "exit_code"
+	ClassHandler         = "handler_error"
+)
+
+// A session's origin.
+const (
+	OriginScheduled   = "SCHEDULED"
+	OriginInteractive = "INTERACTIVE"
+)
+
+// Who a transcript's message is from.
+const (
+	FromUser      = "user"
+	FromAssistant = "assistant"
+	FromTool      = "tool"
+	FromSystem    = "system"
+)
+
+// The type of a transcript's message.
+const (
+	MessageText       = "text"
+	MessageToolCall   = "tool_call"
+	MessageToolResult = "tool_result"
+	MessageNotice     = "notice"
+	MessageRetry      = "retry"
+)
+
+// A user's role.
+const (
+	RoleUser  = "user"
+	RoleAdmin = "admin"
+)
+
+// A notification's type.
+const (
+	NotifyFailed = "scheduled_task_failed"
+	NotifyPaused = "scheduled_task_paused"
+)

@@ -1,0 +1,103 @@
+# The REST route of each RPC.
+type: google.api.Service
+config_version: 3
+
+http:
+  rules:
+    - selector: belfry.v1.TaskService.CreateTask
+      post: /api/build/scheduled-tasks
+      body: task
+    - selector: belfry.v1.TaskService.ListTasks
+      get: /api/build/scheduled-tasks
+    - selector: belfry.v1.TaskService.GetTask
+      get: /api/build/scheduled-tasks/{id}
+    - selector: belfry.v1.TaskService.UpdateTask
+      patch: /api/build/scheduled-tasks/{id}
+      body: task
+    - selector: belfry.v1.TaskService.DeleteTask
+      delete: /api/build/scheduled-tasks/{id}
+    - selector: belfry.v1.TaskService.RunTaskNow
+      post: /api/build/scheduled-tasks/{id}/run-now
+      body: "*"
+    - selector: belfry.v1.TaskService.BackfillTask
+      post: /api/build/scheduled-tasks/{id}/backfill
+      body: "*"
+    - selector: belfry.v1.TaskService.ResetTaskExecutions
+      post: /api/build/scheduled-tasks/{id}/reset-executions
+      body: "*"
+    - selector: belfry.v1.TaskService.PreviewSchedule
+      post: /api/build/schedule-preview
+      body: "*"
+
+    - selector: belfry.v1.RunService.ListTaskRuns
+      get: /api/build/scheduled-tasks/{task_id}/runs
+    - selector: belfry.v1.RunService.ListRuns
+      get: /api/build/runs
+    - selector: belfry.v1.RunService.GetRun
+      get: /api/build/runs/{id}
+    - selector: belfry.v1.RunService.CancelRun
+      post: /api/build/runs/{id}/cancel
+      body: "*"
+
+    - selector: belfry.v1.SessionService.ListSessions
+      get: /api/build/sessions
+    - selector: belfry.v1.SessionService.GetSession
+      get: /api/build/sessions/{id}
+    - selector: belfry.v1.SessionService.ListMessages
+      get: /api/build/sessions/{session_id}/messages
+    - selector: belfry.v1.SessionService.GetScheduledRunContext
+      get: /api/build/sessions/{session_id}/scheduled-run-context
+
+    - selector: belfry.v1.GroupService.CreateGroup
+      post: /api/build/groups
+      body: "*"
+    - selector: belfry.v1.GroupService.ListGroups
+      get: /api/build/groups
+    - selector: belfry.v1.GroupService.RenameGroup
+      patch: /api/build/groups/{id}
+      body: "*"
+    - selector: belfry.v1.GroupService.DeleteGroup
+      delete: /api/build/groups/{id}
+
+    - selector: belfry.v1.NotificationService.ListNotifications
+      get: /api/notifications
+    - selector: belfry.v1.NotificationService.DismissNotification
+      post: /api/notifications/{id}/dismiss
+      body: "*"
+    - selector: belfry.v1.NotificationService.DismissAllNotifications
+      post: /api/notifications/dismiss-all
+      body: "*"
+
+    - selector: belfry.v1.AccountService.GetMe
+      get: /api/me
+    - selector: belfry.v1.AccountService.CreateToken
+      post: /api/tokens
+      body: "*"
+    - selector: belfry.v1.AccountService.ListTokens
+      get: /api/tokens
+    - selector: belfry.v1.AccountService.RevokeToken
+      delete: /api/tokens/{id}
+
+    - selector: belfry.v1.AdminService.CreateUser
+      post: /api/admin/users
+      body: "*"
+    - selector: belfry.v1.AdminService.ListUsers
+      get: /api/admin/users
+    - selector: belfry.v1.AdminService.UpdateUser
+      patch: /api/admin/users/{id}
+      body: user
+    - selector: belfry.v1.AdminService.CreateTenant
+      post: /api/admin/tenants
+      body: "*"
+    - selector: belfry.v1.AdminService.ListTenants
+      get: /api/admin/tenants
+    - selector: belfry.v1.AdminService.UpdateTenant
+      patch: /api/admin/tenants/{id}
+      body: tenant
+    - selector: belfry.v1.AdminService.GetSettings
+      get: /api/admin/settings
+    - selector: belfry.v1.AdminService.UpdateSettings
+      patch: /api/admin/settings
+      body: settings
+    - selector: belfry.v1.AdminService.ListNodes
+      get: /api/admin/nodes
