@@ -1,0 +1,17 @@
+-- name: InsertEvent :exec
+INSERT INTO events (type, task_id, run_id, detail) VALUES (@type, @task_id, @run_id, @detail);
+
+-- name: TakeEventsToPublish :many
+UPDATE events
+SET publish_at = now() + least(greatest(now() - created_at, @shortest::interval), @longest::interval)
+WHERE id IN (SELECT id FROM events WHERE publish_at <= now() ORDER BY publish_at LIMIT @batch FOR UPDATE SKIP LOCKED)
+RETURNING id;
+
+-- name: ConsumeEvents :many
+WITH consumed AS (
+    DELETE FROM events WHERE events.id = ANY(@ids::uuid[]) RETURNING *
+)
+SELECT e.type, e.task_id, e.run_id, e.detail, e.created_at, t.owner_id, v.name AS task_name
+FROM consumed e
+JOIN tasks t ON t.id = e.task_id
+JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision);

@@ -1,0 +1,39 @@
+-- name: GetRun :one
+SELECT sqlc.embed(r), v.name AS task_name
+FROM runs r JOIN task_revisions v USING (task_id, revision)
+WHERE r.id = @id AND r.owner_id = ANY(@owners::uuid[]);
+
+-- name: ListRuns :many
+SELECT sqlc.embed(r), v.name AS task_name
+FROM runs r JOIN task_revisions v USING (task_id, revision)
+WHERE r.owner_id = @owner_id
+  AND (r.queued_at, r.id) < (@before::timestamptz, @before_id::uuid)
+  AND (sqlc.narg(task_id)::uuid IS NULL OR r.task_id = sqlc.narg(task_id))
+  AND (sqlc.narg(group_id)::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = sqlc.narg(group_id)))
+  AND (@status::text = '' OR r.status = @status)
+  AND (@trigger_source::text = '' OR r.trigger_source = @trigger_source)
+  AND (@kind::text = '' OR v.kind = @kind)
+  AND (@text::text = '' OR strpos(lower(concat_ws(' ', v.name, r.summary, r.error_detail)), lower(@text)) > 0)
+ORDER BY r.queued_at DESC, r.id DESC
+LIMIT @page_size;
+
+-- name: LastRuns :many
+SELECT sqlc.embed(r), v.name AS task_name
+FROM runs r JOIN task_revisions v USING (task_id, revision)
+WHERE r.id IN (
+    SELECT (SELECT id FROM runs WHERE task_id = t.id ORDER BY queued_at DESC, id DESC LIMIT 1)
+    FROM tasks t WHERE t.id = ANY(@task_ids::uuid[])
+);
+
+-- name: SlotHistory :many
+SELECT scheduled_for::timestamptz AS slot, max(attempt)::integer AS last_attempt,
+       bool_or(started_at IS NOT NULL OR finished_at IS NULL)::boolean AS ran
+FROM runs
+WHERE task_id = @task_id AND scheduled_for = ANY(@slots::timestamptz[])
+GROUP BY scheduled_for;
+
+-- name: CountWork :one
+SELECT count(*) FILTER (WHERE status = 'QUEUED')::integer AS queued,
+       count(*) FILTER (WHERE status = 'RUNNING')::integer AS running,
+       (SELECT count(*) FROM events)::integer AS events
+FROM runs WHERE finished_at IS NULL;

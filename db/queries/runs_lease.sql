@@ -1,0 +1,76 @@
+-- Statements that wait for several rows take them in the order of their ids, so that none deadlocks with another.
+
+-- name: ClaimRuns :many
+WITH claimable AS (
+    SELECT r.id FROM runs r
+    JOIN (SELECT unnest(@ids::uuid[]) AS id, unnest(@generations::integer[]) AS generation) offer USING (id, generation)
+    WHERE r.status = 'QUEUED' AND r.ready_at IS NOT NULL
+    ORDER BY r.id FOR NO KEY UPDATE OF r
+)
+UPDATE runs r
+SET status = 'RUNNING', node_id = @node_id::text, publish_at = NULL, started_at = coalesce(r.started_at, clock_timestamp()),
+    lease_expires_at = clock_timestamp() + @lease::interval
+FROM claimable, tasks t, task_revisions v
+WHERE r.id = claimable.id AND t.id = r.task_id AND (v.task_id, v.revision) = (r.task_id, r.revision)
+RETURNING r.id, r.generation, r.task_id, r.owner_id, r.trigger_source, r.scheduled_for, r.attempt, r.started_at,
+          (t.deleted_at IS NOT NULL)::boolean AS task_deleted, v.route, v.spec;
+
+-- name: RenewLeases :many
+WITH held AS (
+    SELECT r.id FROM runs r
+    JOIN (SELECT unnest(@ids::uuid[]) AS id, unnest(@generations::integer[]) AS generation) claim USING (id, generation)
+    WHERE r.status = 'RUNNING'
+    ORDER BY r.id FOR NO KEY UPDATE OF r
+)
+UPDATE runs r SET lease_expires_at = now() + @lease::interval
+FROM held WHERE r.id = held.id
+RETURNING r.id, r.generation, r.cancel_requested;
+
+-- Holds off the sweeper for the rest of the transaction, or finds that it came first.
+-- name: HoldClaim :one
+SELECT id FROM runs WHERE id = @id AND generation = @generation AND status = 'RUNNING' FOR NO KEY UPDATE;
+
+-- name: SetRunSession :exec
+UPDATE runs SET session_id = @session_id WHERE id = @id;
+
+-- name: SetRunUsage :exec
+UPDATE runs SET usage = @usage WHERE id = @id;
+
+-- name: FinishRuns :many
+WITH outcome AS (
+    SELECT unnest(@ids::uuid[]) AS id, unnest(@generations::integer[]) AS generation, unnest(@statuses::text[]) AS status,
+           unnest(@summaries::text[]) AS summary, unnest(@error_classes::text[]) AS error_class,
+           unnest(@error_details::text[]) AS error_detail, unnest(@results::text[]) AS result
+), unfinished AS (
+    SELECT r.id FROM runs r JOIN outcome USING (id, generation)
+    WHERE r.finished_at IS NULL
+    ORDER BY r.id FOR NO KEY UPDATE OF r
+)
+UPDATE runs r
+SET status = o.status, finished_at = clock_timestamp(), lease_expires_at = NULL, publish_at = NULL,
+    summary = nullif(o.summary, ''), error_class = nullif(o.error_class, ''),
+    error_detail = nullif(o.error_detail, ''), result = nullif(o.result, '')::jsonb
+FROM unfinished JOIN outcome o USING (id)
+WHERE r.id = unfinished.id AND r.generation = o.generation
+RETURNING r.id, r.task_id, r.status;
+
+-- name: GetFailures :many
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.trigger_source, r.scheduled_for, r.lane, r.attempt, r.retries,
+       r.error_class, r.error_detail, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
+       (r.cancel_requested OR t.deleted_at IS NOT NULL)::boolean AS unwanted
+FROM runs r JOIN task_revisions v USING (task_id, revision) JOIN tasks t ON t.id = r.task_id
+WHERE r.id = ANY(@ids::uuid[])
+ORDER BY r.task_id, r.id;
+
+-- name: LockLapsedRuns :many
+SELECT id, generation, node_id FROM runs
+WHERE finished_at IS NULL AND lease_expires_at <= now() AND (@every::boolean OR id = ANY(@ids::uuid[]))
+LIMIT @batch FOR NO KEY UPDATE SKIP LOCKED;
+
+-- name: LockUnclaimedRuns :many
+SELECT r.id, r.generation, r.lane, v.route, (r.ready_at + @residency::interval <= now())::boolean AS outstayed
+FROM runs r JOIN task_revisions v USING (task_id, revision)
+WHERE r.publish_at IS NOT NULL AND (
+    r.ready_at + @residency::interval <= now()
+    OR r.lane <> '' AND r.ready_at <= now() AND NOT EXISTS (SELECT FROM nodes WHERE id = r.lane AND lease_expires_at > now()))
+LIMIT @batch FOR NO KEY UPDATE OF r SKIP LOCKED;

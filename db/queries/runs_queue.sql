@@ -1,0 +1,82 @@
+-- Go's zero time and the empty string stand for NULL. A caller that is about to
+-- publish the runs itself gives a head start, after which the relay takes over.
+-- name: InsertRuns :exec
+INSERT INTO runs (
+    id, task_id, revision, owner_id, trigger_source, scheduled_for, slot_count, lane, attempt, retries,
+    node_id, skip_reason, status, queued_at, ready_at, publish_at, finished_at)
+SELECT id, task_id, revision, owner_id, trigger_source, nullif(scheduled_for, '0001-01-01Z'), slot_count, lane,
+       attempt, retries, nullif(node_id, ''), nullif(skip_reason, ''),
+       CASE WHEN skip_reason = '' THEN 'QUEUED' ELSE 'SKIPPED' END, @now::timestamptz,
+       nullif(ready_at, '0001-01-01Z'), nullif(ready_at, '0001-01-01Z') + @head_start::interval,
+       CASE WHEN skip_reason <> '' THEN @now::timestamptz END
+FROM (
+    SELECT unnest(@ids::uuid[]) AS id, unnest(@task_ids::uuid[]) AS task_id, unnest(@revisions::integer[]) AS revision,
+           unnest(@owner_ids::uuid[]) AS owner_id, unnest(@trigger_sources::text[]) AS trigger_source,
+           unnest(@slots::timestamptz[]) AS scheduled_for, unnest(@slot_counts::integer[]) AS slot_count,
+           unnest(@lanes::text[]) AS lane, unnest(@attempts::integer[]) AS attempt, unnest(@retries::integer[]) AS retries,
+           unnest(@node_ids::text[]) AS node_id, unnest(@skip_reasons::text[]) AS skip_reason,
+           unnest(@ready_ats::timestamptz[]) AS ready_at
+) new_runs
+ON CONFLICT DO NOTHING;
+
+-- name: CountUnfinished :many
+SELECT task_id, lane, count(*)::integer AS runs
+FROM runs WHERE task_id = ANY(@task_ids::uuid[]) AND finished_at IS NULL
+GROUP BY task_id, lane;
+
+-- name: WaitingManualRuns :many
+SELECT id, lane FROM runs
+WHERE task_id = @task_id AND finished_at IS NULL AND status = 'QUEUED'
+  AND trigger_source = 'MANUAL_RUN_NOW' AND attempt = 1 AND started_at IS NULL
+ORDER BY queued_at, id;
+
+-- name: ReleaseRuns :execrows
+UPDATE runs SET ready_at = now(), publish_at = now()
+WHERE id IN (SELECT id FROM releasable_runs WHERE task_id = ANY(@task_ids::uuid[])) AND status = 'QUEUED';
+
+-- The pause before the next offer grows with the run's wait.
+-- name: TakeRunsToPublish :many
+UPDATE runs r
+SET publish_at = now() + least(greatest(now() - r.ready_at, @shortest::interval), @longest::interval)
+FROM task_revisions v
+WHERE (v.task_id, v.revision) = (r.task_id, r.revision) AND r.id IN (
+    SELECT id FROM runs WHERE publish_at <= now() ORDER BY publish_at LIMIT @batch FOR NO KEY UPDATE SKIP LOCKED
+)
+RETURNING r.id, r.generation, r.node_id, v.route;
+
+-- name: NextPublish :one
+SELECT clock_timestamp()::timestamptz AS now,
+       coalesce(least((SELECT min(publish_at) FROM runs), (SELECT min(publish_at) FROM events)), '0001-01-01Z')::timestamptz AS at;
+
+-- A run meant for a primary that is gone goes to the next one, or to whichever node comes first.
+-- name: RerouteRuns :execrows
+UPDATE runs r
+SET generation = generation + 1, publish_at = r.ready_at, node_id = (
+    SELECT n.id FROM nodes n, task_revisions v
+    WHERE (v.task_id, v.revision) = (r.task_id, r.revision) AND n.lease_expires_at > now() AND v.route = ANY(n.routes)
+    ORDER BY n.joined_at, n.id LIMIT 1)
+WHERE r.id IN (
+    SELECT id FROM runs q
+    WHERE finished_at IS NULL AND status = 'QUEUED' AND lane = '' AND node_id IS NOT NULL
+      AND NOT EXISTS (SELECT FROM nodes WHERE id = q.node_id AND lease_expires_at > now())
+    LIMIT @batch FOR NO KEY UPDATE SKIP LOCKED
+);
+
+-- name: CancelIdleRun :exec
+UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, cancel_requested = true
+WHERE id = @id AND status IN ('QUEUED', 'AWAITING_APPROVAL');
+
+-- name: RequestCancel :exec
+UPDATE runs SET cancel_requested = true WHERE id = @id AND status = 'RUNNING';
+
+-- name: LockRunStatus :one
+SELECT status FROM runs WHERE id = @id AND owner_id = ANY(@owners::uuid[]) FOR NO KEY UPDATE;
+
+-- name: CancelWaitingRuns :exec
+UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The task was deleted.'
+WHERE task_id = @task_id AND finished_at IS NULL
+  AND (status = 'AWAITING_APPROVAL' OR status = 'QUEUED' AND coalesce(ready_at > now(), true));
+
+-- name: CancelLane :exec
+UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The node left before the run started.'
+WHERE lane = @node_id AND finished_at IS NULL AND status = 'QUEUED';

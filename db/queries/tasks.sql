@@ -1,0 +1,96 @@
+-- name: InsertTask :exec
+INSERT INTO tasks (id, tenant_id, owner_id, revision, declared_by) VALUES (@id, @tenant_id, @owner_id, 0, @declared_by);
+
+-- name: InsertRevision :exec
+INSERT INTO task_revisions (
+    task_id, revision, spec, name, kind, route, cron, timezone, dialect, start_at, end_at,
+    scope, parallel, max_in_flight, max_executions, catch_up, catch_up_window, jitter)
+VALUES (
+    @task_id, @revision, @spec, @name, @kind, @route, @cron, @timezone, @dialect, @start_at, @end_at,
+    @scope, @parallel, @max_in_flight, @max_executions, @catch_up, @catch_up_window, @jitter);
+
+-- name: GetTask :one
+SELECT sqlc.embed(t), sqlc.embed(v)
+FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+WHERE t.id = @id AND t.owner_id = ANY(@owners::uuid[]) AND t.deleted_at IS NULL;
+
+-- name: OwnsTask :one
+SELECT EXISTS (SELECT FROM tasks WHERE id = @id AND owner_id = ANY(@owners::uuid[]));
+
+-- Whoever admits a run, or moves the schedule, holds this lock. What it guards is
+-- read by a later statement, whose snapshot sees the last holder's writes.
+-- name: LockTask :exec
+SELECT FROM tasks WHERE id = @id AND owner_id = ANY(@owners::uuid[]) FOR NO KEY UPDATE;
+
+-- name: ListTasks :many
+SELECT sqlc.embed(t), sqlc.embed(v)
+FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+WHERE t.owner_id = @owner_id AND t.deleted_at IS NULL
+  AND (t.created_at, t.id) < (@before::timestamptz, @before_id::uuid)
+  AND (sqlc.narg(group_id)::uuid IS NULL OR t.group_id = sqlc.narg(group_id))
+  AND (@kind::text = '' OR v.kind = @kind)
+  AND (@status::text = '' OR (t.pause_reason IS NULL) = (@status = 'ACTIVE'))
+  AND (@text::text = '' OR strpos(lower(concat_ws(' ', v.name, v.spec ->> 'description')), lower(@text)) > 0)
+ORDER BY t.created_at DESC, t.id DESC
+LIMIT @page_size;
+
+-- name: UpdateTask :exec
+UPDATE tasks
+SET group_id = @group_id, revision = @revision, pause_reason = @pause_reason, next_run_at = @next_run_at,
+    due_at = @due_at, execution_count = @execution_count, failure_streak = @failure_streak,
+    deleted_at = @deleted_at, updated_at = clock_timestamp()
+WHERE id = @id;
+
+-- Each tenant with something due gets an equal share of the batch.
+-- name: LockDueTasks :many
+WITH busy AS (
+    SELECT id FROM tenants
+    WHERE EXISTS (SELECT FROM tasks WHERE tenant_id = tenants.id AND due_at <= now())
+)
+SELECT due.id::uuid FROM busy CROSS JOIN LATERAL (
+    SELECT id FROM tasks
+    WHERE tenant_id = busy.id AND due_at <= now()
+    ORDER BY due_at
+    LIMIT greatest(1, sqlc.arg(batch)::integer / greatest(1, (SELECT count(*) FROM busy)))
+    FOR NO KEY UPDATE SKIP LOCKED
+) due;
+
+-- name: GetDueTasks :many
+SELECT t.id, t.owner_id, t.revision, t.next_run_at, t.execution_count, a.effectively_enabled,
+       v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight,
+       v.max_executions, v.catch_up, v.catch_up_window, v.jitter
+FROM tasks t
+JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+JOIN accounts a ON a.id = t.owner_id
+WHERE t.id = ANY(@ids::uuid[]);
+
+-- Go's zero time and the empty string stand for NULL.
+-- name: AdvanceTasks :exec
+UPDATE tasks t
+SET next_run_at = nullif(a.next_run_at, '0001-01-01Z'), due_at = nullif(a.due_at, '0001-01-01Z'),
+    execution_count = t.execution_count + a.fired, pause_reason = nullif(a.pause_reason, '')
+FROM (
+    SELECT unnest(@ids::uuid[]) AS id, unnest(@next_run_ats::timestamptz[]) AS next_run_at,
+           unnest(@due_ats::timestamptz[]) AS due_at, unnest(@fired::integer[]) AS fired,
+           unnest(@pause_reasons::text[]) AS pause_reason
+) a
+WHERE t.id = a.id;
+
+-- name: NextDue :one
+SELECT clock_timestamp()::timestamptz AS now, coalesce(min(first.due_at), '0001-01-01Z')::timestamptz AS at
+FROM tenants CROSS JOIN LATERAL (
+    SELECT due_at FROM tasks WHERE tenant_id = tenants.id AND due_at IS NOT NULL ORDER BY due_at LIMIT 1
+) first;
+
+-- name: LockTasksWithRoom :many
+SELECT id FROM tasks WHERE id IN (SELECT task_id FROM releasable_runs) LIMIT @batch FOR NO KEY UPDATE SKIP LOCKED;
+
+-- name: EndFailureStreaks :exec
+UPDATE tasks SET failure_streak = 0 WHERE id = ANY(@ids::uuid[]) AND failure_streak > 0;
+
+-- name: ExtendFailureStreak :one
+UPDATE tasks t SET failure_streak = failure_streak + 1
+FROM task_revisions v
+WHERE t.id = @id AND (v.task_id, v.revision) = (t.id, t.revision)
+RETURNING t.failure_streak, (t.pause_reason IS NULL AND t.deleted_at IS NULL)::boolean AS active,
+          coalesce((v.spec ->> 'pause_after_failures')::integer, 0)::integer AS pause_after_failures;

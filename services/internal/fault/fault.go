@@ -1,0 +1,91 @@
+// Package fault makes the errors that a caller of the API is meant to read.
+// Any other error is logged, and the caller learns only that something failed.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+)
+
+// Error is a refusal, in words for the caller.
+type Error struct {
+	Code codes.Code
+	// Field is the part of the request at fault, if one is.
+	Field  string
+	Reason string
+}
+
+func (e *Error) Error() string {
+	if e.Field == "" {
+		return e.Reason
+	}
+	return e.Field + ": " + e.Reason
+}
+
+// Is reports whether err is a refusal with the code.
+func Is(err error, code codes.Code) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Code == code
+}
+
+// Invalid refuses a field's value.
+func Invalid(field, format string, args ...any) error {
+	return &Error{Code: codes.InvalidArgument, Field: field, Reason: fmt.Sprintf(format, args...)}
+}
+
+// NotFound says that a thing does not exist. It is also the answer for what is someone else's.
+func NotFound(what string) error {
+	return &Error{Code: codes.NotFound, Reason: "no such " + what}
+}
+
+// Conflict refuses what the present state does not allow.
+func Conflict(format string, args ...any) error {
+	return &Error{Code: codes.FailedPrecondition, Reason: fmt.Sprintf(format, args...)}
+}
+
+// Forbidden refuses what the caller may not do.
+func Forbidden(format string, args ...any) error {
+	return &Error{Code: codes.PermissionDenied, Reason: fmt.Sprintf(format, args...)}
+}
+
+// Unauthenticated refuses a caller who is not known.
+func Unauthenticated(reason string) error {
+	return &Error{Code: codes.Unauthenticated, Reason: reason}
+}
+
+// First returns the first error that is not nil.
+func First(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Between refuses a number outside [low, high].
+func Between(field string, n, low, high int32) error {
+	if n < low || n > high {
+		return Invalid(field, "must be from %d to %d, not %d", low, high, n)
+	}
+	return nil
+}
+
+// OneOf replaces *value with the choice that it names, in any letter case, and
+// refuses any other. An empty value becomes the fallback.
+func OneOf(field string, value *string, fallback string, choices ...string) error {
+	if *value == "" {
+		*value = fallback
+		return nil
+	}
+	i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, *value) })
+	if i < 0 {
+		return Invalid(field, "must be one of %s, not %.40q", strings.Join(choices, ", "), *value)
+	}
+	*value = choices[i]
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package loop runs a service's background passes.
+package loop
+
+import (
+	"context"
+	"log/slog"
+	"time"
+)
+
+const (
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 5 * time.Second
+	// passTimeout ends a pass that hangs on a dead connection.
+	passTimeout = time.Minute
+)
+
+// A Bell wakes one loop. Rings that come while it is busy count as one.
+type Bell chan struct{}
+
+// NewBell returns a silent bell.
+func NewBell() Bell { return make(Bell, 1) }
+
+// Ring never blocks.
+func (b Bell) Ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+}
+
+// Run calls pass until ctx ends. In between it sleeps for as long as pass asked,
+// or until the bell, which may be nil, rings. It backs off while pass fails.
+func Run(ctx context.Context, log *slog.Logger, name string, bell Bell, pass func(context.Context) (time.Duration, error)) {
+	retry := firstRetry
+	for ctx.Err() == nil {
+		passCtx, cancel := context.WithTimeout(ctx, passTimeout)
+		wait, err := pass(passCtx)
+		cancel()
+
+		wake := bell
+		if err == nil {
+			retry = firstRetry
+		} else if ctx.Err() == nil {
+			log.Warn(name+" failed; trying again", "error", err, "in", retry)
+			wait, retry, wake = retry, min(2*retry, lastRetry), nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-wake:
+		case <-time.After(wait):
+		}
+	}
+}
+
+// Retry calls try until it succeeds, backing off in between. Once ctx ends it returns the last error.
+func Retry(ctx context.Context, log *slog.Logger, name string, try func(context.Context) error) error {
+	for retry := firstRetry; ; retry = min(2*retry, lastRetry) {
+		err := try(ctx)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		log.Warn(name+" failed; trying again", "error", err, "in", retry)
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(retry):
+		}
+	}
+}
+
+// Batch waits for one value, then takes those that are ready behind it, up to
+// limit in all. It returns none once the channel is closed and empty.
+func Batch[T any](values <-chan T, limit int) []T {
+	first, ok := <-values
+	if !ok {
+		return nil
+	}
+	batch := []T{first}
+	for len(batch) < limit {
+		select {
+		case value, ok := <-values:
+			if !ok {
+				return batch
+			}
+			batch = append(batch, value)
+		default:
+			return batch
+		}
+	}
+	return batch
+}

@@ -1,0 +1,124 @@
+package policy
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+)
+
+// MaxCatchUp is the most slots that one catch-up or one backfill runs.
+const MaxCatchUp = 1000
+
+// Due is a task whose next slot has come.
+type Due struct {
+	Rules
+	Timetable  Timetable
+	NextRunAt  time.Time
+	Executions int
+	// OwnerEnabled is false while Belfry is switched off for the owner.
+	OwnerEnabled bool
+	// Unfinished counts the task's unfinished runs by lane.
+	Unfinished map[string]int
+}
+
+// A Firing accounts for every slot of a task up to now.
+type Firing struct {
+	Entries []Entry
+	// Fired is how many slots got a run.
+	Fired int
+	// Next is zero when the task has no slot left, or is to pause.
+	Next        time.Time
+	PauseReason string
+}
+
+// Fire decides what becomes of a due task's slots.
+func Fire(task Due, nodes []Node, now time.Time) Firing {
+	table := task.Timetable
+	now = now.Add(-table.Delay)
+	latest := table.latest(task.NextRunAt, now)
+	slots := task.slotsToRun(latest, now)
+
+	firing := Firing{Next: table.Next(latest)}
+	switch {
+	case len(slots) == 0:
+		firing.Entries = Missed(table, task.NextRunAt, latest)
+	case slots[0].After(task.NextRunAt):
+		firing.Entries = Missed(table, task.NextRunAt, slots[0].Add(-time.Nanosecond))
+	}
+
+	places, standby := task.Places(nodes)
+	for _, slot := range slots {
+		if task.Exhausted(task.Executions + firing.Fired) {
+			firing.Entries = append(firing.Entries, Missed(table, slot, latest)...)
+			break
+		}
+		if !task.OwnerEnabled {
+			firing.Entries = append(firing.Entries, Entry{Slot: slot, Slots: 1, SkipReason: vocab.SkipOwnerDisabled})
+			continue
+		}
+		fired := false
+		for _, place := range places {
+			entry := task.admit(slot, place, len(slots) > 1)
+			fired = fired || entry.SkipReason == ""
+			firing.Entries = append(firing.Entries, entry)
+		}
+		if fired {
+			firing.Fired++
+		}
+		for _, node := range standby {
+			firing.Entries = append(firing.Entries,
+				Entry{Slot: slot, Slots: 1, Place: Place{Lane: node, Node: node}, SkipReason: vocab.SkipNotPrimary})
+		}
+	}
+	if task.Exhausted(task.Executions + firing.Fired) {
+		firing.Next, firing.PauseReason = time.Time{}, vocab.PauseMaxExecutions
+	}
+	return firing
+}
+
+// slotsToRun returns the slots up to latest that the catch-up rule still runs, oldest first.
+func (task Due) slotsToRun(latest, now time.Time) []time.Time {
+	if task.CatchUp == vocab.CatchUpOnce {
+		return []time.Time{latest}
+	}
+	most := 1
+	if task.CatchUp == vocab.CatchUpAll {
+		most = MaxCatchUp
+	}
+	var slots []time.Time
+	for slot := latest; len(slots) < most && now.Sub(slot) <= task.CatchUpWindow; {
+		slots = append(slots, slot)
+		if slot.Equal(task.NextRunAt) {
+			break
+		}
+		slot = task.Timetable.latest(task.NextRunAt, slot.Add(-time.Nanosecond))
+	}
+	slices.Reverse(slots)
+	return slots
+}
+
+// admit applies the concurrency rule. A backlog waits its turn, up to a bound; a lone slot does not wait.
+func (task Due) admit(slot time.Time, place Place, backlog bool) Entry {
+	entry := Entry{Slot: slot, Slots: 1, Place: place}
+	switch unfinished := task.Unfinished[place.Lane]; {
+	case backlog && unfinished < MaxCatchUp:
+		entry.Held = true
+	case unfinished < task.MaxInFlight:
+	case task.Parallel:
+		entry.SkipReason = vocab.SkipMaxConcurrency
+	default:
+		entry.SkipReason = vocab.SkipPriorInFlight
+	}
+	return entry
+}
+
+// Missed returns the one row for the slots in [first, until], or none if until is before first.
+func Missed(table Timetable, first, until time.Time) []Entry {
+	if until.Before(first) {
+		return nil
+	}
+	count := 1 + table.Schedule.Count(first, table.latest(first, until))
+	return []Entry{{Slot: first, Slots: int(min(count, math.MaxInt32)), SkipReason: vocab.SkipMissed}}
+}

@@ -1,0 +1,80 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+)
+
+// ErrClaimLost means that a run has ended or moved on without the executor that is writing to it.
+var ErrClaimLost = errors.New("the run is no longer this executor's")
+
+// A Claim is a run that one executor alone may work on.
+type Claim struct {
+	Ticket
+	TaskID, OwnerID uuid.UUID
+	Route, Trigger  string
+	// ScheduledFor is zero for a manual run.
+	ScheduledFor time.Time
+	StartedAt    time.Time
+	Attempt      int
+	TaskDeleted  bool
+	spec         []byte
+}
+
+// Task returns the task as it was when the run was queued.
+func (c Claim) Task() (*pb.Task, error) {
+	task := &pb.Task{}
+	if err := decodeJSON.Unmarshal(c.spec, task); err != nil {
+		return nil, fmt.Errorf("reading the task: %w", err)
+	}
+	return task, nil
+}
+
+func columns(tickets []Ticket) ([]uuid.UUID, []int32) {
+	return mapped(tickets, func(t Ticket) uuid.UUID { return t.RunID }), mapped(tickets, func(t Ticket) int32 { return t.Generation })
+}
+
+// ClaimRuns starts those of the offered runs that are still queued, under a lease.
+func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration, tickets []Ticket) ([]Claim, error) {
+	ids, generations := columns(tickets)
+	rows, err := s.q.ClaimRuns(ctx, dbgen.ClaimRunsParams{NodeID: node, Lease: lease, Ids: ids, Generations: generations})
+	return mapped(rows, func(r dbgen.ClaimRunsRow) Claim {
+		return Claim{
+			Ticket: Ticket{RunID: r.ID, Generation: r.Generation}, TaskID: r.TaskID, OwnerID: r.OwnerID,
+			Route: r.Route, Trigger: r.TriggerSource, ScheduledFor: value(r.ScheduledFor), StartedAt: value(r.StartedAt),
+			Attempt: int(r.Attempt), TaskDeleted: r.TaskDeleted, spec: r.Spec,
+		}
+	}), err
+}
+
+// RenewLeases extends the leases that still hold. Its answer has an entry for
+// each of them, which is true if someone asked to cancel the run.
+func (s *Store) RenewLeases(ctx context.Context, lease time.Duration, tickets []Ticket) (map[Ticket]bool, error) {
+	ids, generations := columns(tickets)
+	rows, err := s.q.RenewLeases(ctx, lease, ids, generations)
+	held := make(map[Ticket]bool, len(rows))
+	for _, row := range rows {
+		held[Ticket{RunID: row.ID, Generation: row.Generation}] = row.CancelRequested
+	}
+	return held, err
+}
+
+// claimed runs work in a transaction during which the claim holds, or returns ErrClaimLost.
+func (s *Store) claimed(ctx context.Context, ticket Ticket, work func(*dbgen.Queries) error) error {
+	return s.tx(ctx, func(q *dbgen.Queries) error {
+		if _, err := q.HoldClaim(ctx, ticket.RunID, ticket.Generation); errors.Is(err, pgx.ErrNoRows) {
+			return ErrClaimLost
+		} else if err != nil {
+			return err
+		}
+		return work(q)
+	})
+}

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/google/uuid"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+)
+
+// never is the wait for something that is not planned.
+const never = time.Duration(math.MaxInt64)
+
+// Fired is what one call of FireDue did.
+type Fired struct {
+	Tasks int
+	// Offers are for the caller to publish. The relay publishes those that are still unclaimed a little later.
+	Offers []Offer
+}
+
+// FireDue takes about batch due tasks that no other dispatcher holds, writes
+// the rows for their slots, and advances their schedules.
+func (s *Store) FireDue(ctx context.Context, batch int32) (Fired, error) {
+	return txValue(ctx, s, func(q *dbgen.Queries) (Fired, error) {
+		ids, err := q.LockDueTasks(ctx, batch)
+		if err != nil || len(ids) == 0 {
+			return Fired{}, err
+		}
+		tasks, err := q.GetDueTasks(ctx, ids)
+		if err != nil {
+			return Fired{}, err
+		}
+		unfinished, err := unfinishedRuns(ctx, q, ids...)
+		if err != nil {
+			return Fired{}, err
+		}
+		nodes, err := liveNodes(ctx, q)
+		if err != nil {
+			return Fired{}, err
+		}
+		now, err := q.Now(ctx)
+		if err != nil {
+			return Fired{}, err
+		}
+
+		rows := newRunRows(now)
+		rows.HeadStart = shortestRepublish
+		var advance dbgen.AdvanceTasksParams
+		for _, task := range tasks {
+			due, err := dueTask(task, unfinished[task.ID])
+			firing := policy.Firing{PauseReason: vocab.PauseScheduleInvalid}
+			if err == nil {
+				firing = policy.Fire(due, nodes, now)
+			} else if err := raise(ctx, q, Event{Type: vocab.NotifyPaused, TaskID: task.ID, Detail: "Its schedule can no longer be read: " + err.Error()}); err != nil {
+				return Fired{}, err
+			}
+			rows.add(origin{task: task.ID, owner: task.OwnerID, revision: task.Revision, route: task.Route, trigger: vocab.TriggerScheduled}, firing.Entries...)
+			addAdvance(&advance, task.ID, firing, due.Timetable.Delay)
+		}
+		if err := rows.insert(ctx, q); err != nil {
+			return Fired{}, err
+		}
+		return Fired{Tasks: len(tasks), Offers: rows.offers}, q.AdvanceTasks(ctx, advance)
+	})
+}
+
+func dueTask(t dbgen.GetDueTasksRow, unfinished map[string]int) (policy.Due, error) {
+	rules := rulesOf(dbgen.TaskRevision{
+		Route: t.Route, Cron: t.Cron, Timezone: t.Timezone, Dialect: t.Dialect, StartAt: t.StartAt, EndAt: t.EndAt,
+		Scope: t.Scope, Parallel: t.Parallel, MaxInFlight: t.MaxInFlight, MaxExecutions: t.MaxExecutions,
+		CatchUp: t.CatchUp, CatchUpWindow: t.CatchUpWindow, Jitter: t.Jitter,
+	})
+	table, err := rules.Timetable(t.ID)
+	return policy.Due{
+		Rules: rules, Timetable: table, NextRunAt: value(t.NextRunAt), Executions: int(t.ExecutionCount),
+		OwnerEnabled: t.EffectivelyEnabled, Unfinished: unfinished,
+	}, err
+}
+
+func addAdvance(a *dbgen.AdvanceTasksParams, task uuid.UUID, firing policy.Firing, delay time.Duration) {
+	dueAt := firing.Next
+	if !dueAt.IsZero() {
+		dueAt = dueAt.Add(delay)
+	}
+	a.Ids = append(a.Ids, task)
+	a.NextRunAts = append(a.NextRunAts, firing.Next)
+	a.DueAts = append(a.DueAts, dueAt)
+	a.Fired = append(a.Fired, int32(firing.Fired))
+	a.PauseReasons = append(a.PauseReasons, firing.PauseReason)
+}
+
+// UntilDue returns how long it is until some task is due.
+func (s *Store) UntilDue(ctx context.Context) (time.Duration, error) {
+	next, err := s.q.NextDue(ctx)
+	return until(next.Now, next.At), err
+}
+
+func until(now, at time.Time) time.Duration {
+	if at.IsZero() {
+		return never
+	}
+	return at.Sub(now)
+}
+
+// Backlog tells how much work is waiting.
+func (s *Store) Backlog(ctx context.Context) (*pb.GetStatusResponse, error) {
+	next, err := s.q.NextDue(ctx)
+	if err != nil {
+		return nil, err
+	}
+	work, err := s.q.CountWork(ctx)
+	status := &pb.GetStatusResponse{QueuedRuns: work.Queued, RunningRuns: work.Running, PendingEvents: work.Events}
+	if !next.At.IsZero() {
+		status.NextRunAt = stamp(&next.At)
+	}
+	return status, err
+}

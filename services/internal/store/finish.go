@@ -1,0 +1,144 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+const maxDetailBytes = 4000
+
+// An Outcome is how a run ended.
+type Outcome struct {
+	// Status is SUCCEEDED, FAILED or CANCELLED.
+	Status string
+	// Summary is cut to length when it is stored.
+	Summary                 string
+	ErrorClass, ErrorDetail string
+	Result                  *pb.Result
+}
+
+// Failure returns a FAILED outcome.
+func Failure(class, format string, args ...any) Outcome {
+	return Outcome{Status: vocab.Failed, ErrorClass: class, ErrorDetail: fmt.Sprintf(format, args...)}
+}
+
+// An Ending is an outcome for a certain claim.
+type Ending struct {
+	Ticket
+	Outcome
+}
+
+// FinishRuns records outcomes. One for a run that has already ended changes nothing.
+func (s *Store) FinishRuns(ctx context.Context, endings []Ending) error {
+	return s.tx(ctx, func(q *dbgen.Queries) error { return finish(ctx, q, endings) })
+}
+
+// finish is the one way in which runs succeed or fail. A failure's retry, or
+// else its event, is written in the same transaction, so neither can be lost.
+func finish(ctx context.Context, q *dbgen.Queries, endings []Ending) error {
+	if len(endings) == 0 {
+		return nil
+	}
+	var p dbgen.FinishRunsParams
+	for _, e := range endings {
+		p.Ids = append(p.Ids, e.RunID)
+		p.Generations = append(p.Generations, e.Generation)
+		p.Statuses = append(p.Statuses, e.Status)
+		p.Summaries = append(p.Summaries, text.Summary(e.Summary))
+		p.ErrorClasses = append(p.ErrorClasses, e.ErrorClass)
+		p.ErrorDetails = append(p.ErrorDetails, text.Clip(text.Clean(e.ErrorDetail), maxDetailBytes))
+		p.Results = append(p.Results, encodeResult(e.Result))
+	}
+	ended, err := q.FinishRuns(ctx, p)
+	if err != nil {
+		return err
+	}
+	var succeededTasks, failedRuns []uuid.UUID
+	for _, run := range ended {
+		switch run.Status {
+		case vocab.Succeeded:
+			succeededTasks = append(succeededTasks, run.TaskID)
+		case vocab.Failed:
+			failedRuns = append(failedRuns, run.ID)
+		}
+	}
+	if err := q.EndFailureStreaks(ctx, succeededTasks); err != nil {
+		return err
+	}
+	if err := retryOrReport(ctx, q, failedRuns); err != nil {
+		return err
+	}
+	return signal(ctx, q, OutboxChanged)
+}
+
+func retryOrReport(ctx context.Context, q *dbgen.Queries, runs []uuid.UUID) error {
+	if len(runs) == 0 {
+		return nil
+	}
+	failures, err := q.GetFailures(ctx, runs)
+	if err != nil {
+		return err
+	}
+	nodes, err := liveNodes(ctx, q)
+	if err != nil {
+		return err
+	}
+	now, err := q.Now(ctx)
+	if err != nil {
+		return err
+	}
+	retries := newRunRows(now)
+	for _, run := range failures {
+		// A rule that cannot be read is no reason to lose the outcome: the failure then stands.
+		rule := &pb.Retry{}
+		readable := decodeJSON.Unmarshal(run.Retry, rule) == nil
+		wait, again := policy.Backoff(rule, int(run.Retries), value(run.ErrorClass))
+		if !readable || !again || run.Unwanted {
+			if err := report(ctx, q, run); err != nil {
+				return err
+			}
+			continue
+		}
+		place := policy.Place{Lane: run.Lane, Node: run.Lane}
+		if run.Scope == vocab.ScopeMasterOnly {
+			places, _ := policy.Rules{Scope: run.Scope, Route: run.Route}.Places(nodes)
+			place = places[0]
+		}
+		retries.add(origin{
+			task: run.TaskID, owner: run.OwnerID, revision: run.Revision, route: run.Route, trigger: run.TriggerSource,
+			priorAttempts: run.Attempt, retries: run.Retries + 1, delay: wait,
+		}, policy.Entry{Slot: value(run.ScheduledFor), Slots: 1, Place: place})
+	}
+	return retries.insert(ctx, q)
+}
+
+// report raises a last failure's event, and pauses a task that has now failed too often in a row.
+func report(ctx context.Context, q *dbgen.Queries, run dbgen.GetFailuresRow) error {
+	streak, err := q.ExtendFailureStreak(ctx, run.TaskID)
+	if err != nil {
+		return err
+	}
+	event := Event{Type: vocab.NotifyFailed, TaskID: run.TaskID, RunID: &run.ID, Detail: value(run.ErrorDetail)}
+	if streak.Active && streak.PauseAfterFailures > 0 && streak.FailureStreak >= streak.PauseAfterFailures {
+		task, err := lockTask(ctx, q, []uuid.UUID{run.OwnerID}, run.TaskID)
+		if err != nil {
+			return err
+		}
+		if err := task.pause(ctx, vocab.PauseFailures); err != nil {
+			return err
+		}
+		if err := task.save(ctx); err != nil {
+			return err
+		}
+		event.Detail += fmt.Sprintf("\nThe task is now paused, after %d failures in a row.", streak.FailureStreak)
+	}
+	return raise(ctx, q, event)
+}

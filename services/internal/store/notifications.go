@@ -1,0 +1,81 @@
+package store
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+)
+
+// An Event is something that a task's owner should hear of.
+type Event struct {
+	// Type is the type of the notification to come.
+	Type   string
+	TaskID uuid.UUID
+	RunID  *uuid.UUID
+	Detail string
+}
+
+func raise(ctx context.Context, q *dbgen.Queries, e Event) error {
+	if err := q.InsertEvent(ctx, dbgen.InsertEventParams(e)); err != nil {
+		return err
+	}
+	return signal(ctx, q, OutboxChanged)
+}
+
+// ConsumeEvents turns events into notifications. An event is deleted in the
+// transaction that writes its notification, so it rings once however often it is delivered.
+func (s *Store) ConsumeEvents(ctx context.Context, ids []uuid.UUID, title func(eventType, taskName string) string) error {
+	return s.tx(ctx, func(q *dbgen.Queries) error {
+		events, err := q.ConsumeEvents(ctx, ids)
+		if err != nil {
+			return err
+		}
+		for _, e := range events {
+			err := q.InsertNotification(ctx, dbgen.InsertNotificationParams{
+				Type: e.Type, Title: title(e.Type, e.TaskName), Description: e.Detail, TaskID: e.TaskID, RunID: e.RunID,
+				CreatedAt: e.CreatedAt, OwnerID: e.OwnerID, ToOperators: e.OwnerID == systemUser,
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// ListNotifications returns a page of the caller's notifications.
+func (s *Store) ListNotifications(ctx context.Context, who Caller, page Page) (*pb.ListNotificationsResponse, error) {
+	rows, err := s.q.ListNotifications(ctx, dbgen.ListNotificationsParams{UserID: who.ID, Before: page.at, BeforeID: page.id, PageSize: page.fetch()})
+	if err != nil {
+		return nil, err
+	}
+	rows, next := cut(page, rows, func(n dbgen.Notification) position { return position{n.CreatedAt, n.ID} })
+	count, err := s.q.CountUndismissed(ctx, who.ID)
+	return &pb.ListNotificationsResponse{Notifications: mapped(rows, notificationMessage), UndismissedCount: count, NextCursor: next}, err
+}
+
+// DismissNotification marks one of the caller's notifications as seen.
+func (s *Store) DismissNotification(ctx context.Context, who Caller, id uuid.UUID) error {
+	rows, err := s.q.DismissNotification(ctx, id, who.ID)
+	return affected("notification", rows, err)
+}
+
+// DismissAllNotifications marks all of the caller's notifications as seen.
+func (s *Store) DismissAllNotifications(ctx context.Context, who Caller) error {
+	return s.q.DismissAllNotifications(ctx, who.ID)
+}
+
+func notificationMessage(n dbgen.Notification) *pb.Notification {
+	data := map[string]string{"task_id": n.TaskID.String()}
+	if n.RunID != nil {
+		data["run_id"] = n.RunID.String()
+	}
+	return &pb.Notification{
+		Id: n.ID.String(), NotifType: n.Type, Title: n.Title, Description: n.Description,
+		Dismissed: n.Dismissed, AdditionalData: data, CreatedAt: timestamppb.New(n.CreatedAt),
+	}
+}

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+)
+
+// RunNow queues a manual run, or returns the one that already waits. For an
+// all_node task it queues one on each node, and returns the first.
+func (s *Store) RunNow(ctx context.Context, who Caller, id uuid.UUID, key string) (*pb.Run, error) {
+	return txValue(ctx, s, func(q *dbgen.Queries) (*pb.Run, error) {
+		task, err := lockTask(ctx, q, who.owners(), id)
+		if err != nil {
+			return nil, err
+		}
+		run, err := task.runNow(ctx, who, key)
+		if err != nil {
+			return nil, err
+		}
+		return getRun(ctx, q, who, run)
+	})
+}
+
+func (t *lockedTask) runNow(ctx context.Context, who Caller, key string) (uuid.UUID, error) {
+	nodes, err := liveNodes(ctx, t.q)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	waiting, err := t.q.WaitingManualRuns(ctx, t.ID)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	unfinished, err := unfinishedRuns(ctx, t.q, t.ID)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	waitingLanes := map[string]bool{}
+	for _, run := range waiting {
+		waitingLanes[run.Lane] = true
+	}
+	rows := newRunRows(t.now)
+	rows.add(t.origin(vocab.TriggerManual), policy.RunNow(t.rules, nodes, unfinished[t.ID], waitingLanes)...)
+
+	var answer uuid.UUID
+	if len(rows.Ids) > 0 {
+		answer = rows.Ids[0]
+	} else {
+		answer = waiting[len(waiting)-1].ID
+	}
+	if first, err := remember(ctx, t.q, who, "run "+t.ID.String(), key, nil, answer); err != nil || first != answer {
+		return first, err
+	}
+	return answer, rows.insert(ctx, t.q)
+}
+
+// Backfill queues a run for each slot in [from, to) that has not run, to go in order.
+func (s *Store) Backfill(ctx context.Context, who Caller, id uuid.UUID, from, to time.Time) (*pb.BackfillTaskResponse, error) {
+	return txValue(ctx, s, func(q *dbgen.Queries) (*pb.BackfillTaskResponse, error) {
+		task, err := lockTask(ctx, q, who.owners(), id)
+		if err != nil {
+			return nil, err
+		}
+		slots, err := task.pastSlots(from, to)
+		if err != nil {
+			return nil, err
+		}
+		return task.backfill(ctx, slots)
+	})
+}
+
+func (t *lockedTask) pastSlots(from, to time.Time) ([]time.Time, error) {
+	if to.After(t.now) {
+		return nil, fault.Invalid("to", "is in the future")
+	}
+	// Slots from next_run_at on are the dispatcher's to account for.
+	if t.NextRunAt != nil && t.NextRunAt.Before(to) {
+		to = *t.NextRunAt
+	}
+	table, err := t.rules.Timetable(t.ID)
+	if err != nil {
+		return nil, taskspec.ScheduleFault(err)
+	}
+	slots := table.Between(from, to, policy.MaxCatchUp+1)
+	if len(slots) > policy.MaxCatchUp {
+		return nil, fault.Invalid("from", "the range has more than %d slots: backfill it in parts", policy.MaxCatchUp)
+	}
+	return slots, nil
+}
+
+func (t *lockedTask) backfill(ctx context.Context, slots []time.Time) (*pb.BackfillTaskResponse, error) {
+	nodes, err := liveNodes(ctx, t.q)
+	if err != nil {
+		return nil, err
+	}
+	unfinished, err := unfinishedRuns(ctx, t.q, t.ID)
+	if err != nil {
+		return nil, err
+	}
+	history, err := t.q.SlotHistory(ctx, t.ID, slots)
+	if err != nil {
+		return nil, err
+	}
+	past := map[int64]dbgen.SlotHistoryRow{}
+	for _, row := range history {
+		past[row.Slot.Unix()] = row
+	}
+
+	answer, rows := &pb.BackfillTaskResponse{}, newRunRows(t.now)
+	places, _ := t.rules.Places(nodes)
+	for _, slot := range slots {
+		if past[slot.Unix()].Ran {
+			answer.AlreadyRan++
+			continue
+		}
+		answer.Queued++
+		from := t.origin(vocab.TriggerBackfill)
+		from.priorAttempts = past[slot.Unix()].LastAttempt
+		for _, place := range places {
+			if unfinished[t.ID][place.Lane] >= policy.MaxCatchUp {
+				return nil, fault.Conflict("%d runs of the task are already waiting: let them finish first", policy.MaxCatchUp)
+			}
+			rows.add(from, policy.Entry{Slot: slot, Slots: 1, Place: place, Held: true})
+		}
+	}
+	return answer, rows.insert(ctx, t.q)
+}

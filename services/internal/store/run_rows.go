@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+)
+
+// A Ticket names one offer of a run, and the claim that comes of it.
+type Ticket struct {
+	RunID      uuid.UUID
+	Generation int32
+}
+
+// An Offer is a run to put on the bus.
+type Offer struct {
+	Ticket
+	Route string
+	// Node is empty if any node that serves the route will do.
+	Node string
+}
+
+// An origin is what the new rows of one task share.
+type origin struct {
+	task, owner    uuid.UUID
+	revision       int32
+	route, trigger string
+	// priorAttempts is how many rows the slot already has, and retries how many of them were retried.
+	priorAttempts, retries int32
+	delay                  time.Duration
+}
+
+// runRows gathers new rows of runs, to be written in one statement.
+type runRows struct {
+	dbgen.InsertRunsParams
+	// offers are the rows that can be claimed at once.
+	offers []Offer
+}
+
+func newRunRows(now time.Time) *runRows {
+	return &runRows{InsertRunsParams: dbgen.InsertRunsParams{Now: now}}
+}
+
+func (r *runRows) add(from origin, entries ...policy.Entry) {
+	for _, entry := range entries {
+		id, readyAt := newID(), time.Time{}
+		if entry.SkipReason == "" && !entry.Held {
+			readyAt = r.Now.Add(from.delay)
+		}
+		if readyAt.Equal(r.Now) {
+			r.offers = append(r.offers, Offer{Ticket: Ticket{RunID: id, Generation: 1}, Route: from.route, Node: entry.Node})
+		}
+		r.Ids = append(r.Ids, id)
+		r.TaskIds = append(r.TaskIds, from.task)
+		r.Revisions = append(r.Revisions, from.revision)
+		r.OwnerIds = append(r.OwnerIds, from.owner)
+		r.TriggerSources = append(r.TriggerSources, from.trigger)
+		r.Attempts = append(r.Attempts, from.priorAttempts+1)
+		r.Retries = append(r.Retries, from.retries)
+		r.Slots = append(r.Slots, entry.Slot)
+		r.SlotCounts = append(r.SlotCounts, int32(entry.Slots))
+		r.Lanes = append(r.Lanes, entry.Lane)
+		r.NodeIds = append(r.NodeIds, entry.Node)
+		r.SkipReasons = append(r.SkipReasons, entry.SkipReason)
+		r.ReadyAts = append(r.ReadyAts, readyAt)
+	}
+}
+
+func (r *runRows) insert(ctx context.Context, q *dbgen.Queries) error {
+	if len(r.Ids) == 0 {
+		return nil
+	}
+	if err := q.InsertRuns(ctx, r.InsertRunsParams); err != nil {
+		return err
+	}
+	return signal(ctx, q, OutboxChanged)
+}
+
+// unfinishedRuns counts unfinished runs by task and lane.
+func unfinishedRuns(ctx context.Context, q *dbgen.Queries, tasks ...uuid.UUID) (map[uuid.UUID]map[string]int, error) {
+	rows, err := q.CountUnfinished(ctx, tasks)
+	counts := map[uuid.UUID]map[string]int{}
+	for _, row := range rows {
+		if counts[row.TaskID] == nil {
+			counts[row.TaskID] = map[string]int{}
+		}
+		counts[row.TaskID][row.Lane] = int(row.Runs)
+	}
+	return counts, err
+}

@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+)
+
+// A Topic is something that processes tell one another through the database.
+// A signal only saves waiting: whoever listens also polls.
+type Topic string
+
+// The topics.
+const (
+	// ScheduleChanged means that some task may be due sooner.
+	ScheduleChanged Topic = "belfry_schedule"
+	// OutboxChanged means that there may be something to release or publish.
+	OutboxChanged Topic = "belfry_outbox"
+	// CancelRequested means that some running run should stop.
+	CancelRequested Topic = "belfry_cancel"
+)
+
+func signal(ctx context.Context, q *dbgen.Queries, topic Topic) error {
+	return q.Signal(ctx, string(topic), "")
+}
+
+// Listen calls heard with each signal's payload until ctx ends. Signals are lost
+// while the connection is down, so each new connection counts as a signal with
+// an empty payload on every topic.
+func (s *Store) Listen(ctx context.Context, heard func(topic Topic, payload string), topics ...Topic) {
+	loop.Run(ctx, s.log, "listening to PostgreSQL", nil, func(connectCtx context.Context) (time.Duration, error) {
+		conn, err := pgx.ConnectConfig(connectCtx, s.pool.Config().ConnConfig)
+		if err != nil {
+			return 0, err
+		}
+		defer conn.Close(ctx)
+		for _, topic := range topics {
+			if _, err := conn.Exec(connectCtx, "LISTEN "+string(topic)); err != nil {
+				return 0, err
+			}
+			heard(topic, "")
+		}
+		for {
+			note, err := conn.WaitForNotification(ctx)
+			if err != nil {
+				return 0, err
+			}
+			heard(Topic(note.Channel), note.Payload)
+		}
+	})
+}

@@ -1,0 +1,182 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+)
+
+// CreateOptions are what a request adds to the task that it creates.
+type CreateOptions struct {
+	RunImmediately bool
+	IdempotencyKey string
+}
+
+// CreateTask saves a new task of the caller's.
+func (s *Store) CreateTask(ctx context.Context, who Caller, spec taskspec.Spec, opts CreateOptions) (*pb.Task, error) {
+	return txValue(ctx, s, func(q *dbgen.Queries) (*pb.Task, error) {
+		id := newID()
+		request := proto.CloneOf(spec.Task)
+		request.Status, request.GroupId, request.RunImmediately = spec.Status, idText(spec.GroupID), &opts.RunImmediately
+		if first, err := remember(ctx, q, who, "create", opts.IdempotencyKey, request, id); err != nil {
+			return nil, err
+		} else if first != id {
+			return getTask(ctx, q, who, first)
+		}
+
+		task, err := insertTask(ctx, q, dbgen.InsertTaskParams{ID: id, TenantID: who.TenantID, OwnerID: who.ID}, spec)
+		if err != nil {
+			return nil, err
+		}
+		if err := hasSlots(spec.Rules.Timing, id, task.now); err != nil {
+			return nil, err
+		}
+		if opts.RunImmediately {
+			if _, err := task.runNow(ctx, who, ""); err != nil {
+				return nil, err
+			}
+		}
+		return getTask(ctx, q, who, id)
+	})
+}
+
+func insertTask(ctx context.Context, q *dbgen.Queries, row dbgen.InsertTaskParams, spec taskspec.Spec) (*lockedTask, error) {
+	if err := q.InsertTask(ctx, row); err != nil {
+		return nil, err
+	}
+	now, err := q.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	task := &lockedTask{Task: dbgen.Task{ID: row.ID, TenantID: row.TenantID, OwnerID: row.OwnerID}, q: q, now: now}
+	return task, task.apply(ctx, spec)
+}
+
+// hasSlots refuses a schedule that would never fire.
+func hasSlots(timing policy.Timing, id uuid.UUID, now time.Time) error {
+	table, err := timing.Timetable(id)
+	if err != nil {
+		return taskspec.ScheduleFault(err)
+	}
+	if _, ok := table.Schedule.Next(now); !ok {
+		return fault.Invalid("editor_payload", "%s has passed, so the task would never fire", timing.Cron)
+	}
+	if table.Next(now).IsZero() {
+		return fault.Invalid("end_at", "no slot is left between now, start_at and end_at, so the task would never fire")
+	}
+	return nil
+}
+
+// changes reports whether spec differs from the saved revision.
+func (t *lockedTask) changes(spec taskspec.Spec) bool {
+	saved := &pb.Task{}
+	return decodeJSON.Unmarshal(t.saved.Spec, saved) != nil || !proto.Equal(saved, spec.Task)
+}
+
+// apply makes the task what spec says, and saves it.
+func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
+	if err := checkGroup(ctx, t.q, t.OwnerID, spec.GroupID); err != nil {
+		return err
+	}
+	t.GroupID = spec.GroupID
+	var err error
+	if t.changes(spec) {
+		if err = t.revise(ctx, spec); err != nil {
+			return err
+		}
+	}
+	switch spec.Status {
+	case vocab.TaskPaused:
+		err = t.pause(ctx, vocab.PauseManual)
+	case vocab.TaskActive:
+		err = t.resume()
+	}
+	if err != nil {
+		return err
+	}
+	return t.save(ctx)
+}
+
+// changeTask locks one of the caller's tasks, lets change work on it, and returns the result.
+func (s *Store) changeTask(ctx context.Context, who Caller, id uuid.UUID, change func(*lockedTask) error) (*pb.Task, error) {
+	return txValue(ctx, s, func(q *dbgen.Queries) (*pb.Task, error) {
+		task, err := lockTask(ctx, q, who.owners(), id)
+		if err != nil {
+			return nil, err
+		}
+		if err := change(task); err != nil {
+			return nil, err
+		}
+		return getTask(ctx, q, who, id)
+	})
+}
+
+// UpdateTask saves what edit makes of a task. Edit runs under the task's lock, so it must not use the store.
+func (s *Store) UpdateTask(ctx context.Context, who Caller, id uuid.UUID, edit func(*pb.Task) (taskspec.Spec, error)) (*pb.Task, error) {
+	return s.changeTask(ctx, who, id, func(task *lockedTask) error {
+		saved, err := taskMessage(task.Task, task.saved)
+		if err != nil {
+			return err
+		}
+		spec, err := edit(saved)
+		if err != nil {
+			return err
+		}
+		if task.DeclaredBy != nil && (task.changes(spec) || spec.GroupID != nil) {
+			return fault.Conflict("the task is declared by %s: only its status can be changed", *task.DeclaredBy)
+		}
+		if spec.Rules.Cron != task.rules.Cron {
+			if err := hasSlots(spec.Rules.Timing, id, task.now); err != nil {
+				return err
+			}
+		}
+		return task.apply(ctx, spec)
+	})
+}
+
+// ResetExecutions sets a task's count to zero, and resumes it if the count had paused it.
+func (s *Store) ResetExecutions(ctx context.Context, who Caller, id uuid.UUID) (*pb.Task, error) {
+	return s.changeTask(ctx, who, id, func(task *lockedTask) error {
+		task.ExecutionCount = 0
+		if value(task.PauseReason) == vocab.PauseMaxExecutions {
+			if err := task.resume(); err != nil {
+				return err
+			}
+		}
+		return task.save(ctx)
+	})
+}
+
+// DeleteTask hides a task and cancels the runs of it that wait. A running one finishes.
+func (s *Store) DeleteTask(ctx context.Context, who Caller, id uuid.UUID) error {
+	return s.tx(ctx, func(q *dbgen.Queries) error {
+		task, err := lockTask(ctx, q, who.owners(), id)
+		if err != nil {
+			return err
+		}
+		if task.DeclaredBy != nil && value(task.PauseReason) != vocab.PausePluginUnavailable {
+			return fault.Conflict("the task is declared by %s: it can be paused, but not deleted", *task.DeclaredBy)
+		}
+		return task.delete(ctx)
+	})
+}
+
+func (t *lockedTask) delete(ctx context.Context) error {
+	if err := t.stop(ctx); err != nil {
+		return err
+	}
+	if err := t.q.CancelWaitingRuns(ctx, t.ID); err != nil {
+		return err
+	}
+	t.DeletedAt = &t.now
+	return t.save(ctx)
+}

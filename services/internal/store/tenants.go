@@ -1,0 +1,54 @@
+package store
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+)
+
+// CreateTenant adds a tenant with its first admin.
+func (s *Store) CreateTenant(ctx context.Context, name string) (*pb.Tenant, error) {
+	return txValue(ctx, s, func(q *dbgen.Queries) (*pb.Tenant, error) {
+		row, err := q.InsertTenant(ctx, newID(), name)
+		if err != nil {
+			return nil, named("tenant", name, err)
+		}
+		tenant := tenantMessage(row)
+		tenant.Admin, err = createUser(ctx, q, row.ID, "admin", vocab.RoleAdmin)
+		return tenant, err
+	})
+}
+
+// ListTenants returns a page of all tenants to an operator, and their own to anyone else.
+func (s *Store) ListTenants(ctx context.Context, who Caller, page Page) (*pb.ListTenantsResponse, error) {
+	rows, err := s.q.ListTenants(ctx, dbgen.ListTenantsParams{
+		Every: who.Operator, Own: who.TenantID, Before: page.at, BeforeID: page.id, PageSize: page.fetch(),
+	})
+	rows, next := cut(page, rows, func(t dbgen.Tenant) position { return position{t.CreatedAt, t.ID} })
+	return &pb.ListTenantsResponse{Items: mapped(rows, tenantMessage), NextCursor: next}, err
+}
+
+// UpdateTenant saves what edit makes of a tenant's name and default switch.
+func (s *Store) UpdateTenant(ctx context.Context, id uuid.UUID, edit func(*pb.Tenant) error) (*pb.Tenant, error) {
+	return txValue(ctx, s, func(q *dbgen.Queries) (*pb.Tenant, error) {
+		row, err := q.LockTenant(ctx, id)
+		if err != nil {
+			return nil, found("tenant", err)
+		}
+		tenant := tenantMessage(row)
+		if err := edit(tenant); err != nil {
+			return nil, err
+		}
+		row.Name, row.EnabledByDefault = tenant.Name, tenant.EnabledByDefault
+		return tenantMessage(row), named("tenant", row.Name, q.UpdateTenant(ctx, row.Name, row.EnabledByDefault, id))
+	})
+}
+
+func tenantMessage(t dbgen.Tenant) *pb.Tenant {
+	return &pb.Tenant{Id: t.ID.String(), Name: t.Name, EnabledByDefault: t.EnabledByDefault, CreatedAt: timestamppb.New(t.CreatedAt)}
+}

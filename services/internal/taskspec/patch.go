@@ -1,0 +1,56 @@
+package taskspec
+
+import (
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/patch"
+)
+
+// Patch returns a saved task with changes applied, ready for New. Its status is
+// empty unless the changes name it. A value that only followed from a changed
+// field goes back to its default.
+func Patch(saved, changes *pb.Task, mask *fieldmaskpb.FieldMask) (*pb.Task, error) {
+	paths := patch.Paths(changes, mask)
+	named := map[string]bool{}
+	for _, path := range paths {
+		top, _, _ := strings.Cut(path, ".")
+		named[top] = true
+	}
+	if named["editor_mode"] != named["editor_payload"] {
+		return nil, fault.Invalid("", "editor_mode and editor_payload change together: give both")
+	}
+
+	task := proto.CloneOf(saved)
+	task.Status = ""
+	if named["editor_payload"] {
+		task.EditorPayload = nil
+		if _, implied, _ := Compile(saved.EditorMode, saved.EditorPayload); string(implied) == saved.Dialect {
+			task.Dialect = ""
+		}
+	}
+	if changesKind(saved, changes, named) {
+		task.Prompt, task.Shell, task.Handler = nil, nil, nil
+		if saved.TimeoutSeconds == defaultTimeout(saved) {
+			task.TimeoutSeconds = 0
+		}
+	}
+	if named["concurrency"] && !strings.EqualFold(changes.GetConcurrency(), vocab.Parallel) {
+		task.MaxConcurrency = nil
+	}
+	if named["max_concurrency"] && changes.GetMaxConcurrency() > 1 {
+		task.Concurrency = ""
+	}
+	return task, patch.Apply(task, changes, paths)
+}
+
+func changesKind(saved, changes *pb.Task, named map[string]bool) bool {
+	return named["prompt"] && changes.GetPrompt() != "" && saved.Prompt == nil ||
+		named["shell"] && changes.GetShell() != nil && saved.Shell == nil ||
+		named["handler"] && changes.GetHandler() != nil && saved.Handler == nil
+}

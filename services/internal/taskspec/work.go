@@ -1,0 +1,96 @@
+package taskspec
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protojson"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
+)
+
+// MaxPromptBytes bounds a prompt, and any later message to an agent.
+const MaxPromptBytes = 200_000
+
+const (
+	maxCommandBytes  = 100_000
+	maxStdinBytes    = 500_000
+	maxPathBytes     = 4096
+	maxEnvVariables  = 200
+	maxEnvValueBytes = 100_000
+	maxParamsBytes   = 200_000
+)
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,199}$`)
+	handlerRef   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}:[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+)
+
+func (s *Spec) checkWork() error {
+	switch task := s.Task; {
+	case task.Prompt != nil && task.Shell == nil && task.Handler == nil:
+		s.Kind, s.Rules.Route = vocab.KindPrompt, policy.RoutePrompt
+		return fault.Required("prompt", task.GetPrompt(), MaxPromptBytes)
+	case task.Prompt == nil && task.Shell != nil && task.Handler == nil:
+		s.Kind, s.Rules.Route = vocab.KindShell, policy.RouteShell
+		return checkShell(task.Shell)
+	case task.Prompt == nil && task.Shell == nil && task.Handler != nil:
+		s.Kind, s.Rules.Route = vocab.KindHandler, policy.HandlerRoute(task.Handler.Ref)
+		return checkHandler(task.Handler)
+	}
+	return fault.Invalid("", "a task needs exactly one of prompt, shell and handler")
+}
+
+func checkShell(shell *pb.Shell) error {
+	if dir := shell.GetWorkDir(); dir != "" && !path.IsAbs(dir) {
+		return fault.Invalid("shell.work_dir", "must be an absolute path, not %.80q", dir)
+	}
+	for name := range shell.Secrets {
+		if _, both := shell.Env[name]; both {
+			return fault.Invalid("shell.secrets", "%.40q is also set in shell.env", name)
+		}
+	}
+	return fault.First(
+		fault.Required("shell.command", shell.Command, maxCommandBytes),
+		fault.MaxBytes("shell.work_dir", shell.GetWorkDir(), maxPathBytes),
+		fault.MaxBytes("shell.stdin", shell.GetStdin(), maxStdinBytes),
+		CheckVariables("shell.env", shell.Env),
+		CheckVariables("shell.secrets", shell.Secrets),
+	)
+}
+
+// CheckVariables refuses what cannot be a command's environment.
+func CheckVariables(field string, variables map[string]string) error {
+	if len(variables) > maxEnvVariables {
+		return fault.Invalid(field, "must have at most %d variables, not %d", maxEnvVariables, len(variables))
+	}
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		if !variableName.MatchString(name) {
+			return fault.Invalid(field, "%.40q is not a variable name: use letters, digits and _, and no digit first", name)
+		}
+		if slices.Contains([]string{"BELFRY_RUN_ID", "BELFRY_TASK_ID", "BELFRY_SCHEDULED_FOR"}, strings.ToUpper(name)) {
+			return fault.Invalid(field, "%s is set by Belfry", name)
+		}
+		if err := fault.MaxBytes(field+"."+name, variables[name], maxEnvValueBytes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkHandler(handler *pb.Handler) error {
+	if !handlerRef.MatchString(handler.Ref) {
+		return fault.Invalid("handler.ref", "must look like plugin:name, not %.80q", handler.Ref)
+	}
+	params, err := protojson.Marshal(handler.Params)
+	if err != nil {
+		return fault.Invalid("handler.params", "is not JSON: %v", err)
+	}
+	return fault.MaxBytes("handler.params", string(params), maxParamsBytes)
+}
