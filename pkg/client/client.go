@@ -1,0 +1,67 @@
+package client
+
+import (
+	"context"
+	"fmt"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+)
+
+const maxResponseBytes = 64 << 20
+
+// A Client calls one Belfry server as one user. It is safe for concurrent use.
+type Client struct {
+	Tasks         pb.TaskServiceClient
+	Runs          pb.RunServiceClient
+	Sessions      pb.SessionServiceClient
+	Groups        pb.GroupServiceClient
+	Notifications pb.NotificationServiceClient
+	Account       pb.AccountServiceClient
+	Admin         pb.AdminServiceClient
+
+	conn *grpc.ClientConn
+}
+
+// New returns a client for the gRPC address addr, which it dials at the first
+// call. The connection is plaintext unless opts give transport credentials.
+func New(addr, token string, opts ...grpc.DialOption) (*Client, error) {
+	defaults := []grpc.DialOption{
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponseBytes)),
+	}
+	if token != "" {
+		defaults = append(defaults, grpc.WithPerRPCCredentials(bearer(token)))
+	}
+	conn, err := grpc.NewClient(addr, append(defaults, opts...)...)
+	if err != nil {
+		return nil, fmt.Errorf("connect to %q: %w", addr, err)
+	}
+	return &Client{
+		Tasks:         pb.NewTaskServiceClient(conn),
+		Runs:          pb.NewRunServiceClient(conn),
+		Sessions:      pb.NewSessionServiceClient(conn),
+		Groups:        pb.NewGroupServiceClient(conn),
+		Notifications: pb.NewNotificationServiceClient(conn),
+		Account:       pb.NewAccountServiceClient(conn),
+		Admin:         pb.NewAdminServiceClient(conn),
+		conn:          conn,
+	}, nil
+}
+
+// Conn returns the connection, for services that have no field here, such as health.
+func (c *Client) Conn() *grpc.ClientConn { return c.conn }
+
+// Close ends the connection and any calls on it.
+func (c *Client) Close() error { return c.conn.Close() }
+
+type bearer string
+
+func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
+	return map[string]string{"authorization": "Bearer " + string(b)}, nil
+}
+
+// RequireTransportSecurity is false because `belfry up` serves plaintext on loopback.
+func (bearer) RequireTransportSecurity() bool { return false }
