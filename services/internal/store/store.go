@@ -148,6 +148,12 @@ func sqlState(err error) string {
 	return ""
 }
 
+// Unreachable reports whether err means that the database is down, or on its way up or down.
+func Unreachable(err error) bool {
+	_, refused := errors.AsType[*pgconn.ConnectError](err)
+	return refused || strings.HasPrefix(sqlState(err), "57P")
+}
+
 // found turns a missing row into a refusal.
 func found(what string, err error) error {
 	if errors.Is(err, pgx.ErrNoRows) {

@@ -1,0 +1,109 @@
+// Package dispatcher turns due slots into runs, relays the outbox to JetStream
+// and fails runs that are stuck. Any number of copies may run at once.
+package dispatcher
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/bus"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+const (
+	batch = 1000
+	// longestSleep is the net under a lost signal.
+	longestSleep = 5 * time.Second
+	// shortestSleep keeps a dispatcher from spinning on rows that another one holds.
+	shortestSleep = 10 * time.Millisecond
+)
+
+// Options are the dispatcher's own settings.
+type Options struct {
+	Residency     time.Duration `default:"15m" help:"How long a run may wait for an executor before it fails as stuck."`
+	SweepInterval time.Duration `default:"5s"  help:"How often to look for stuck runs."`
+}
+
+// Validate names the setting that is out of range.
+func (o Options) Validate() error {
+	return fault.First(
+		fault.Duration("--residency", o.Residency, time.Second, 7*24*time.Hour),
+		fault.Duration("--sweep-interval", o.SweepInterval, 100*time.Millisecond, time.Hour),
+	)
+}
+
+// Config is all that a dispatcher needs.
+type Config struct {
+	DatabaseURL string `required:"" help:"PostgreSQL's URL."`
+	NATSURL     string `name:"nats-url" required:"" help:"The URL of NATS, with JetStream."`
+	GRPC        string `default:"127.0.0.1:9091" help:"Where to serve gRPC."`
+	Options     `embed:""`
+
+	Log *slog.Logger `kong:"-"`
+	// Started, if set, is called with the bound address once the service is at work.
+	Started func(grpcAddr string) `kong:"-"`
+}
+
+type dispatcher struct {
+	Options
+	store *store.Store
+	bus   *bus.Bus
+	log   *slog.Logger
+}
+
+// Run dispatches until ctx ends.
+func Run(ctx context.Context, cfg Config) error {
+	if err := cfg.Validate(); err != nil {
+		return err
+	}
+	log := cmp.Or(cfg.Log, slog.Default()).With("service", "dispatcher")
+	st, err := store.Open(ctx, cfg.DatabaseURL, log)
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+	b, err := bus.Connect(ctx, cfg.NATSURL, log)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	server, err := rpc.Listen(cfg.GRPC, st, log)
+	if err != nil {
+		return err
+	}
+	d := &dispatcher{Options: cfg.Options, store: st, bus: b, log: log}
+	pb.RegisterDispatcherServiceServer(server, service{dispatcher: d})
+
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	bells := map[store.Topic]loop.Bell{store.ScheduleChanged: loop.NewBell(), store.OutboxChanged: loop.NewBell()}
+	loops.Go(func() {
+		st.Listen(ctx, func(topic store.Topic, _ string) { bells[topic].Ring() }, store.ScheduleChanged, store.OutboxChanged)
+	})
+	loops.Go(func() { loop.Run(ctx, log, "firing due tasks", bells[store.ScheduleChanged], d.fire) })
+	loops.Go(func() { loop.Run(ctx, log, "relaying the outbox", bells[store.OutboxChanged], d.relay) })
+	loops.Go(func() { loop.Run(ctx, log, "sweeping", nil, d.sweepPass) })
+
+	if cfg.Started != nil {
+		cfg.Started(server.Addr())
+	}
+	return server.Serve(ctx, func(ctx context.Context) error { return errors.Join(st.Ping(ctx), b.Ping()) })
+}
+
+// sleep bounds the wait for what is planned next.
+func sleep(until time.Duration) time.Duration {
+	if until <= 0 {
+		return shortestSleep
+	}
+	return min(until, longestSleep)
+}

@@ -1,0 +1,37 @@
+package dispatcher
+
+import (
+	"context"
+	"time"
+)
+
+// relay publishes one batch of what waits in the database, and returns how long to sleep.
+func (d *dispatcher) relay(ctx context.Context) (time.Duration, error) {
+	released, err := d.store.ReleaseHeld(ctx, batch)
+	if err != nil {
+		return 0, err
+	}
+	// Taking a row puts off its next turn, which would be a waste while NATS is away.
+	if err := d.bus.Ping(); err != nil {
+		return 0, err
+	}
+	offers, err := d.store.TakeOffers(ctx, batch)
+	if err != nil {
+		return 0, err
+	}
+	if err := d.bus.PublishRuns(ctx, offers, d.Residency); err != nil {
+		return 0, err
+	}
+	events, err := d.store.TakeEvents(ctx, batch)
+	if err != nil {
+		return 0, err
+	}
+	if err := d.bus.PublishEvents(ctx, events); err != nil {
+		return 0, err
+	}
+	if released >= batch || len(offers) == batch || len(events) == batch {
+		return 0, nil
+	}
+	until, err := d.store.UntilPublish(ctx)
+	return sleep(until), err
+}

@@ -1,0 +1,99 @@
+// Package bus carries the IDs of runs and events over JetStream. It is only a
+// way to hand out work: whatever it loses, PostgreSQL still has.
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
+)
+
+const (
+	stream = "BELFRY"
+
+	eventsSubject = "belfry.events"
+	routePrefix   = "belfry.route."
+	nodePrefix    = "belfry.node."
+
+	reconnectWait  = 250 * time.Millisecond
+	publishTimeout = 5 * time.Second
+)
+
+// A Bus is a connection to NATS that mends itself.
+type Bus struct {
+	conn *nats.Conn
+	js   jetstream.JetStream
+}
+
+// Connect waits for NATS to answer, and makes the stream if it is missing.
+func Connect(ctx context.Context, address string, log *slog.Logger) (*Bus, error) {
+	b := &Bus{}
+	var refused error
+	err := loop.Retry(ctx, log, "connecting to NATS", func(context.Context) (err error) {
+		// With no buffer, a publish fails at once while the server is away, and is not sent long after.
+		b.conn, err = nats.Connect(address, nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.ReconnectBufSize(-1))
+		if _, malformed := errors.AsType[*url.Error](err); malformed {
+			// The parser's message quotes the credentials.
+			refused, err = fault.Invalid("--nats-url", "must look like nats://HOST:PORT"), nil
+		} else if errors.Is(err, nats.ErrAuthorization) {
+			refused, err = fault.Invalid("--nats-url", "the server refused the credentials"), nil
+		}
+		return err
+	})
+	if err := errors.Join(refused, err); err != nil {
+		return nil, fmt.Errorf("connecting to NATS: %w", err)
+	}
+	if b.js, err = jetstream.New(b.conn, jetstream.WithPublishAsyncTimeout(publishTimeout)); err == nil {
+		err = loop.Retry(ctx, log, "preparing JetStream (2.11 or later)", b.ensureStream)
+	}
+	if err != nil {
+		b.conn.Close()
+		return nil, fmt.Errorf("preparing JetStream: %w", err)
+	}
+	return b, nil
+}
+
+func (b *Bus) ensureStream(ctx context.Context) error {
+	_, err := b.js.CreateStream(ctx, jetstream.StreamConfig{
+		Name: stream, Subjects: []string{"belfry.>"}, Retention: jetstream.WorkQueuePolicy, AllowMsgTTL: true,
+	})
+	// An operator may have tuned the stream, by giving it replicas for one.
+	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		return nil
+	}
+	return err
+}
+
+// Ping reports whether the connection is up.
+func (b *Bus) Ping() error {
+	if !b.conn.IsConnected() {
+		return errors.New("NATS is not connected")
+	}
+	return nil
+}
+
+// Close sends the acknowledgements that are still buffered, and disconnects.
+func (b *Bus) Close() { b.conn.Close() }
+
+// token makes any name one word of a subject, and fit to name a consumer.
+func token(name string) string {
+	var word strings.Builder
+	for _, c := range []byte(name) {
+		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' {
+			word.WriteByte(c)
+		} else {
+			fmt.Fprintf(&word, "_%02x", c)
+		}
+	}
+	return word.String()
+}

@@ -1,0 +1,138 @@
+package bus
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+const (
+	// pullWait bounds how long a pull that a restarted server has forgotten goes unnoticed.
+	pullWait     = 3 * time.Second
+	eventAckWait = 30 * time.Second
+	// idleConsumerLife clears away the consumers of nodes and handlers that are gone.
+	idleConsumerLife = time.Hour
+)
+
+// A Delivery is one message in flight. Its methods report no errors: a lost
+// acknowledgement only brings the message again, and PostgreSQL refuses repeats.
+type Delivery[T any] struct {
+	Value T
+	msg   jetstream.Msg
+}
+
+// Ack says that the message needs nothing more.
+func (d Delivery[T]) Ack() { _ = d.msg.Ack() }
+
+// Nak hands the message back, for whoever asks next once delay has passed.
+func (d Delivery[T]) Nak(delay time.Duration) { _ = d.msg.NakWithDelay(delay) }
+
+// InProgress restarts the message's AckWait.
+func (d Delivery[T]) InProgress() { _ = d.msg.InProgress() }
+
+// A Queue is one goroutine's end of a consumer that all copies of a service share.
+type Queue[T any] struct {
+	bus    *Bus
+	config jetstream.ConsumerConfig
+	decode func([]byte) (T, error)
+	// consumer is nil until it is known to exist.
+	consumer jetstream.Consumer
+}
+
+// RouteQueue returns the runs that any executor with the route may take.
+func (b *Bus) RouteQueue(route string, ackWait time.Duration) *Queue[store.Ticket] {
+	return newQueue(b, routePrefix+token(route), ackWait, decodeTicket)
+}
+
+// NodeQueue returns the runs that are meant for one executor.
+func (b *Bus) NodeQueue(node string, ackWait time.Duration) *Queue[store.Ticket] {
+	return newQueue(b, nodePrefix+token(node), ackWait, decodeTicket)
+}
+
+// EventQueue returns the IDs of the events that wait for the notifier.
+func (b *Bus) EventQueue() *Queue[uuid.UUID] {
+	return newQueue(b, eventsSubject, eventAckWait, decodeEvent)
+}
+
+func newQueue[T any](b *Bus, subject string, ackWait time.Duration, decode func([]byte) (T, error)) *Queue[T] {
+	// A consumer's name is a folder's name on the server: bounded, and perhaps blind to letter case.
+	name := fmt.Sprintf("%.100s-%.4x", strings.ReplaceAll(subject, ".", "-"), sha256.Sum256([]byte(subject)))
+	return &Queue[T]{bus: b, decode: decode, config: jetstream.ConsumerConfig{
+		Durable: name, FilterSubject: subject, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait,
+		MaxAckPending: -1, InactiveThreshold: idleConsumerLife,
+	}}
+}
+
+// Pull asks for up to limit messages and, for a few seconds, passes them to
+// handle in the batches in which they arrive. Nothing is fetched ahead, so no
+// AckWait starts for a message that nobody has asked for.
+func (q *Queue[T]) Pull(ctx context.Context, limit int, handle func([]Delivery[T])) error {
+	err := q.pull(ctx, limit, handle)
+	if err != nil {
+		// The server may have lost the consumer, or its whole store.
+		q.consumer = nil
+	}
+	return err
+}
+
+func (q *Queue[T]) pull(ctx context.Context, limit int, handle func([]Delivery[T])) (err error) {
+	if q.consumer == nil {
+		if err := q.bus.ensureStream(ctx); err != nil {
+			return err
+		}
+		if q.consumer, err = q.bus.js.CreateOrUpdateConsumer(ctx, stream, q.config); err != nil {
+			return err
+		}
+	}
+	pullCtx, cancel := context.WithTimeout(ctx, pullWait)
+	defer cancel()
+	pull, err := q.consumer.Fetch(limit, jetstream.FetchContext(pullCtx))
+	if err != nil {
+		return err
+	}
+	for batch := loop.Batch(pull.Messages(), limit); batch != nil; batch = loop.Batch(pull.Messages(), limit) {
+		deliveries := make([]Delivery[T], 0, len(batch))
+		for _, msg := range batch {
+			if value, err := q.decode(msg.Data()); err == nil {
+				deliveries = append(deliveries, Delivery[T]{value, msg})
+			} else {
+				_ = msg.Term() // Not Belfry's, and never will be.
+			}
+		}
+		handle(deliveries)
+	}
+	if errors.Is(pull.Error(), context.DeadlineExceeded) {
+		// The server ends a pull that it knows of just before this deadline, unless it is busy.
+		q.consumer = nil
+		return nil
+	}
+	return pull.Error()
+}
+
+func decodeTicket(body []byte) (store.Ticket, error) {
+	ready := &pb.RunReady{}
+	if err := proto.Unmarshal(body, ready); err != nil {
+		return store.Ticket{}, err
+	}
+	id, err := uuid.FromBytes(ready.RunId)
+	return store.Ticket{RunID: id, Generation: ready.Generation}, err
+}
+
+func decodeEvent(body []byte) (uuid.UUID, error) {
+	ready := &pb.EventReady{}
+	if err := proto.Unmarshal(body, ready); err != nil {
+		return uuid.Nil, err
+	}
+	return uuid.FromBytes(ready.EventId)
+}

@@ -1,0 +1,46 @@
+package rpc
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+func unaryErrors(log *slog.Logger) grpc.UnaryServerInterceptor {
+	return func(ctx context.Context, req any, info *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
+		answer, err := next(ctx, req)
+		return answer, toStatus(ctx, log, info.FullMethod, err)
+	}
+}
+
+func streamErrors(log *slog.Logger) grpc.StreamServerInterceptor {
+	return func(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, next grpc.StreamHandler) error {
+		return toStatus(stream.Context(), log, info.FullMethod, next(server, stream))
+	}
+}
+
+// toStatus decides what a caller learns of an error. Whatever was not written
+// for the caller may quote other people's data, and goes only to the log.
+func toStatus(ctx context.Context, log *slog.Logger, method string, err error) error {
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		return status.Error(refusal.Code, refusal.Error())
+	}
+	if _, ok := status.FromError(err); ok {
+		return err
+	}
+	if ctx.Err() != nil {
+		return status.FromContextError(ctx.Err()).Err()
+	}
+	log.ErrorContext(ctx, "a call failed", "method", method, "error", err)
+	if store.Unreachable(err) {
+		return status.Error(codes.Unavailable, "the database does not answer: try again shortly")
+	}
+	return status.Error(codes.Internal, "something failed inside Belfry: the server's log has the cause")
+}

@@ -1,0 +1,52 @@
+package rpc
+
+import (
+	"context"
+	"strings"
+
+	"github.com/google/uuid"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protopath"
+	"google.golang.org/protobuf/reflect/protorange"
+
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+)
+
+// ID reads the ID of a thing. Nothing has a malformed ID, so that is not found either.
+func ID(what, text string) (uuid.UUID, error) {
+	id, err := uuid.Parse(text)
+	if err != nil {
+		return uuid.Nil, fault.NotFound(what)
+	}
+	return id, nil
+}
+
+// unaryText refuses NUL anywhere in a request, because PostgreSQL can neither store nor search for it.
+func unaryText(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
+	err := protorange.Range(req.(proto.Message).ProtoReflect(), func(at protopath.Values) error {
+		last := at.Index(-1)
+		text, _ := last.Value.Interface().(string)
+		if last.Step.Kind() == protopath.MapIndexStep {
+			text += last.Step.MapIndex().String()
+		}
+		if strings.ContainsRune(text, 0) {
+			return fault.Invalid(fieldPath(at.Path), "must not hold a NUL character")
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return next(ctx, req)
+}
+
+func fieldPath(path protopath.Path) string {
+	var names []string
+	for _, step := range path {
+		if field := step.FieldDescriptor(); field != nil && field.ParentFile().Package() != "google.protobuf" {
+			names = append(names, string(field.Name()))
+		}
+	}
+	return strings.Join(names, ".")
+}

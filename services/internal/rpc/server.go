@@ -1,0 +1,100 @@
+// Package rpc is the gRPC plumbing that the four services share, so that all of
+// them authenticate, refuse and report their health alike.
+package rpc
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"time"
+
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection"
+
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+const (
+	// MaxRequestBytes bounds a request.
+	MaxRequestBytes = 2 << 20
+
+	healthInterval = time.Second
+	healthTimeout  = 3 * time.Second
+	// stopGrace is how long calls under way get once the server stops. Streams never end by themselves.
+	stopGrace = 5 * time.Second
+)
+
+// A Server is a gRPC server with its port already bound.
+type Server struct {
+	*grpc.Server
+	listener net.Listener
+	health   *health.Server
+	log      *slog.Logger
+}
+
+// Listen binds addr. The caller registers its services, and must then call Serve.
+func Listen(addr string, st *store.Store, log *slog.Logger) (*Server, error) {
+	listener, err := net.Listen("tcp", addr)
+	if err != nil {
+		return nil, fmt.Errorf("--grpc: %w", err)
+	}
+	onPanic := recovery.WithRecoveryHandler(func(p any) error { return fmt.Errorf("panic: %v\n%s", p, debug.Stack()) })
+	server := grpc.NewServer(
+		grpc.MaxRecvMsgSize(MaxRequestBytes),
+		// Outermost first: the mapper must see what all the others return.
+		grpc.ChainUnaryInterceptor(
+			unaryErrors(log), recovery.UnaryServerInterceptor(onPanic), auth.UnaryServerInterceptor(authenticate(st)), unaryText),
+		grpc.ChainStreamInterceptor(
+			streamErrors(log), recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authenticate(st))),
+	)
+	s := &Server{Server: server, listener: listener, health: health.NewServer(), log: log}
+	healthpb.RegisterHealthServer(server, s.health)
+	reflection.Register(server)
+	return s, nil
+}
+
+// Addr returns the address that was bound.
+func (s *Server) Addr() string { return s.listener.Addr().String() }
+
+// Serve answers calls until ctx ends. The server is healthy while ready returns nil.
+func (s *Server) Serve(ctx context.Context, ready func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		if err := s.Server.Serve(s.listener); ctx.Err() == nil {
+			return err
+		}
+		return nil
+	})
+	group.Go(func() error {
+		loop.Run(ctx, s.log, "checking health", nil, func(ctx context.Context) (time.Duration, error) {
+			s.checkHealth(ctx, ready)
+			return healthInterval, nil
+		})
+		s.health.Shutdown()
+		defer time.AfterFunc(stopGrace, s.Stop).Stop()
+		s.GracefulStop()
+		return nil
+	})
+	return group.Wait()
+}
+
+func (s *Server) checkHealth(ctx context.Context, ready func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
+	defer cancel()
+	status := healthpb.HealthCheckResponse_SERVING
+	if ready(ctx) != nil {
+		status = healthpb.HealthCheckResponse_NOT_SERVING
+	}
+	s.health.SetServingStatus("", status)
+	for service := range s.GetServiceInfo() {
+		s.health.SetServingStatus(service, status)
+	}
+}

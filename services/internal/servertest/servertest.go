@@ -1,0 +1,122 @@
+// Package servertest gives a test a database and a bus of its own, on real servers.
+package servertest
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"go.uber.org/goleak"
+
+	"github.com/belfry-scheduler/belfry/services/internal/local"
+)
+
+// patience is long, because it only matters to a test that is about to fail.
+const patience = time.Minute
+
+// shared is the one PostgreSQL server of a test binary.
+var shared struct {
+	once     sync.Once
+	dir      string
+	postgres *local.Postgres
+	err      error
+}
+
+// Main runs a package's tests, stops the server that they shared, and fails if they leaked goroutines.
+func Main(m *testing.M) {
+	code := m.Run()
+	if shared.postgres != nil {
+		_ = shared.postgres.Stop() // Its data is about to go anyway.
+	}
+	_ = os.RemoveAll(shared.dir)
+	if code == 0 {
+		if err := goleak.Find(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
+}
+
+// Database returns the URL of a new, empty database. The package's TestMain must call Main.
+func Database(t testing.TB) string {
+	t.Helper()
+	shared.once.Do(func() {
+		if shared.dir, shared.err = os.MkdirTemp("", "belfry-test-"); shared.err == nil {
+			shared.postgres, shared.err = local.StartPostgres(context.Background(), local.PostgresOptions{Dir: shared.dir, Disposable: true})
+		}
+	})
+	if shared.err != nil {
+		t.Fatal(shared.err)
+	}
+	name := "test_" + strings.ToLower(rand.Text())
+	Exec(t, shared.postgres.URL(), "CREATE DATABASE "+name)
+	u, err := url.Parse(shared.postgres.URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	u.Path = "/" + name
+	return u.String()
+}
+
+// Exec runs a statement behind Belfry's back, to set up what time or a crash would.
+func Exec(t testing.TB, database, sql string, args ...any) {
+	t.Helper()
+	conn := connect(t, database)
+	defer conn.Close(context.Background())
+	if _, err := conn.Exec(context.Background(), sql, args...); err != nil {
+		t.Fatalf("%s: %v", sql, err)
+	}
+}
+
+// Query returns the one value that a query selects.
+func Query[T any](t testing.TB, database, sql string, args ...any) (value T) {
+	t.Helper()
+	conn := connect(t, database)
+	defer conn.Close(context.Background())
+	if err := conn.QueryRow(context.Background(), sql, args...).Scan(&value); err != nil {
+		t.Fatalf("%s: %v", sql, err)
+	}
+	return value
+}
+
+func connect(t testing.TB, database string) *pgx.Conn {
+	t.Helper()
+	conn, err := pgx.Connect(context.Background(), database)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return conn
+}
+
+// NATS returns the URL of a new server with JetStream, which stops with the test.
+func NATS(t testing.TB) string {
+	t.Helper()
+	server, err := local.StartNATS(local.NATSOptions{Dir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(server.Stop)
+	return server.URL()
+}
+
+// Log returns a logger whose lines are shown if the test fails.
+func Log(t testing.TB) *slog.Logger { return slog.New(slog.NewTextHandler(t.Output(), nil)) }
+
+// Await returns once done does, for what happens in another process or behind the API.
+func Await(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package notifier
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/bus"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+const (
+	batch      = 200
+	retryDelay = time.Second
+)
+
+type ringer struct {
+	store  *store.Store
+	events *bus.Queue[uuid.UUID]
+}
+
+// ring turns the events of one pull into notifications.
+func (r ringer) ring(ctx context.Context) (time.Duration, error) {
+	var failed error
+	err := r.events.Pull(ctx, batch, func(deliveries []bus.Delivery[uuid.UUID]) {
+		ids := make([]uuid.UUID, len(deliveries))
+		for i, delivery := range deliveries {
+			ids[i] = delivery.Value
+		}
+		err := r.store.ConsumeEvents(ctx, ids, title)
+		// A crash here brings the IDs again, and by then their events are gone.
+		for _, delivery := range deliveries {
+			if err == nil {
+				delivery.Ack()
+			} else {
+				failed = err
+				delivery.Nak(retryDelay)
+			}
+		}
+	})
+	return 0, errors.Join(err, failed)
+}
+
+func title(eventType, taskName string) string {
+	task := "Scheduled task “" + taskName + "”"
+	switch eventType {
+	case vocab.NotifyFailed:
+		return task + " failed"
+	case vocab.NotifyPaused:
+		return task + " was paused"
+	}
+	// During an upgrade, a newer service may raise what this one does not know.
+	return task + " needs attention"
+}
