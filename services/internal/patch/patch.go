@@ -27,10 +27,6 @@ func Paths(changes proto.Message, mask *fieldmaskpb.FieldMask) []string {
 // changes leaves unset. Lists, maps and well-known types are replaced whole.
 func Apply(target, changes proto.Message, paths []string) error {
 	for _, path := range paths {
-		// The gateway's mask for the body {}.
-		if path == "" {
-			continue
-		}
 		if !apply(target.ProtoReflect(), changes.ProtoReflect(), path) {
 			return fault.Invalid("update_mask", "unknown field %.80q", path)
 		}

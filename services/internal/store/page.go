@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -16,6 +17,7 @@ import (
 const (
 	defaultPageSize = 50
 	maxPageSize     = 100
+	maxPageBytes    = 16 << 20
 )
 
 var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -42,7 +44,8 @@ func NewPage(limit *int32, cursor string) (Page, error) {
 	if err := fault.Between("limit", page.size, 1, maxPageSize); err != nil || cursor == "" {
 		return page, err
 	}
-	if at, err := time.Parse(time.RFC3339, cursor); err == nil {
+	// The + of an offset arrives as a space unless the caller escaped it.
+	if at, err := time.Parse(time.RFC3339, strings.ReplaceAll(cursor, " ", "+")); err == nil {
 		page.at = at
 		return page, nil
 	}
@@ -68,6 +71,18 @@ func cut[T any](p Page, rows []T, place func(T) position) ([]T, *string) {
 		return rows, nil
 	}
 	return rows[:p.size], new(place(rows[p.size-1]).cursor())
+}
+
+// cutBySize is cut for rows that can be large. It ends the page early, so that a client can always receive it.
+func cutBySize[T any](p Page, rows []T, place func(T) position, size func(T) int) ([]T, *string) {
+	rows, next := cut(p, rows, place)
+	total := 0
+	for i, row := range rows {
+		if total += size(row); total > maxPageBytes && i > 0 {
+			return rows[:i], new(place(rows[i-1]).cursor())
+		}
+	}
+	return rows, next
 }
 
 // perOwner runs a list query once for each owner, so that each can walk its index in order.

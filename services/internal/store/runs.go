@@ -51,7 +51,9 @@ func (s *Store) ListRuns(ctx context.Context, who Caller, filter RunFilter, page
 	if err != nil {
 		return nil, err
 	}
-	rows, next := cut(page, rows, func(r dbgen.ListRunsRow) position { return position{r.Run.QueuedAt, r.Run.ID} })
+	rows, next := cutBySize(page, rows,
+		func(r dbgen.ListRunsRow) position { return position{r.Run.QueuedAt, r.Run.ID} },
+		func(r dbgen.ListRunsRow) int { return len(r.Run.Result.RawMessage) })
 	list := &pb.ListRunsResponse{NextCursor: next}
 	for _, row := range rows {
 		run, err := runMessage(row.Run, row.TaskName)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -30,7 +31,11 @@ func (s *Store) CreateTask(ctx context.Context, who Caller, spec taskspec.Spec, 
 		if first, err := remember(ctx, q, who, "create", opts.IdempotencyKey, request, id); err != nil {
 			return nil, err
 		} else if first != id {
-			return getTask(ctx, q, who, first)
+			task, err := getTask(ctx, q, who, first)
+			if fault.Is(err, codes.NotFound) {
+				return nil, fault.Conflict("the task that this idempotency key made has been deleted")
+			}
+			return task, err
 		}
 
 		task, err := insertTask(ctx, q, dbgen.InsertTaskParams{ID: id, TenantID: who.TenantID, OwnerID: who.ID}, spec)
@@ -134,7 +139,8 @@ func (s *Store) UpdateTask(ctx context.Context, who Caller, id uuid.UUID, edit f
 		if task.DeclaredBy != nil && (task.changes(spec) || spec.GroupID != nil) {
 			return fault.Conflict("the task is declared by %s: only its status can be changed", *task.DeclaredBy)
 		}
-		if spec.Rules.Cron != task.rules.Cron {
+		// The same wall-clock time in another zone may have passed.
+		if spec.Rules.Cron != task.rules.Cron || spec.Rules.Timezone != task.rules.Timezone {
 			if err := hasSlots(spec.Rules.Timing, id, task.now); err != nil {
 				return err
 			}

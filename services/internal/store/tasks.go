@@ -55,7 +55,9 @@ func (s *Store) ListTasks(ctx context.Context, who Caller, filter TaskFilter, pa
 	if err != nil {
 		return nil, err
 	}
-	rows, next := cut(page, rows, func(r dbgen.ListTasksRow) position { return position{r.Task.CreatedAt, r.Task.ID} })
+	rows, next := cutBySize(page, rows,
+		func(r dbgen.ListTasksRow) position { return position{r.Task.CreatedAt, r.Task.ID} },
+		func(r dbgen.ListTasksRow) int { return len(r.TaskRevision.Spec) })
 	list := &pb.ListTasksResponse{NextCursor: next}
 	for _, row := range rows {
 		task, err := taskMessage(row.Task, row.TaskRevision)

@@ -25,6 +25,9 @@ func Patch(saved, changes *pb.Task, mask *fieldmaskpb.FieldMask) (*pb.Task, erro
 	if named["editor_mode"] != named["editor_payload"] {
 		return nil, fault.Invalid("", "editor_mode and editor_payload change together: give both")
 	}
+	if named["run_immediately"] && changes.GetRunImmediately() {
+		return nil, fault.Invalid("run_immediately", "works only when creating a task: use run-now")
+	}
 
 	task := proto.CloneOf(saved)
 	task.Status = ""
@@ -46,7 +49,13 @@ func Patch(saved, changes *pb.Task, mask *fieldmaskpb.FieldMask) (*pb.Task, erro
 	if named["max_concurrency"] && changes.GetMaxConcurrency() > 1 {
 		task.Concurrency = ""
 	}
-	return task, patch.Apply(task, changes, paths)
+	err := patch.Apply(task, changes, paths)
+	// A task that was read and sent back does not ask for the status that it shows:
+	// that would turn an automatic pause into a person's.
+	if named["id"] && named["created_at"] && task.Status == saved.Status {
+		task.Status = ""
+	}
+	return task, err
 }
 
 func changesKind(saved, changes *pb.Task, named map[string]bool) bool {

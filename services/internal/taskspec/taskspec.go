@@ -68,4 +68,10 @@ func New(input *pb.Task, defaultZone string) (Spec, error) {
 	return spec, err
 }
 
+// Matches reports whether saving the spec would change nothing in a saved task, its status aside.
+func (s Spec) Matches(saved *pb.Task) bool {
+	before, err := New(saved, saved.Timezone)
+	return err == nil && proto.Equal(before.Task, s.Task) && *cmp.Or(before.GroupID, &uuid.Nil) == *cmp.Or(s.GroupID, &uuid.Nil)
+}
+
 func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }

@@ -25,6 +25,7 @@ const (
 	maxEnvVariables  = 200
 	maxEnvValueBytes = 100_000
 	maxParamsBytes   = 200_000
+	maxParamsDepth   = 32
 )
 
 var (
@@ -88,9 +89,27 @@ func checkHandler(handler *pb.Handler) error {
 	if !handlerRef.MatchString(handler.Ref) {
 		return fault.Invalid("handler.ref", "must look like plugin:name, not %.80q", handler.Ref)
 	}
+	if depth(handler.Params.AsMap()) > maxParamsDepth {
+		return fault.Invalid("handler.params", "must nest at most %d levels deep", maxParamsDepth)
+	}
 	params, err := protojson.Marshal(handler.Params)
 	if err != nil {
-		return fault.Invalid("handler.params", "is not JSON: %v", err)
+		return fault.Invalid("handler.params", "has a value that JSON cannot hold, such as NaN")
 	}
 	return fault.MaxBytes("handler.params", string(params), maxParamsBytes)
+}
+
+// depth returns how many objects and lists lie one inside another in a JSON value.
+func depth(value any) int {
+	children, nests := value.([]any)
+	if object, ok := value.(map[string]any); ok {
+		children = slices.Collect(maps.Values(object))
+	} else if !nests {
+		return 0
+	}
+	deepest := 0
+	for _, child := range children {
+		deepest = max(deepest, depth(child))
+	}
+	return deepest + 1
 }

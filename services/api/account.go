@@ -1,0 +1,67 @@
+package api
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+)
+
+type accountService struct {
+	pb.UnimplementedAccountServiceServer
+	store *store.Store
+}
+
+func (s *accountService) GetMe(ctx context.Context, _ *pb.GetMeRequest) (*pb.User, error) {
+	who := rpc.Caller(ctx)
+	return s.store.GetUser(ctx, who.TenantID, who.ID)
+}
+
+func (s *accountService) CreateToken(ctx context.Context, req *pb.CreateTokenRequest) (*pb.Token, error) {
+	name := cmp.Or(req.Name, "API token")
+	holder, holderErr := s.holder(ctx, req.UserId)
+	expires, expiresErr := taskspec.Instant("expires_at", req.ExpiresAt)
+	if err := fault.First(holderErr, fault.Name("name", &name), expiresErr); err != nil {
+		return nil, err
+	}
+	return s.store.CreateToken(ctx, holder, name, expires)
+}
+
+func (s *accountService) ListTokens(ctx context.Context, req *pb.ListTokensRequest) (*pb.ListTokensResponse, error) {
+	holder, holderErr := s.holder(ctx, req.UserId)
+	page, pageErr := store.NewPage(req.Limit, req.Cursor)
+	if err := fault.First(holderErr, pageErr); err != nil {
+		return nil, err
+	}
+	return s.store.ListTokens(ctx, holder, page)
+}
+
+func (s *accountService) RevokeToken(ctx context.Context, req *pb.RevokeTokenRequest) (*emptypb.Empty, error) {
+	id, err := rpc.ID("token", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return &emptypb.Empty{}, s.store.RevokeToken(ctx, rpc.Caller(ctx), id)
+}
+
+// holder returns whose tokens a request is about: the caller's or, for an admin, those of any user of the tenant.
+func (s *accountService) holder(ctx context.Context, user string) (uuid.UUID, error) {
+	who := rpc.Caller(ctx)
+	if user == "" || user == who.ID.String() {
+		return who.ID, nil
+	}
+	_, adminErr := rpc.Admin(ctx)
+	id, idErr := rpc.ID("user", user)
+	if err := fault.First(adminErr, idErr); err != nil {
+		return uuid.Nil, err
+	}
+	_, err := s.store.GetUser(ctx, who.TenantID, id)
+	return id, err
+}

@@ -1,0 +1,119 @@
+package api
+
+import (
+	"context"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/patch"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+)
+
+const maxWorkspaceRetentionHours = 10 * 365 * 24
+
+type adminService struct {
+	pb.UnimplementedAdminServiceServer
+	store *store.Store
+}
+
+func (s *adminService) CreateUser(ctx context.Context, req *pb.CreateUserRequest) (*pb.User, error) {
+	who, err := rpc.Admin(ctx)
+	if err := fault.First(err, checkUser(&req.Name, &req.Role)); err != nil {
+		return nil, err
+	}
+	return s.store.CreateUser(ctx, who.TenantID, req.Name, req.Role)
+}
+
+func (s *adminService) ListUsers(ctx context.Context, req *pb.ListUsersRequest) (*pb.ListUsersResponse, error) {
+	who, err := rpc.Admin(ctx)
+	page, pageErr := store.NewPage(req.Limit, req.Cursor)
+	if err := fault.First(err, pageErr); err != nil {
+		return nil, err
+	}
+	return s.store.ListUsers(ctx, who.TenantID, page)
+}
+
+func (s *adminService) UpdateUser(ctx context.Context, req *pb.UpdateUserRequest) (*pb.User, error) {
+	who, err := rpc.Admin(ctx)
+	id, idErr := rpc.ID("user", req.Id)
+	if err := fault.First(err, idErr); err != nil {
+		return nil, err
+	}
+	return s.store.UpdateUser(ctx, who.TenantID, id, func(user *pb.User) error {
+		if err := patch.Apply(user, req.User, patch.Paths(req.User, req.UpdateMask)); err != nil {
+			return err
+		}
+		return checkUser(&user.Name, &user.Role)
+	})
+}
+
+func checkUser(name, role *string) error {
+	return fault.First(fault.Name("name", name), fault.OneOf("role", role, vocab.RoleUser, vocab.RoleUser, vocab.RoleAdmin))
+}
+
+func (s *adminService) CreateTenant(ctx context.Context, req *pb.CreateTenantRequest) (*pb.Tenant, error) {
+	_, err := rpc.Operator(ctx)
+	if err := fault.First(err, fault.Name("name", &req.Name)); err != nil {
+		return nil, err
+	}
+	return s.store.CreateTenant(ctx, req.Name)
+}
+
+func (s *adminService) ListTenants(ctx context.Context, req *pb.ListTenantsRequest) (*pb.ListTenantsResponse, error) {
+	who, err := rpc.Admin(ctx)
+	page, pageErr := store.NewPage(req.Limit, req.Cursor)
+	if err := fault.First(err, pageErr); err != nil {
+		return nil, err
+	}
+	return s.store.ListTenants(ctx, who, page)
+}
+
+func (s *adminService) UpdateTenant(ctx context.Context, req *pb.UpdateTenantRequest) (*pb.Tenant, error) {
+	who, err := rpc.Admin(ctx)
+	id, idErr := rpc.ID("tenant", req.Id)
+	if err := fault.First(err, idErr); err != nil {
+		return nil, err
+	}
+	if id != who.TenantID && !who.Operator {
+		return nil, fault.NotFound("tenant")
+	}
+	return s.store.UpdateTenant(ctx, id, func(tenant *pb.Tenant) error {
+		if err := patch.Apply(tenant, req.Tenant, patch.Paths(req.Tenant, req.UpdateMask)); err != nil {
+			return err
+		}
+		return fault.Name("name", &tenant.Name)
+	})
+}
+
+func (s *adminService) GetSettings(ctx context.Context, _ *pb.GetSettingsRequest) (*pb.Settings, error) {
+	if _, err := rpc.Operator(ctx); err != nil {
+		return nil, err
+	}
+	return s.store.Settings(ctx)
+}
+
+func (s *adminService) UpdateSettings(ctx context.Context, req *pb.UpdateSettingsRequest) (*pb.Settings, error) {
+	if _, err := rpc.Operator(ctx); err != nil {
+		return nil, err
+	}
+	return s.store.UpdateSettings(ctx, func(settings *pb.Settings) error {
+		if err := patch.Apply(settings, req.Settings, patch.Paths(req.Settings, req.UpdateMask)); err != nil {
+			return err
+		}
+		return fault.First(
+			taskspec.CheckRetention(settings.Retention),
+			fault.OneOf("executor_log_level", &settings.ExecutorLogLevel, "", "debug", "info", "warn", "error"),
+			fault.Between("workspace_retention_hours", settings.WorkspaceRetentionHours, 0, maxWorkspaceRetentionHours),
+		)
+	})
+}
+
+func (s *adminService) ListNodes(ctx context.Context, _ *pb.ListNodesRequest) (*pb.ListNodesResponse, error) {
+	if _, err := rpc.Operator(ctx); err != nil {
+		return nil, err
+	}
+	return s.store.ListNodes(ctx)
+}

@@ -1,0 +1,129 @@
+// Package api is the service that people and programs talk to. It
+// authenticates, validates, and serves the same calls over gRPC and REST.
+package api
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/schedule"
+	"github.com/belfry-scheduler/belfry/services/api/internal/gateway"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+//go:embed belfry.swagger.json
+var openAPI []byte
+
+// Config is the service's flags, and the hooks of a program that embeds it.
+type Config struct {
+	DatabaseURL     string `help:"PostgreSQL's URL." required:"" placeholder:"URL"`
+	HTTP            string `help:"Address to serve REST on." default:"127.0.0.1:8080" placeholder:"ADDR"`
+	GRPC            string `help:"Address to serve gRPC on." default:"127.0.0.1:9090" placeholder:"ADDR"`
+	Notifier        string `help:"The notifier's gRPC address." default:"127.0.0.1:9093" placeholder:"ADDR"`
+	DataDir         string `help:"Where to write the first admin's token and the gRPC address." placeholder:"DIR"`
+	DefaultTimezone string `help:"Time zone of tasks that name none." default:"UTC" placeholder:"ZONE"`
+
+	Log *slog.Logger `kong:"-"`
+	// AlsoReady, if set, is a further check for /readyz.
+	AlsoReady func(context.Context) error `kong:"-"`
+	// Started, if set, is called once the service serves.
+	Started func(Started) `kong:"-"`
+}
+
+// Started tells where the service can be reached.
+type Started struct {
+	// HTTP and GRPC are the bound addresses.
+	HTTP, GRPC string
+	// SignInLink is a URL that signs a browser in as the first admin, once. It is empty without a DataDir.
+	SignInLink string
+}
+
+// Run serves until ctx ends, and returns nil once the requests under way have drained.
+func Run(ctx context.Context, cfg Config) error {
+	cfg.Log = cmp.Or(cfg.Log, slog.Default())
+	if _, err := schedule.LoadZone(cfg.DefaultTimezone); err != nil {
+		return fault.Invalid("--default-timezone", "%.80q is not an IANA time zone, such as Europe/Berlin", cfg.DefaultTimezone)
+	}
+	err := run(ctx, cfg)
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return nil
+	}
+	return err
+}
+
+func run(ctx context.Context, cfg Config) error {
+	st, err := store.Open(ctx, cfg.DatabaseURL, cfg.Log)
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+	operator, dataDir, err := ensureOperator(ctx, st, cfg)
+	if err != nil {
+		return err
+	}
+	notifier, err := rpc.Dial(cfg.Notifier)
+	if err != nil {
+		return fmt.Errorf("--notifier: %w", err)
+	}
+	defer notifier.Close()
+	listener, err := net.Listen("tcp", cfg.HTTP)
+	if err != nil {
+		return fmt.Errorf("--http: %w", err)
+	}
+	defer listener.Close()
+	server, err := rpc.Listen(cfg.GRPC, st, cfg.Log)
+	if err != nil {
+		return err
+	}
+	register(server, st, notifier, cfg.DefaultTimezone)
+
+	// REST requests go through the gRPC server, so it must outlast their draining.
+	grpcCtx, stopGRPC := context.WithCancel(context.WithoutCancel(ctx))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return server.Serve(grpcCtx, st.Ping) })
+	group.Go(func() error {
+		defer stopGRPC()
+		return gateway.Serve(ctx, listener, gateway.Config{
+			GRPC: server.Addr(), OpenAPI: openAPI, SpendLink: st.SpendLink, Log: cfg.Log,
+			Ready: func(ctx context.Context) error {
+				if err := st.Ping(ctx); err != nil || cfg.AlsoReady == nil {
+					return err
+				}
+				return cfg.AlsoReady(ctx)
+			},
+		})
+	})
+	group.Go(func() error {
+		started := Started{HTTP: listener.Addr().String(), GRPC: server.Addr()}
+		if cfg.Started != nil && cfg.DataDir != "" {
+			code, err := st.CreateLink(ctx, operator)
+			if err != nil {
+				return fmt.Errorf("making the sign-in link: %w", err)
+			}
+			started.SignInLink = gateway.SignInLink(listener.Addr(), code)
+		}
+		return advertise(ctx, cfg, dataDir, started)
+	})
+	return group.Wait()
+}
+
+func register(server grpc.ServiceRegistrar, st *store.Store, notifier *grpc.ClientConn, defaultZone string) {
+	pb.RegisterTaskServiceServer(server, &taskService{store: st, defaultZone: defaultZone})
+	pb.RegisterRunServiceServer(server, &runService{store: st})
+	pb.RegisterSessionServiceServer(server, &sessionService{store: st})
+	pb.RegisterGroupServiceServer(server, &groupService{store: st})
+	pb.RegisterAccountServiceServer(server, &accountService{store: st})
+	pb.RegisterAdminServiceServer(server, &adminService{store: st})
+	pb.RegisterNotificationServiceServer(server, &notificationService{notifier: pb.NewNotificationServiceClient(notifier)})
+}

@@ -1,0 +1,84 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/google/uuid"
+
+	"github.com/belfry-scheduler/belfry/pkg/client"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+// ensureOperator makes the first admin on the first start. It returns the oldest
+// operator, and the data directory, which is empty if none was given or needed.
+func ensureOperator(ctx context.Context, st *store.Store, cfg Config) (uuid.UUID, string, error) {
+	dir := cfg.DataDir
+	operator, err := st.EnsureOperator(ctx, func(token string) (err error) {
+		if dir == "" {
+			if dir, err = unusedDataDir(); err != nil {
+				return err
+			}
+		}
+		if err := writeFile(dir, client.TokenFile, token); err != nil {
+			return err
+		}
+		cfg.Log.Info("made the first admin", "token_file", filepath.Join(dir, client.TokenFile))
+		return nil
+	})
+	if err != nil {
+		return uuid.Nil, "", fmt.Errorf("making the first admin, whose token goes in --data-dir: %w", err)
+	}
+	return operator, dir, nil
+}
+
+// unusedDataDir returns the default directory, or a new one inside it if it
+// holds what may be the only copy of another database's token.
+func unusedDataDir() (string, error) {
+	dir := client.DefaultDataDir()
+	if _, err := os.Stat(filepath.Join(dir, client.TokenFile)); err == nil {
+		return os.MkdirTemp(dir, "api-")
+	}
+	return dir, nil
+}
+
+// advertise lets local clients find the service, until ctx ends.
+func advertise(ctx context.Context, cfg Config, dataDir string, started Started) error {
+	if dataDir != "" {
+		if err := writeFile(dataDir, client.AddressFile, started.GRPC); err != nil {
+			return fmt.Errorf("--data-dir: %w", err)
+		}
+		defer func() {
+			// A successor that shares the directory may have written its own by now.
+			if addr, _ := client.LocalAddress(dataDir); addr == started.GRPC {
+				os.Remove(filepath.Join(dataDir, client.AddressFile))
+			}
+		}()
+	}
+	cfg.Log.Info("serving", "http", started.HTTP, "grpc", started.GRPC)
+	if cfg.Started != nil {
+		cfg.Started(started)
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// writeFile replaces a one-line file that only its owner can read. A reader sees all of it or none.
+func writeFile(dir, name, line string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, "."+name+"-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = fmt.Fprintln(file, line)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), filepath.Join(dir, name))
+}

@@ -1,0 +1,26 @@
+package api
+
+import (
+	"github.com/google/uuid"
+
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+)
+
+const maxSearchBytes = 1000
+
+// checkFilter checks the filters that lists of tasks and of runs share, and returns the group to narrow to, if any.
+func checkFilter(group string, kind *string, search string) (*uuid.UUID, error) {
+	err := fault.First(
+		fault.OneOf("kind", kind, "", vocab.KindPrompt, vocab.KindShell, vocab.KindHandler),
+		fault.MaxBytes("q", search, maxSearchBytes),
+	)
+	if err != nil || group == "" {
+		return nil, err
+	}
+	id, err := uuid.Parse(group)
+	if err != nil {
+		return nil, fault.Invalid("group_id", "no such group")
+	}
+	return &id, nil
+}

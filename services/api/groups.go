@@ -1,0 +1,48 @@
+package api
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+type groupService struct {
+	pb.UnimplementedGroupServiceServer
+	store *store.Store
+}
+
+func (s *groupService) CreateGroup(ctx context.Context, req *pb.CreateGroupRequest) (*pb.Group, error) {
+	if err := fault.Name("name", &req.Name); err != nil {
+		return nil, err
+	}
+	return s.store.CreateGroup(ctx, rpc.Caller(ctx), req.Name)
+}
+
+func (s *groupService) ListGroups(ctx context.Context, req *pb.ListGroupsRequest) (*pb.ListGroupsResponse, error) {
+	page, err := store.NewPage(req.Limit, req.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.ListGroups(ctx, rpc.Caller(ctx), page)
+}
+
+func (s *groupService) RenameGroup(ctx context.Context, req *pb.RenameGroupRequest) (*pb.Group, error) {
+	id, err := rpc.ID("group", req.Id)
+	if err := fault.First(err, fault.Name("name", &req.Name)); err != nil {
+		return nil, err
+	}
+	return s.store.RenameGroup(ctx, rpc.Caller(ctx), id, req.Name)
+}
+
+func (s *groupService) DeleteGroup(ctx context.Context, req *pb.DeleteGroupRequest) (*emptypb.Empty, error) {
+	id, err := rpc.ID("group", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return &emptypb.Empty{}, s.store.DeleteGroup(ctx, rpc.Caller(ctx), id)
+}

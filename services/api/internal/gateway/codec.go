@@ -1,0 +1,139 @@
+package gateway
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"reflect"
+	"unicode/utf8"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+)
+
+const (
+	jsonType = "application/json"
+
+	maxDepth = 64
+	// maxPathBytes bounds the dotted paths of a body's keys, added up. The mask
+	// of a PATCH spells each one out, so a long key over many short ones would
+	// otherwise take gigabytes.
+	maxPathBytes = 4 << 20
+)
+
+// A codec is protojson, with bounds on what it reads and refusals in plain words.
+type codec struct{ runtime.JSONPb }
+
+func newCodec() *codec {
+	return &codec{runtime.JSONPb{MarshalOptions: protojson.MarshalOptions{UseProtoNames: true, EmitUnpopulated: true}}}
+}
+
+// Marshal takes out the spaces that protojson adds at random.
+func (c *codec) Marshal(v any) ([]byte, error) {
+	loose, err := c.JSONPb.Marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	var compact bytes.Buffer
+	err = json.Compact(&compact, loose)
+	return append(compact.Bytes(), '\n'), err
+}
+
+func (*codec) NewDecoder(r io.Reader) runtime.Decoder {
+	return runtime.DecoderFunc(func(target any) error {
+		body, err := io.ReadAll(r)
+		if err != nil {
+			return err
+		}
+		// Where the body is one field of the request, target is that field's address.
+		if field := reflect.ValueOf(target).Elem(); field.Kind() == reflect.Pointer {
+			field.Set(reflect.New(field.Type().Elem()))
+			target = field.Interface()
+		}
+		return decode(body, target.(proto.Message))
+	})
+}
+
+func decode(body []byte, message proto.Message) error {
+	switch start := bytes.TrimLeft(body, " \t\r\n"); {
+	case len(start) == 0:
+		return nil
+	case !utf8.Valid(body):
+		return fault.Invalid("", "the body is not UTF-8")
+	case start[0] != '{':
+		return fault.Invalid("", "the body must be a JSON object")
+	}
+	if err := checkShape(body); err != nil {
+		return err
+	}
+	if protojson.Unmarshal(body, message) != nil {
+		return explain("", body, message.ProtoReflect())
+	}
+	return nil
+}
+
+// checkShape refuses what is not JSON, or is past the bounds, whatever message it is meant for.
+func checkShape(body []byte) error {
+	walk := shapeWalk{tokens: json.NewDecoder(bytes.NewReader(body))}
+	walk.tokens.UseNumber()
+	err := walk.value(0, 0)
+	if _, refused := errors.AsType[*fault.Error](err); refused {
+		return err
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(body, &struct{}{})); ok {
+		return fault.Invalid("", "the body is not valid JSON: %v, at byte %d", syntax, syntax.Offset)
+	}
+	return nil
+}
+
+type shapeWalk struct {
+	tokens    *json.Decoder
+	pathBytes int
+}
+
+func (w *shapeWalk) value(depth, pathLength int) error {
+	token, err := w.tokens.Token()
+	opening, nests := token.(json.Delim)
+	if err != nil || !nests {
+		return err
+	}
+	if depth == maxDepth {
+		return fault.Invalid("", "the body must nest at most %d levels deep", maxDepth)
+	}
+	seen := map[string]bool{}
+	for w.tokens.More() {
+		length := pathLength
+		if opening == '{' {
+			if length, err = w.key(seen, pathLength); err != nil {
+				return err
+			}
+		}
+		if err := w.value(depth+1, length); err != nil {
+			return err
+		}
+	}
+	_, err = w.tokens.Token()
+	return err
+}
+
+// key reads an object's next key, and returns the length of its path.
+func (w *shapeWalk) key(seen map[string]bool, parentLength int) (int, error) {
+	token, err := w.tokens.Token()
+	if err != nil {
+		return 0, err
+	}
+	key, _ := token.(string)
+	if seen[key] {
+		return 0, fault.Invalid("", "the field %.80q is given more than once", key)
+	}
+	seen[key] = true
+	length := parentLength + len(key) + 1
+	if w.pathBytes += length; w.pathBytes > maxPathBytes {
+		return 0, fault.Invalid("", "the body has too many keys: their dotted paths must add up to at most %d bytes", maxPathBytes)
+	}
+	return length, nil
+}

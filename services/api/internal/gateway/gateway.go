@@ -1,0 +1,134 @@
+// Package gateway serves REST by calling the api's own gRPC server, so that the two cannot disagree.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+)
+
+const (
+	maxHeaderBytes = 64 << 10
+	headerTimeout  = 10 * time.Second
+	readTimeout    = time.Minute
+	writeTimeout   = 2 * time.Minute
+	idleTimeout    = 2 * time.Minute
+	callTimeout    = time.Minute
+	readyTimeout   = 2 * time.Second
+	drainTimeout   = 10 * time.Second
+)
+
+// Config is what the gateway needs of the api.
+type Config struct {
+	// GRPC is the address of the api's gRPC server.
+	GRPC    string
+	OpenAPI []byte
+	// Ready answers /readyz.
+	Ready func(context.Context) error
+	// SpendLink trades a sign-in link's code for a token.
+	SpendLink func(ctx context.Context, code string) (string, error)
+	Log       *slog.Logger
+}
+
+// Serve answers on listener until ctx ends, and then lets the requests under way finish.
+func Serve(ctx context.Context, listener net.Listener, cfg Config) error {
+	conn, err := rpc.Dial(cfg.GRPC)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	rest, err := restRoutes(ctx, restConn{conn})
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler: routes(rest, cfg), MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(cfg.Log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+	}
+	defer server.Close()
+
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return fmt.Errorf("serving HTTP: %w", err)
+	case <-ctx.Done():
+	}
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if err := server.Shutdown(drain); err != nil {
+		cfg.Log.Warn("cutting off HTTP requests that did not finish", "error", err)
+	}
+	return nil
+}
+
+func routes(rest http.Handler, cfg Config) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", rest)
+	mux.HandleFunc("GET "+signInPath, cfg.signIn)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", cfg.ready)
+	mux.HandleFunc("GET /api/openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", jsonType)
+		_, _ = w.Write(cfg.OpenAPI)
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func (cfg Config) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
+	defer cancel()
+	if err := cfg.Ready(ctx); err != nil {
+		// The cause names hosts and accounts, and anyone may ask.
+		cfg.Log.Warn("not ready", "error", err)
+		writeError(w, refuse(http.StatusServiceUnavailable, "not ready: the server's log says why"))
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+func restRoutes(ctx context.Context, conn restConn) (http.Handler, error) {
+	noHeader := func(string) (string, bool) { return "", false }
+	mux := runtime.NewServeMux(
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, newCodec()),
+		runtime.WithMiddlewares(admit),
+		runtime.WithErrorHandler(handleError),
+		runtime.WithRoutingErrorHandler(handleRoutingError),
+		runtime.WithForwardResponseOption(noContentAfterDelete),
+		runtime.WithIncomingHeaderMatcher(noHeader),
+		runtime.WithOutgoingHeaderMatcher(noHeader),
+		// curl -d calls its body a form, and that must not turn a POST into a GET.
+		runtime.WithDisablePathLengthFallback(),
+	)
+	return mux, errors.Join(
+		pb.RegisterTaskServiceHandlerClient(ctx, mux, pb.NewTaskServiceClient(conn)),
+		pb.RegisterRunServiceHandlerClient(ctx, mux, pb.NewRunServiceClient(conn)),
+		pb.RegisterSessionServiceHandlerClient(ctx, mux, pb.NewSessionServiceClient(conn)),
+		pb.RegisterGroupServiceHandlerClient(ctx, mux, pb.NewGroupServiceClient(conn)),
+		pb.RegisterNotificationServiceHandlerClient(ctx, mux, pb.NewNotificationServiceClient(conn)),
+		pb.RegisterAccountServiceHandlerClient(ctx, mux, pb.NewAccountServiceClient(conn)),
+		pb.RegisterAdminServiceHandlerClient(ctx, mux, pb.NewAdminServiceClient(conn)),
+	)
+}
+
+func noContentAfterDelete(ctx context.Context, w http.ResponseWriter, _ proto.Message) error {
+	if original(ctx).Method == http.MethodDelete {
+		w.Header().Del("Content-Type")
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return nil
+}

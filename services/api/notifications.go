@@ -1,0 +1,49 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+)
+
+const notifierTimeout = 10 * time.Second
+
+// notificationService passes calls on to the notifier, which checks the caller's token again.
+type notificationService struct {
+	pb.UnimplementedNotificationServiceServer
+	notifier pb.NotificationServiceClient
+}
+
+func (s *notificationService) ListNotifications(ctx context.Context, req *pb.ListNotificationsRequest) (*pb.ListNotificationsResponse, error) {
+	return forward(ctx, s.notifier.ListNotifications, req)
+}
+
+func (s *notificationService) DismissNotification(ctx context.Context, req *pb.DismissNotificationRequest) (*emptypb.Empty, error) {
+	return forward(ctx, s.notifier.DismissNotification, req)
+}
+
+func (s *notificationService) DismissAllNotifications(ctx context.Context, req *pb.DismissAllNotificationsRequest) (*emptypb.Empty, error) {
+	return forward(ctx, s.notifier.DismissAllNotifications, req)
+}
+
+func forward[Request, Response any](ctx context.Context, call func(context.Context, Request, ...grpc.CallOption) (Response, error), req Request) (Response, error) {
+	ctx, cancel := context.WithTimeout(rpc.Forward(ctx), notifierTimeout)
+	defer cancel()
+	resp, err := call(ctx, req)
+	switch answer := status.Convert(err); answer.Code() {
+	case codes.OK:
+		return resp, nil
+	case codes.Unavailable, codes.DeadlineExceeded:
+		return resp, &fault.Error{Code: codes.Unavailable, Reason: "the notifier is not answering: try again later"}
+	default:
+		return resp, &fault.Error{Code: answer.Code(), Reason: answer.Message()}
+	}
+}

@@ -1,0 +1,55 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/schedule"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+)
+
+const (
+	defaultPreviewCount = 5
+	maxPreviewCount     = 1000
+)
+
+func (s *taskService) PreviewSchedule(_ context.Context, req *pb.PreviewScheduleRequest) (*pb.PreviewScheduleResponse, error) {
+	count := *cmp.Or(req.Count, new(int32(defaultPreviewCount)))
+	cron, dialect, cronErr := previewedExpression(req)
+	after, afterErr := taskspec.Instant("after", cmp.Or(req.After, timestamppb.New(time.Now())))
+	if err := fault.First(cronErr, afterErr, fault.Between("count", count, 1, maxPreviewCount)); err != nil {
+		return nil, err
+	}
+	parsed, err := schedule.Parse(schedule.Spec{
+		Expression: cron, Timezone: cmp.Or(req.Timezone, s.defaultZone), Dialect: cmp.Or(schedule.Dialect(req.Dialect), dialect),
+	})
+	if err != nil {
+		return nil, taskspec.ScheduleFault(err)
+	}
+	preview := &pb.PreviewScheduleResponse{
+		Description: parsed.Description(), Warnings: parsed.Warnings(after),
+		CronExpression: cron, Timezone: parsed.Location().String(), Dialect: string(parsed.Dialect()),
+	}
+	for slot := range parsed.After(after) {
+		if preview.Times = append(preview.Times, timestamppb.New(slot)); len(preview.Times) == int(count) {
+			break
+		}
+	}
+	return preview, nil
+}
+
+func previewedExpression(req *pb.PreviewScheduleRequest) (string, schedule.Dialect, error) {
+	switch edited := req.EditorMode != "" || req.EditorPayload != nil; {
+	case edited == (req.Cron != ""):
+		return "", "", fault.Invalid("", "give either cron, or editor_mode with editor_payload")
+	case edited:
+		return taskspec.Compile(req.EditorMode, req.EditorPayload)
+	}
+	return strings.TrimSpace(req.Cron), schedule.Standard, nil
+}

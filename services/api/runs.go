@@ -1,0 +1,61 @@
+package api
+
+import (
+	"context"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+type runService struct {
+	pb.UnimplementedRunServiceServer
+	store *store.Store
+}
+
+func (s *runService) ListRuns(ctx context.Context, req *pb.ListRunsRequest) (*pb.ListRunsResponse, error) {
+	page, pageErr := store.NewPage(req.Limit, req.Cursor)
+	group, filterErr := checkFilter(req.GroupId, &req.Kind, req.Q)
+	err := fault.First(pageErr, filterErr,
+		fault.OneOf("status", &req.Status, "",
+			vocab.Queued, vocab.Running, vocab.AwaitingApproval, vocab.Succeeded, vocab.Failed, vocab.Skipped, vocab.Cancelled),
+		fault.OneOf("trigger_source", &req.TriggerSource, "", vocab.TriggerScheduled, vocab.TriggerManual, vocab.TriggerBackfill),
+	)
+	if err != nil {
+		return nil, err
+	}
+	filter := store.RunFilter{GroupID: group, Status: req.Status, Trigger: req.TriggerSource, Kind: req.Kind, Text: req.Q}
+	if req.TaskId != "" {
+		task, err := rpc.ID("task", req.TaskId)
+		if err != nil {
+			return nil, err
+		}
+		filter.TaskID = &task
+	}
+	return s.store.ListRuns(ctx, rpc.Caller(ctx), filter, page)
+}
+
+func (s *runService) ListTaskRuns(ctx context.Context, req *pb.ListTaskRunsRequest) (*pb.ListRunsResponse, error) {
+	if req.TaskId == "" {
+		return nil, fault.NotFound("task")
+	}
+	return s.ListRuns(ctx, &pb.ListRunsRequest{TaskId: req.TaskId, Limit: req.Limit, Cursor: req.Cursor, Status: req.Status})
+}
+
+func (s *runService) GetRun(ctx context.Context, req *pb.GetRunRequest) (*pb.Run, error) {
+	id, err := rpc.ID("run", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.GetRun(ctx, rpc.Caller(ctx), id)
+}
+
+func (s *runService) CancelRun(ctx context.Context, req *pb.CancelRunRequest) (*pb.Run, error) {
+	id, err := rpc.ID("run", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.CancelRun(ctx, rpc.Caller(ctx), id)
+}

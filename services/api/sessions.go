@@ -1,0 +1,81 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+const (
+	anyOrigin           = "ALL"
+	transcriptPageBytes = 2 << 20
+)
+
+type sessionService struct {
+	pb.UnimplementedSessionServiceServer
+	store *store.Store
+}
+
+func (s *sessionService) ListSessions(ctx context.Context, req *pb.ListSessionsRequest) (*pb.ListSessionsResponse, error) {
+	page, err := store.NewPage(req.Limit, req.Cursor)
+	originErr := fault.OneOf("origin", &req.Origin, vocab.OriginInteractive, vocab.OriginInteractive, vocab.OriginScheduled, anyOrigin)
+	if err := fault.First(err, originErr); err != nil {
+		return nil, err
+	}
+	if req.Origin == anyOrigin {
+		req.Origin = ""
+	}
+	return s.store.ListSessions(ctx, rpc.Caller(ctx), req.Origin, page)
+}
+
+func (s *sessionService) GetSession(ctx context.Context, req *pb.GetSessionRequest) (*pb.Session, error) {
+	id, err := rpc.ID("session", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.GetSession(ctx, rpc.Caller(ctx), id)
+}
+
+func (s *sessionService) ListMessages(ctx context.Context, req *pb.ListMessagesRequest) (*pb.ListMessagesResponse, error) {
+	id, err := rpc.ID("session", req.SessionId)
+	if err != nil {
+		return nil, err
+	}
+	// Messages does not ask whose session it is.
+	if _, err := s.store.GetSession(ctx, rpc.Caller(ctx), id); err != nil {
+		return nil, err
+	}
+	after, err := strconv.ParseUint(cmp.Or(req.Cursor, "0"), 10, 31)
+	if err != nil {
+		return nil, fault.Invalid("cursor", "must be a next_cursor or a message's seq")
+	}
+	messages, more, err := s.store.Messages(ctx, id, int32(after), transcriptPageBytes)
+	if err != nil {
+		return nil, err
+	}
+	list := &pb.ListMessagesResponse{Messages: messages}
+	if more {
+		list.NextCursor = new(strconv.Itoa(int(messages[len(messages)-1].Seq)))
+	}
+	return list, nil
+}
+
+func (s *sessionService) GetScheduledRunContext(ctx context.Context, req *pb.GetScheduledRunContextRequest) (*pb.ScheduledRunContext, error) {
+	id, err := rpc.ID("session", req.SessionId)
+	if err != nil {
+		return nil, err
+	}
+	run, err := s.store.SessionRun(ctx, rpc.Caller(ctx), id)
+	if err != nil {
+		return nil, err
+	}
+	return &pb.ScheduledRunContext{
+		RunId: run.Id, TaskId: run.TaskId, TaskName: run.TaskName, Status: run.Status, StartedAt: run.StartedAt, FinishedAt: run.FinishedAt,
+	}, nil
+}

@@ -1,0 +1,139 @@
+package api
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+)
+
+type taskService struct {
+	pb.UnimplementedTaskServiceServer
+	store       *store.Store
+	defaultZone string
+}
+
+func (s *taskService) CreateTask(ctx context.Context, req *pb.CreateTaskRequest) (*pb.Task, error) {
+	who := rpc.Caller(ctx)
+	settings, err := s.store.Settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := taskspec.New(req.Task, s.defaultZone)
+	if err := fault.First(permitNewWork(who), permitShell(who, settings, req.Task), err); err != nil {
+		return nil, err
+	}
+	return s.store.CreateTask(ctx, who, spec, store.CreateOptions{
+		RunImmediately: req.Task.GetRunImmediately(), IdempotencyKey: req.Task.GetIdempotencyKey(),
+	})
+}
+
+func (s *taskService) GetTask(ctx context.Context, req *pb.GetTaskRequest) (*pb.Task, error) {
+	id, err := rpc.ID("task", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.GetTask(ctx, rpc.Caller(ctx), id)
+}
+
+func (s *taskService) ListTasks(ctx context.Context, req *pb.ListTasksRequest) (*pb.ListTasksResponse, error) {
+	page, pageErr := store.NewPage(req.Limit, req.Cursor)
+	group, filterErr := checkFilter(req.GroupId, &req.Kind, req.Q)
+	if err := fault.First(pageErr, filterErr, fault.OneOf("status", &req.Status, "", vocab.TaskActive, vocab.TaskPaused)); err != nil {
+		return nil, err
+	}
+	return s.store.ListTasks(ctx, rpc.Caller(ctx), store.TaskFilter{GroupID: group, Kind: req.Kind, Status: req.Status, Text: req.Q}, page)
+}
+
+func (s *taskService) UpdateTask(ctx context.Context, req *pb.UpdateTaskRequest) (*pb.Task, error) {
+	who := rpc.Caller(ctx)
+	id, err := rpc.ID("task", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := s.store.Settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.UpdateTask(ctx, who, id, func(saved *pb.Task) (taskspec.Spec, error) {
+		task, err := taskspec.Patch(saved, req.Task, req.UpdateMask)
+		if err != nil {
+			return taskspec.Spec{}, err
+		}
+		spec, err := taskspec.New(task, s.defaultZone)
+		if err == nil && spec.Status != vocab.TaskActive && spec.Matches(saved) {
+			return spec, nil
+		}
+		return spec, fault.First(permitShell(who, settings, saved), permitShell(who, settings, task), err)
+	})
+}
+
+func (s *taskService) DeleteTask(ctx context.Context, req *pb.DeleteTaskRequest) (*emptypb.Empty, error) {
+	id, err := rpc.ID("task", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return &emptypb.Empty{}, s.store.DeleteTask(ctx, rpc.Caller(ctx), id)
+}
+
+func (s *taskService) RunTaskNow(ctx context.Context, req *pb.RunTaskNowRequest) (*pb.RunTaskNowResponse, error) {
+	who := rpc.Caller(ctx)
+	id, err := s.startable(ctx, who, req.Id)
+	if err := fault.First(err, permitNewWork(who)); err != nil {
+		return nil, err
+	}
+	run, err := s.store.RunNow(ctx, who, id, req.IdempotencyKey)
+	if err != nil {
+		return nil, err
+	}
+	return &pb.RunTaskNowResponse{RunId: run.Id, Status: run.Status}, nil
+}
+
+func (s *taskService) BackfillTask(ctx context.Context, req *pb.BackfillTaskRequest) (*pb.BackfillTaskResponse, error) {
+	who := rpc.Caller(ctx)
+	id, err := s.startable(ctx, who, req.Id)
+	from, fromErr := taskspec.Instant("from", req.From)
+	to, toErr := taskspec.Instant("to", req.To)
+	switch err := fault.First(err, permitNewWork(who), fromErr, toErr); {
+	case err != nil:
+		return nil, err
+	case req.From == nil || req.To == nil:
+		return nil, fault.Invalid("", "a backfill needs both from and to")
+	case !to.After(from):
+		return nil, fault.Invalid("to", "must be later than from")
+	}
+	return s.store.Backfill(ctx, who, id, from, to)
+}
+
+func (s *taskService) ResetTaskExecutions(ctx context.Context, req *pb.ResetTaskExecutionsRequest) (*pb.Task, error) {
+	who := rpc.Caller(ctx)
+	id, err := s.startable(ctx, who, req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.ResetExecutions(ctx, who, id)
+}
+
+// startable returns the ID of a task of the caller's, if it is of a kind that they may set going.
+func (s *taskService) startable(ctx context.Context, who store.Caller, text string) (uuid.UUID, error) {
+	id, err := rpc.ID("task", text)
+	if err != nil {
+		return id, err
+	}
+	task, err := s.store.GetTask(ctx, who, id)
+	if err != nil {
+		return id, err
+	}
+	settings, err := s.store.Settings(ctx)
+	if err != nil {
+		return id, err
+	}
+	return id, permitShell(who, settings, task)
+}
