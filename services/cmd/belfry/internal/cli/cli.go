@@ -1,0 +1,31 @@
+// Package cli holds the commands of the belfry binary that are not servers.
+//
+// A command group that calls the API embeds [Connection], and the Run methods
+// of its commands take a *remote. They print through a [printer], which keeps
+// control characters from the terminal and honours --json.
+package cli
+
+import "io"
+
+// Commands is a kong grammar, for embedding in the binary's own. Running one
+// needs a context.Context and an *IO to be bound.
+type Commands struct {
+	Task         taskCommands         `cmd:"" help:"Create, change and run tasks."`
+	Runs         runCommands          `cmd:"" name:"run" help:"See what became of each slot."`
+	Session      sessionCommands      `cmd:"" help:"Read what agents said and did."`
+	Group        groupCommands        `cmd:"" help:"Sort tasks into groups."`
+	Notification notificationCommands `cmd:"" help:"Read and dismiss the bell's entries."`
+	Schedule     scheduleCommands     `cmd:"" help:"Try out a schedule, with no server."`
+	Whoami       whoamiCommand        `cmd:"" help:"Show who the token belongs to."`
+	Tokens       tokenCommands        `cmd:"" name:"token" help:"Manage API tokens."`
+	User         userCommands         `cmd:"" help:"Manage the tenant's users (admins)."`
+	Tenant       tenantCommands       `cmd:"" help:"Manage tenants (admins)."`
+	Settings     settingsCommands     `cmd:"" help:"See and change the deployment's settings (operators)."`
+	Node         nodeCommands         `cmd:"" help:"See the live executors (operators)."`
+}
+
+// IO is the process's standard streams.
+type IO struct {
+	In       io.Reader
+	Out, Err io.Writer
+}

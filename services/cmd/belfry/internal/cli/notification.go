@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+)
+
+type notificationCommands struct {
+	Connection
+
+	List    notificationList    `cmd:"" help:"List notifications, newest first."`
+	Dismiss notificationDismiss `cmd:"" help:"Mark notifications as seen."`
+}
+
+type notificationList struct{ Paging }
+
+func (c *notificationList) Run(ctx context.Context, r *remote) error {
+	t := table[*pb.Notification]{
+		header: []string{"ID", "WHEN", "STATE", "MESSAGE"},
+		row: func(n *pb.Notification) []string {
+			state := "new"
+			if n.Dismissed {
+				state = "seen"
+			}
+			return []string{n.Id, localTime(n.CreatedAt), state, clip(withReason(n.Title, n.Description), sentenceWidth)}
+		},
+		empty: "No notifications. A failed run would leave one; `belfry run list` shows all runs.",
+	}
+	items := (*pb.ListNotificationsResponse).GetNotifications
+	return printList(r, c.Paging, t, items, func(limit *int32, cursor string) (*pb.ListNotificationsResponse, error) {
+		return r.Notifications.ListNotifications(ctx, &pb.ListNotificationsRequest{Limit: limit, Cursor: cursor})
+	})
+}
+
+type notificationDismiss struct {
+	ID  string `arg:"" optional:"" name:"notification" help:"The notification's ID."`
+	All bool   `help:"Dismiss all of them."`
+}
+
+func (c *notificationDismiss) Run(ctx context.Context, r *remote) error {
+	if c.All == (c.ID != "") {
+		return badInput("give either a notification's ID or --all")
+	}
+	if c.All {
+		answer, err := r.Notifications.DismissAllNotifications(ctx, &pb.DismissAllNotificationsRequest{})
+		if err != nil {
+			return err
+		}
+		return r.confirm(answer, "Dismissed all notifications.")
+	}
+	answer, err := r.Notifications.DismissNotification(ctx, &pb.DismissNotificationRequest{Id: c.ID})
+	if err != nil {
+		return err
+	}
+	return r.confirm(answer, "Dismissed the notification.")
+}

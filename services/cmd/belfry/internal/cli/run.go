@@ -1,0 +1,197 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+)
+
+type runCommands struct {
+	Connection
+
+	List       runList       `cmd:"" help:"List runs, newest first."`
+	Show       runShow       `cmd:"" help:"Show a run in full."`
+	Cancel     runCancel     `cmd:"" help:"Cancel a run that has not finished."`
+	Transcript runTranscript `cmd:"" help:"Show what a run's agent said and did."`
+}
+
+// RunArg is the argument of a command that reads one run.
+type RunArg struct {
+	Ref string `arg:"" name:"run" help:"A run's ID; or a task's name or ID, for the latest of its runs that was not skipped."`
+}
+
+func (r *remote) run(ctx context.Context, ref string) (*pb.Run, error) {
+	var noSuchRun error
+	if isID(ref) {
+		run, err := r.Runs.GetRun(ctx, &pb.GetRunRequest{Id: ref})
+		if status.Code(err) != codes.NotFound {
+			return run, err
+		}
+		noSuchRun = err
+	}
+	taskID, err := r.taskID(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	recent, err := r.Runs.ListTaskRuns(ctx, &pb.ListTaskRunsRequest{TaskId: taskID, Limit: new(int32(maxPageSize))})
+	if err != nil {
+		return nil, cmp.Or(noSuchRun, err)
+	}
+	if len(recent.Items) == 0 {
+		return nil, fmt.Errorf("the task has not run yet: start it with `belfry task run %s`", taskID)
+	}
+	latest := max(0, slices.IndexFunc(recent.Items, func(run *pb.Run) bool { return run.Status != vocab.Skipped }))
+	// Lists leave out a run's output.
+	return r.Runs.GetRun(ctx, &pb.GetRunRequest{Id: recent.Items[latest].Id})
+}
+
+type runList struct {
+	Task *string `placeholder:"TASK" help:"Only of this task. A deleted task needs its ID."`
+	TaskFilter
+	Status  string `placeholder:"STATUS" help:"Only queued, running, awaiting_approval, succeeded, failed, skipped or cancelled runs."`
+	Trigger string `placeholder:"TRIGGER" help:"Only scheduled, manual or backfill runs."`
+	Search  string `short:"q" placeholder:"TEXT" help:"Only with this text in the task's name, the summary or the error."`
+	Paging
+}
+
+func (c *runList) Run(ctx context.Context, r *remote) error {
+	taskID, err := optionalID(ctx, c.Task, r.taskID)
+	if err != nil {
+		return err
+	}
+	groupID, err := optionalID(ctx, c.Group, r.groupID)
+	if err != nil {
+		return err
+	}
+	if strings.EqualFold(c.Trigger, "manual") {
+		c.Trigger = vocab.TriggerManual
+	}
+	t := table[*pb.Run]{
+		header: []string{"ID", "TASK", "WHEN", "STATUS", "TOOK", "OUTCOME"},
+		row: func(run *pb.Run) []string {
+			return []string{run.Id, clip(run.TaskName, nameWidth), localTime(runTime(run)), run.Status, took(run), clip(outcome(run), sentenceWidth)}
+		},
+		empty: "No runs yet. Start one with `belfry task run TASK`.",
+	}
+	if groupID+c.Kind+c.Status+c.Trigger+c.Search != "" {
+		t.empty = "No run matches. Leave out a filter to see more."
+	}
+	return printList(r, c.Paging, t, (*pb.ListRunsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListRunsResponse, error) {
+		return r.Runs.ListRuns(ctx, &pb.ListRunsRequest{
+			Limit: limit, Cursor: cursor, TaskId: taskID, GroupId: groupID,
+			Kind: c.Kind, Status: c.Status, TriggerSource: c.Trigger, Q: c.Search,
+		})
+	})
+}
+
+type runShow struct{ RunArg }
+
+func (c *runShow) Run(ctx context.Context, r *remote) error {
+	run, err := r.run(ctx, c.Ref)
+	if err != nil {
+		return err
+	}
+	return r.printRun(run)
+}
+
+type runCancel struct {
+	ID string `arg:"" name:"run" help:"The run's ID."`
+}
+
+func (c *runCancel) Run(ctx context.Context, r *remote) error {
+	run, err := r.Runs.CancelRun(ctx, &pb.CancelRunRequest{Id: c.ID})
+	if err != nil {
+		return err
+	}
+	if vocab.Finished(run.Status) {
+		return r.confirm(run, "The run is %s.", run.Status)
+	}
+	return r.confirm(run, "Asked the run's executor to stop. The run is %s until it has.", run.Status)
+}
+
+type runTranscript struct{ RunArg }
+
+func (c *runTranscript) Run(ctx context.Context, r *remote) error {
+	run, err := r.run(ctx, c.Ref)
+	if err != nil {
+		return err
+	}
+	if run.GetSessionId() == "" {
+		return fmt.Errorf("run %s has no transcript: only a prompt that has started has one. It is %s",
+			run.Id, oneLine(withReason(run.Status, outcome(run))))
+	}
+	messages, err := r.Transcript(ctx, run.GetSessionId())
+	if err != nil {
+		return err
+	}
+	return r.print(&pb.ListMessagesResponse{Messages: messages}, func(p *page) {
+		renderTranscript(p, messages)
+		p.linef("")
+		if run.Status == vocab.Failed {
+			p.linef("The run FAILED: %s", outcome(run))
+		} else {
+			p.linef("The run is %s.", run.Status)
+		}
+	})
+}
+
+func (r *remote) printRun(run *pb.Run) error {
+	return r.print(run, func(p *page) {
+		fields := []field{
+			{"Run", run.Id},
+			{"Task", fmt.Sprintf("%s (%s)", run.TaskName, run.TaskId)},
+			{"Status", run.Status},
+			{"Outcome", outcome(run)},
+			{"Trigger", inWords(triggerWords, run.TriggerSource)},
+			{"Slot", localTime(run.ScheduledFor)},
+			{"Queued", localTime(run.QueuedAt)},
+			{"Started", localTime(run.StartedAt)},
+			{"Finished", localTime(run.FinishedAt)},
+			{"Took", took(run)},
+			{"Executor", run.GetNodeId()},
+		}
+		if run.Attempt > 1 {
+			fields = append(fields, field{"Attempt", fmt.Sprint(run.Attempt)})
+		}
+		if usage := run.Usage; usage.GetModelCalls() > 0 {
+			fields = append(fields, field{"Model", fmt.Sprintf("%s, %s in, %d out",
+				count(usage.ModelCalls, "call"), count(usage.InputTokens, "token"), usage.OutputTokens)})
+		}
+		if run.Result != nil && run.Result.ExitCode != nil {
+			fields = append(fields, field{"Exit code", fmt.Sprint(run.Result.GetExitCode())})
+		}
+		if run.GetSessionId() != "" {
+			fields = append(fields, field{"Transcript", "belfry run transcript " + run.Id})
+		}
+		p.fields(fields...)
+		p.block("Standard output:", run.GetResult().GetStdout())
+		p.block("Standard error:", run.GetResult().GetStderr())
+		if output := run.GetResult().GetOutput(); output != nil {
+			p.block("Output:", jsonText(output))
+		}
+	})
+}
+
+// runTime is the time that people know a run by: its slot, if it has one.
+func runTime(run *pb.Run) *timestamppb.Timestamp { return cmp.Or(run.ScheduledFor, run.QueuedAt) }
+
+func took(run *pb.Run) string {
+	if run.StartedAt == nil || run.FinishedAt == nil {
+		return ""
+	}
+	d := run.FinishedAt.AsTime().Sub(run.StartedAt.AsTime())
+	if d < time.Second {
+		return d.Round(time.Millisecond).String()
+	}
+	return d.Round(time.Second).String()
+}

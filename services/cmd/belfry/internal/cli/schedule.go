@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/schedule"
+)
+
+const maxPreviewCount = 1000
+
+type scheduleCommands struct {
+	Next scheduleNext `cmd:"" help:"Show when an expression fires next."`
+}
+
+type scheduleNext struct {
+	Expression string `arg:"" name:"expr" help:"A schedule in quotes, such as '0 9 * * MON-FRI' or '@every 45m'."`
+	Zone       string `name:"tz" aliases:"timezone" env:"BELFRY_DEFAULT_TIMEZONE" placeholder:"ZONE" help:"An IANA zone. Default: UTC."`
+	After      string `placeholder:"TIME" help:"Start after this time, read in --tz if it has no offset. Default: now."`
+	Count      int    `default:"5" placeholder:"N" help:"How many times to show, 1 to 1000. Default: 5."`
+	Dialect    string `placeholder:"DIALECT" help:"standard (the default) or vixie."`
+	JSON       bool   `help:"Print JSON, spelled as in the REST API."`
+}
+
+func (c *scheduleNext) Run(streams *IO) error {
+	if c.Count < 1 || c.Count > maxPreviewCount {
+		return badInput("--count must be from 1 to %d, not %d", maxPreviewCount, c.Count)
+	}
+	parsed, err := schedule.Parse(schedule.Spec{Expression: c.Expression, Timezone: c.Zone, Dialect: schedule.Dialect(c.Dialect)})
+	if err != nil {
+		return err
+	}
+	zone, after := parsed.Location(), time.Now()
+	if c.After != "" {
+		stamp, err := parseTime("--after", c.After, zone)
+		if err != nil {
+			return err
+		}
+		after = stamp.AsTime()
+	}
+	preview := &pb.PreviewScheduleResponse{
+		Description: parsed.Description(), Warnings: parsed.Warnings(after),
+		CronExpression: c.Expression, Timezone: zone.String(), Dialect: string(parsed.Dialect()),
+	}
+	for slot := range parsed.After(after) {
+		if preview.Times = append(preview.Times, timestamppb.New(slot)); len(preview.Times) == c.Count {
+			break
+		}
+	}
+	return printer{streams, c.JSON}.print(preview, func(p *page) {
+		p.linef("%s (%s)", preview.Description, zone)
+		for _, slot := range preview.Times {
+			p.linef("  %s", slot.AsTime().In(zone).Format("Mon 2006-01-02 15:04:05 MST"))
+		}
+		renderWarnings(p, preview.Warnings)
+	})
+}
+
+func renderWarnings(p *page, warnings []string) {
+	for _, warning := range warnings {
+		p.linef("Warning: %s", warning)
+	}
+}

@@ -1,0 +1,207 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/schedule"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+)
+
+type taskCommands struct {
+	Connection
+
+	Create   taskCreate   `cmd:"" help:"Save a task."`
+	List     taskList     `cmd:"" help:"List tasks, newest first."`
+	Show     taskShow     `cmd:"" help:"Show a task in full."`
+	Edit     taskEdit     `cmd:"" help:"Change what the flags name, and nothing else."`
+	Pause    taskPause    `cmd:"" help:"Stop a task's schedule. A run under way goes on."`
+	Resume   taskResume   `cmd:"" help:"Start a paused task's schedule again, from now."`
+	Delete   taskDelete   `cmd:"" help:"Stop a task for good. Its runs stay readable."`
+	RunNow   taskRun      `cmd:"" name:"run" help:"Run a task now, even if it is paused."`
+	Backfill taskBackfill `cmd:"" help:"Run the slots of a past range that have not run."`
+	Reset    taskReset    `cmd:"" help:"Count a task's executions from zero again."`
+}
+
+// TaskArg is the argument of a command about one task.
+type TaskArg struct {
+	Task string `arg:"" help:"The task's name or ID."`
+}
+
+// TaskFilter is the flags that narrow a list by the task's traits.
+type TaskFilter struct {
+	Group *string `placeholder:"GROUP" help:"Only in this group."`
+	Kind  string  `placeholder:"KIND" help:"Only prompt, shell or handler tasks."`
+}
+
+type taskList struct {
+	TaskFilter
+	Status string `placeholder:"STATUS" help:"Only active or paused tasks."`
+	Search string `short:"q" placeholder:"TEXT" help:"Only with this text in the name or description."`
+	Paging
+}
+
+func (c *taskList) Run(ctx context.Context, r *remote) error {
+	groupID, err := optionalID(ctx, c.Group, r.groupID)
+	if err != nil {
+		return err
+	}
+	t := table[*pb.Task]{
+		header: []string{"NAME", "STATUS", "SCHEDULE", "NEXT RUN", "LAST RUN", "ID"},
+		row: func(task *pb.Task) []string {
+			return []string{
+				clip(task.Name, nameWidth), task.Status, clip(task.HumanReadableSchedule, nameWidth) + foreignZone(task),
+				localTime(task.NextRunAt), task.GetLastRun().GetStatus(), task.Id,
+			}
+		},
+		empty: "No tasks yet. Make one with `belfry task create NAME --daily 09:00 --prompt TEXT`.",
+	}
+	if groupID+c.Kind+c.Status+c.Search != "" {
+		t.empty = "No task matches. Leave out a filter to see more."
+	}
+	return printList(r, c.Paging, t, (*pb.ListTasksResponse).GetItems, func(limit *int32, cursor string) (*pb.ListTasksResponse, error) {
+		return r.Tasks.ListTasks(ctx, &pb.ListTasksRequest{
+			Limit: limit, Cursor: cursor, GroupId: groupID, Kind: c.Kind, Status: c.Status, Q: c.Search,
+		})
+	})
+}
+
+type taskShow struct{ TaskArg }
+
+func (c *taskShow) Run(ctx context.Context, r *remote) error {
+	task, err := r.task(ctx, c.Task)
+	if err != nil {
+		return err
+	}
+	var groupName string
+	if task.GetGroupId() != "" {
+		for group, err := range r.AllGroups(ctx, nil) {
+			if err != nil {
+				return err
+			}
+			if group.Id == task.GetGroupId() {
+				groupName = group.Name
+				break
+			}
+		}
+	}
+	return r.print(task, func(p *page) { renderTask(p, task, groupName) })
+}
+
+type taskPause struct{ TaskArg }
+
+func (c *taskPause) Run(ctx context.Context, r *remote) error {
+	return r.setStatus(ctx, c.Task, vocab.TaskPaused, "Paused")
+}
+
+type taskResume struct{ TaskArg }
+
+func (c *taskResume) Run(ctx context.Context, r *remote) error {
+	return r.setStatus(ctx, c.Task, vocab.TaskActive, "Resumed")
+}
+
+func (r *remote) setStatus(ctx context.Context, ref, status, done string) error {
+	id, err := r.taskID(ctx, ref)
+	if err != nil {
+		return err
+	}
+	task, err := r.Tasks.UpdateTask(ctx, &pb.UpdateTaskRequest{
+		Id: id, Task: &pb.Task{Status: status}, UpdateMask: &fieldmaskpb.FieldMask{Paths: []string{"status"}},
+	})
+	if err != nil {
+		return err
+	}
+	return r.printSaved(done, task)
+}
+
+type taskDelete struct{ TaskArg }
+
+func (c *taskDelete) Run(ctx context.Context, r *remote) error {
+	id, err := r.taskID(ctx, c.Task)
+	if err != nil {
+		return err
+	}
+	answer, err := r.Tasks.DeleteTask(ctx, &pb.DeleteTaskRequest{Id: id})
+	if err != nil {
+		return err
+	}
+	return r.confirm(answer, "Deleted %s. Its runs stay: `belfry run list --task %s`.", c.Task, id)
+}
+
+type taskRun struct {
+	TaskArg
+	Wait           bool   `help:"Wait for the run to finish, show it, and exit 1 unless it succeeded."`
+	IdempotencyKey string `placeholder:"KEY" help:"A repeat with the same key answers with the first run."`
+}
+
+func (c *taskRun) Run(ctx context.Context, r *remote) error {
+	id, err := r.taskID(ctx, c.Task)
+	if err != nil {
+		return err
+	}
+	started, err := r.Tasks.RunTaskNow(ctx, &pb.RunTaskNowRequest{Id: id, IdempotencyKey: c.IdempotencyKey})
+	if err != nil {
+		return err
+	}
+	if !c.Wait {
+		return r.confirm(started, "The run is %s. See it with `belfry run show %s`.", started.Status, started.RunId)
+	}
+	r.notef("Waiting for run %s. It goes on if you interrupt.", started.RunId)
+	run, err := r.WaitForRun(ctx, started.RunId)
+	if err != nil {
+		return err
+	}
+	if err := r.printRun(run); err != nil {
+		return err
+	}
+	if run.Status != vocab.Succeeded {
+		return fmt.Errorf("the run ended as %s", run.Status)
+	}
+	return nil
+}
+
+type taskBackfill struct {
+	TaskArg
+	From string `required:"" placeholder:"TIME" help:"The start of the range, read in the task's zone if it has no offset."`
+	To   string `required:"" placeholder:"TIME" help:"The end of the range, which is not part of it."`
+}
+
+func (c *taskBackfill) Run(ctx context.Context, r *remote) error {
+	task, err := r.task(ctx, c.Task)
+	if err != nil {
+		return err
+	}
+	zone, err := schedule.LoadZone(task.Timezone)
+	if err != nil {
+		return err
+	}
+	req := &pb.BackfillTaskRequest{Id: task.Id}
+	if req.From, err = parseTime("--from", c.From, zone); err != nil {
+		return err
+	}
+	if req.To, err = parseTime("--to", c.To, zone); err != nil {
+		return err
+	}
+	answer, err := r.Tasks.BackfillTask(ctx, req)
+	if err != nil {
+		return err
+	}
+	return r.confirm(answer, "Queued %s; %d had run already.", count(answer.Queued, "slot"), answer.AlreadyRan)
+}
+
+type taskReset struct{ TaskArg }
+
+func (c *taskReset) Run(ctx context.Context, r *remote) error {
+	id, err := r.taskID(ctx, c.Task)
+	if err != nil {
+		return err
+	}
+	task, err := r.Tasks.ResetTaskExecutions(ctx, &pb.ResetTaskExecutionsRequest{Id: id})
+	if err != nil {
+		return err
+	}
+	return r.printSaved("Reset", task)
+}

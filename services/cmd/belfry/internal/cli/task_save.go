@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+)
+
+// TaskFlags is what create and edit share. A flag that was not given is nil.
+type TaskFlags struct {
+	Name        *string `placeholder:"NAME" help:"The task's name."`
+	Description *string `placeholder:"TEXT" help:"A note for people."`
+	Group       *string `placeholder:"GROUP" help:"A group's name or ID."`
+
+	WorkFlags     `group:"Work"`
+	ScheduleFlags `group:"Schedule"`
+	PolicyFlags   `group:"Policies"`
+}
+
+// changes returns the fields that the flags give, and their paths. saved is the task so far.
+func (f *TaskFlags) changes(ctx context.Context, r *remote, saved *pb.Task) (*pb.Task, mask, error) {
+	var m mask
+	task := &pb.Task{Name: take(&m, "name", f.Name), Description: takeOptional(&m, "description", f.Description)}
+	f.fillPolicies(task, &m)
+	if err := f.fillSchedule(task, &m, saved); err != nil {
+		return nil, nil, err
+	}
+	if err := f.fillWork(task, &m, saved, r.In); err != nil {
+		return nil, nil, err
+	}
+	if f.Group != nil {
+		id, err := r.groupID(ctx, *f.Group)
+		if err != nil {
+			return nil, nil, err
+		}
+		task.GroupId = takeOptional(&m, "group_id", &id)
+	}
+	return task, m, nil
+}
+
+type taskCreate struct {
+	Title string `arg:"" optional:"" name:"name" help:"The task's name."`
+	TaskFlags
+	Paused         bool    `help:"Save the task paused."`
+	RunNow         bool    `help:"Also run it once, now."`
+	IdempotencyKey *string `placeholder:"KEY" help:"A repeat with the same key answers with the first task."`
+}
+
+func (*taskCreate) Help() string {
+	return `A task needs a name, one kind of work (--prompt, --prompt-file, --shell or --handler) and one schedule (--cron, --every, --daily or --at):
+
+    belfry task create "Morning brief" --daily 09:00 --weekdays mon-fri --prompt "Plan my day."`
+}
+
+func (c *taskCreate) Run(ctx context.Context, r *remote) error {
+	if (c.Title == "") == (c.Name == nil) {
+		return badInput("give the task one name: `belfry task create NAME ...`")
+	}
+	zone := machineZone()
+	task, _, err := c.changes(ctx, r, &pb.Task{Timezone: zone})
+	switch {
+	case err != nil:
+		return err
+	case task.Prompt == nil && task.Shell == nil && task.Handler == nil:
+		return badInput("say what the task does, with --prompt, --prompt-file, --shell or --handler")
+	case task.EditorMode == "":
+		return badInput("say when the task runs, with --cron, --every, --daily or --at")
+	}
+	task.Name, task.Timezone = cmp.Or(task.Name, c.Title), cmp.Or(task.Timezone, zone)
+	task.RunImmediately, task.IdempotencyKey = &c.RunNow, c.IdempotencyKey
+	if c.Paused {
+		task.Status = vocab.TaskPaused
+	}
+	created, err := r.Tasks.CreateTask(ctx, &pb.CreateTaskRequest{Task: task})
+	if err != nil {
+		return err
+	}
+	return r.printSaved("Created", created)
+}
+
+type taskEdit struct {
+	TaskArg
+	TaskFlags
+	UnsetEnv []string `group:"Work" placeholder:"NAME" help:"Remove a variable that --env or --secret set."`
+	Clear    []string `placeholder:"FLAG" help:"Return these to their defaults, as in --clear group,jitter. retry and retention each clear their flags."`
+}
+
+// clearable maps what --clear takes to the field that it resets.
+var clearable = map[string]string{
+	"description": "description", "group": "group_id",
+	"work-dir": "shell.work_dir", "stdin": "shell.stdin", "env": "shell.env", "secret": "shell.secrets", "params": "handler.params",
+	"tz": "timezone", "dialect": "dialect", "start": "start_at", "end": "end_at",
+	"timeout": "timeout_seconds", "concurrency": "concurrency", "max-concurrency": "max_concurrency", "scope": "scope",
+	"max-executions": "max_executions", "catch-up": "catch_up", "catch-up-window": "catch_up_window_seconds",
+	"jitter": "jitter_seconds", "retry": "retry", "pause-after-failures": "pause_after_failures", "retention": "retention",
+}
+
+func (c *taskEdit) Run(ctx context.Context, r *remote) error {
+	saved, err := r.task(ctx, c.Task)
+	if err != nil {
+		return err
+	}
+	task, m, err := c.changes(ctx, r, saved)
+	if err != nil {
+		return err
+	}
+	if err := c.unsetVariables(task, &m, saved); err != nil {
+		return err
+	}
+	if err := c.clear(&m, saved); err != nil {
+		return err
+	}
+	paths, err := m.build()
+	if err != nil {
+		return err
+	}
+	updated, err := r.Tasks.UpdateTask(ctx, &pb.UpdateTaskRequest{Id: saved.Id, Task: task, UpdateMask: paths})
+	if err != nil {
+		return err
+	}
+	return r.printSaved("Updated", updated)
+}
+
+func (c *taskEdit) unsetVariables(task *pb.Task, m *mask, saved *pb.Task) error {
+	for _, name := range c.UnsetEnv {
+		_, plain := saved.GetShell().GetEnv()[name]
+		_, secret := saved.GetShell().GetSecrets()[name]
+		if !plain && !secret {
+			return badInput("--unset-env: the task has no variable %q", name)
+		}
+		task.Shell = cmp.Or(task.Shell, &pb.Shell{})
+		path, variables, before := "shell.env", &task.Shell.Env, saved.Shell.Env
+		if secret {
+			path, variables, before = "shell.secrets", &task.Shell.Secrets, saved.Shell.Secrets
+		}
+		if *variables == nil {
+			*variables, *m = maps.Clone(before), append(*m, path)
+		}
+		delete(*variables, name)
+	}
+	return nil
+}
+
+// clear names fields in the mask and leaves them unset, which returns them to their defaults.
+func (c *taskEdit) clear(m *mask, saved *pb.Task) error {
+	given := *m
+	for _, flag := range c.Clear {
+		path, ok := clearable[flag]
+		if !ok {
+			return badInput("--clear takes %s; not %q", strings.Join(slices.Sorted(maps.Keys(clearable)), ", "), flag)
+		}
+		if slices.ContainsFunc(given, func(set string) bool { return set == path || strings.HasPrefix(set, path+".") }) {
+			return badInput("%s cannot be both set and cleared", flag)
+		}
+		if kind, _, nested := strings.Cut(path, "."); nested && kind != saved.Kind {
+			return badInput("--clear %s is for a %s task, and this is a %s task", flag, kind, saved.Kind)
+		}
+		*m = append(*m, path)
+	}
+	return nil
+}

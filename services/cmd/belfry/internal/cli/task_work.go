@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"io"
+	"maps"
+	"os"
+	"unicode/utf8"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+)
+
+// maxFileBytes is above any text that a task holds, and stops a read of an endless stream.
+const maxFileBytes = 1 << 20
+
+// WorkFlags say what a task does.
+type WorkFlags struct {
+	Prompt     *string           `xor:"work" placeholder:"TEXT" help:"What an agent is asked to do."`
+	PromptFile *string           `xor:"work" placeholder:"FILE" help:"Read the prompt from a file, or with -, from standard input."`
+	Shell      *string           `xor:"work" placeholder:"COMMAND" help:"A command for an executor's shell."`
+	WorkDir    *string           `placeholder:"DIR" help:"The command's working directory, as an absolute path."`
+	Env        map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"Set a variable for the command. Repeatable."`
+	Secret     map[string]string `mapsep:"none" placeholder:"NAME=SECRET" help:"Set a variable from a named secret. Repeatable."`
+	Stdin      *string           `placeholder:"TEXT" help:"The command's standard input."`
+	Handler    *string           `xor:"work" placeholder:"PLUGIN:NAME" help:"A handler to call."`
+	Params     *string           `placeholder:"JSON" help:"The handler's parameters, as a JSON object."`
+}
+
+func (f *WorkFlags) fillWork(task *pb.Task, m *mask, saved *pb.Task, stdin io.Reader) error {
+	prompt := f.Prompt
+	if f.PromptFile != nil {
+		text, err := readText("--prompt-file", *f.PromptFile, stdin)
+		if err != nil {
+			return err
+		}
+		prompt = &text
+	}
+	task.Prompt = takeOptional(m, "prompt", prompt)
+	if prompt != nil || f.Shell != nil && saved.Shell == nil || f.Handler != nil && saved.Handler == nil {
+		// The task takes another kind of work, so nothing of the old one carries over.
+		saved = &pb.Task{}
+	}
+	if err := f.fillShell(task, m, saved.Shell); err != nil {
+		return err
+	}
+	return f.fillHandler(task, m, saved.Handler)
+}
+
+func (f *WorkFlags) fillShell(task *pb.Task, m *mask, saved *pb.Shell) error {
+	before := len(*m)
+	shell := &pb.Shell{
+		Command: take(m, "shell.command", f.Shell),
+		WorkDir: takeOptional(m, "shell.work_dir", f.WorkDir),
+		Stdin:   takeOptional(m, "shell.stdin", f.Stdin),
+		Env:     addVariables(m, "shell.env", saved.GetEnv(), f.Env),
+		Secrets: addVariables(m, "shell.secrets", saved.GetSecrets(), f.Secret),
+	}
+	if len(*m) == before {
+		return nil
+	}
+	if f.Shell == nil && saved == nil {
+		return badInput("--work-dir, --env, --secret and --stdin are for a task with --shell")
+	}
+	task.Shell = shell
+	return nil
+}
+
+// addVariables keeps the saved ones, because the API replaces a map whole.
+func addVariables(m *mask, path string, saved, given map[string]string) map[string]string {
+	if len(given) == 0 {
+		return nil
+	}
+	all := map[string]string{}
+	maps.Copy(all, saved)
+	maps.Copy(all, given)
+	return take(m, path, &all)
+}
+
+func (f *WorkFlags) fillHandler(task *pb.Task, m *mask, saved *pb.Handler) error {
+	if f.Handler == nil && f.Params == nil {
+		return nil
+	}
+	if f.Handler == nil && saved == nil {
+		return badInput("--params is for a task with --handler")
+	}
+	task.Handler = &pb.Handler{Ref: take(m, "handler.ref", f.Handler)}
+	if f.Params == nil {
+		return nil
+	}
+	task.Handler.Params = &structpb.Struct{}
+	if err := protojson.Unmarshal([]byte(take(m, "handler.params", f.Params)), task.Handler.Params); err != nil {
+		return badInput("--params must be a JSON object: %v", err)
+	}
+	return nil
+}
+
+// readText reads the file that a flag names, where - is standard input.
+func readText(flag, path string, stdin io.Reader) (string, error) {
+	source := stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", badInput("%s: %v", flag, err)
+		}
+		defer file.Close()
+		source = file
+	}
+	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
+	switch {
+	case err != nil:
+		return "", badInput("%s: %v", flag, err)
+	case len(data) > maxFileBytes:
+		return "", badInput("%s: is larger than 1 MiB", flag)
+	case !utf8.Valid(data):
+		return "", badInput("%s: is not UTF-8 text", flag)
+	}
+	return string(data), nil
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+)
+
+type tenantCommands struct {
+	Connection
+
+	Create tenantCreate `cmd:"" help:"Add a tenant, with its first admin (operators)."`
+	List   tenantList   `cmd:"" help:"List tenants."`
+	Edit   tenantEdit   `cmd:"" help:"Change a tenant's name, or its users' default switch."`
+}
+
+type tenantCreate struct {
+	Name string `arg:"" help:"The tenant's name."`
+}
+
+func (c *tenantCreate) Run(ctx context.Context, r *remote) error {
+	tenant, err := r.Admin.CreateTenant(ctx, &pb.CreateTenantRequest{Name: c.Name})
+	if err != nil {
+		return err
+	}
+	if err := r.printTenant(tenant); err != nil {
+		return err
+	}
+	r.notef(shownOnce)
+	return nil
+}
+
+type tenantList struct{ Paging }
+
+func (c *tenantList) Run(ctx context.Context, r *remote) error {
+	t := table[*pb.Tenant]{
+		header: []string{"NAME", "TASKS BY DEFAULT", "CREATED", "ID"},
+		row: func(t *pb.Tenant) []string {
+			return []string{clip(t.Name, nameWidth), onOff(t.EnabledByDefault), localTime(t.CreatedAt), t.Id}
+		},
+		empty: "No tenants. Add one with `belfry tenant create NAME`.",
+	}
+	return printList(r, c.Paging, t, (*pb.ListTenantsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListTenantsResponse, error) {
+		return r.Admin.ListTenants(ctx, &pb.ListTenantsRequest{Limit: limit, Cursor: cursor})
+	})
+}
+
+type tenantEdit struct {
+	Tenant           string  `arg:"" help:"The tenant's name or ID."`
+	Name             *string `placeholder:"NAME" help:"A new name."`
+	EnabledByDefault *string `enum:"on,off" placeholder:"on|off" help:"Whether tasks run for users with no switch of their own."`
+}
+
+func (c *tenantEdit) Run(ctx context.Context, r *remote) error {
+	var m mask
+	changes := &pb.Tenant{
+		Name:             take(&m, "name", c.Name),
+		EnabledByDefault: take(&m, "enabled_by_default", isOn(c.EnabledByDefault)),
+	}
+	paths, err := m.build()
+	if err != nil {
+		return err
+	}
+	id, err := idOf("tenant", c.Tenant, r.AllTenants(ctx, nil))
+	if err != nil {
+		return err
+	}
+	tenant, err := r.Admin.UpdateTenant(ctx, &pb.UpdateTenantRequest{Id: id, Tenant: changes, UpdateMask: paths})
+	if err != nil {
+		return err
+	}
+	return r.printTenant(tenant)
+}
+
+func (r *remote) printTenant(tenant *pb.Tenant) error {
+	return r.print(tenant, func(p *page) {
+		p.fields(
+			field{"Name", tenant.Name}, field{"ID", tenant.Id}, field{"Tasks by default", onOff(tenant.EnabledByDefault)},
+			field{"Admin", tenant.GetAdmin().GetName()}, field{"Token", tenant.GetAdmin().GetToken()},
+		)
+	})
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+)
+
+var skipWords = map[string]string{
+	vocab.SkipPriorInFlight:   "the run before it had not finished",
+	vocab.SkipOwnerDisabled:   "Belfry is switched off for the task's owner",
+	vocab.SkipMaxConcurrency:  "as many runs as the task allows were unfinished",
+	vocab.SkipNotPrimary:      "this executor is not the primary",
+	vocab.SkipBudgetExhausted: "the task's budget was spent",
+}
+
+var failureWords = map[string]string{
+	vocab.ClassTaskMissing:     "the task was deleted",
+	vocab.ClassSandbox:         "its workspace could not be prepared",
+	vocab.ClassExecutor:        "the executor could not run it",
+	vocab.ClassTimeout:         "it ran out of time",
+	vocab.ClassStuck:           "no executor saw it through",
+	vocab.ClassAgent:           "the agent failed",
+	vocab.ClassBlocked:         "the agent was blocked",
+	vocab.ClassBudgetExceeded:  "it went over its budget",
+	vocab.ClassApprovalExpired: "nobody approved it in time",
+	vocab.ClassExitCode:        "the command failed",
+	vocab.ClassHandler:         "the handler failed",
+}
+
+var pauseWords = map[string]string{
+	vocab.PauseManual:            "`belfry task resume` starts it again",
+	vocab.PauseMaxExecutions:     "it reached its most executions; `belfry task reset` starts it again",
+	vocab.PauseFailures:          "too many runs in a row failed; `belfry task resume` starts it again",
+	vocab.PausePluginUnavailable: "its plugin is unavailable",
+	vocab.PauseScheduleInvalid:   "its schedule can no longer be read",
+}
+
+var triggerWords = map[string]string{
+	vocab.TriggerScheduled: "schedule",
+	vocab.TriggerManual:    "run now",
+	vocab.TriggerBackfill:  "backfill",
+}
+
+// inWords shows a value that a newer server added as it is.
+func inWords(words map[string]string, value string) string { return cmp.Or(words[value], value) }
+
+// outcome says why a run stands as it does, or what it achieved.
+func outcome(run *pb.Run) string {
+	switch {
+	case run.GetSkipReason() == vocab.SkipMissed:
+		return count(run.SlotCount, "slot") + " passed before Belfry could start a run"
+	case run.Status == vocab.Skipped:
+		return inWords(skipWords, run.GetSkipReason())
+	case run.Status == vocab.Failed:
+		return withReason(inWords(failureWords, run.GetErrorClass()), run.GetErrorDetail())
+	case run.Status == vocab.Queued && run.ReadyAt == nil:
+		return "waiting for an earlier run to finish"
+	case run.Status == vocab.Queued && run.Attempt > 1:
+		return "to be tried again at " + localTime(run.ReadyAt)
+	case run.Status == vocab.Queued:
+		return "waiting for an executor"
+	case run.CancelRequested && !vocab.Finished(run.Status):
+		return "being cancelled"
+	default:
+		return run.GetSummary()
+	}
+}
+
+func withReason(fact, reason string) string {
+	if reason == "" {
+		return fact
+	}
+	return fact + ": " + reason
+}
+
+func retentionWords(retention *pb.Retention) string {
+	var bounds []string
+	if days := retention.GetDays(); days > 0 {
+		bounds = append(bounds, "for "+count(days, "day"))
+	}
+	if runs := retention.GetCount(); runs > 0 {
+		bounds = append(bounds, fmt.Sprintf("the newest %d", runs))
+	}
+	return cmp.Or(strings.Join(bounds, ", "), "all, for ever")
+}
+
+func count(n int32, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func onOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
+
+// isOn reads an optional flag that takes on or off.
+func isOn(flag *string) *bool {
+	if flag == nil {
+		return nil
+	}
+	return new(*flag == "on")
+}
+
+func jsonText(value proto.Message) string {
+	var text strings.Builder
+	if err := writeJSON(&text, value); err != nil {
+		return err.Error()
+	}
+	return text.String()
+}
