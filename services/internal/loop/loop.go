@@ -3,6 +3,7 @@ package loop
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 )
@@ -52,17 +53,19 @@ func Run(ctx context.Context, log *slog.Logger, name string, bell Bell, pass fun
 	}
 }
 
-// Retry calls try until it succeeds, backing off in between. Once ctx ends it returns the last error.
+// Retry calls try until it succeeds, backing off in between. Once ctx ends it returns that, with the last error.
 func Retry(ctx context.Context, log *slog.Logger, name string, try func(context.Context) error) error {
 	for retry := firstRetry; ; retry = min(2*retry, lastRetry) {
 		err := try(ctx)
-		if err == nil || ctx.Err() != nil {
-			return err
+		if err == nil {
+			return nil
 		}
-		log.Warn(name+" failed; trying again", "error", err, "in", retry)
+		if ctx.Err() == nil {
+			log.Warn(name+" failed; trying again", "error", err, "in", retry)
+		}
 		select {
 		case <-ctx.Done():
-			return err
+			return fmt.Errorf("%w, after: %w", ctx.Err(), err)
 		case <-time.After(retry):
 		}
 	}

@@ -30,8 +30,11 @@ var shared struct {
 	err      error
 }
 
-// Main runs a package's tests, stops the server that they shared, and fails if they leaked goroutines.
-func Main(m *testing.M) {
+// Main is the TestMain of a package that has nothing else to clean up.
+func Main(m *testing.M) { os.Exit(Run(m)) }
+
+// Run runs a package's tests, stops the server that they shared, and fails if they leaked goroutines.
+func Run(m *testing.M) int {
 	code := m.Run()
 	if shared.postgres != nil {
 		_ = shared.postgres.Stop() // Its data is about to go anyway.
@@ -43,10 +46,10 @@ func Main(m *testing.M) {
 			code = 1
 		}
 	}
-	os.Exit(code)
+	return code
 }
 
-// Database returns the URL of a new, empty database. The package's TestMain must call Main.
+// Database returns the URL of a new, empty database. The package's TestMain must call Main or Run.
 func Database(t testing.TB) string {
 	t.Helper()
 	shared.once.Do(func() {

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/pkg/client"
+	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/local"
+	"github.com/belfry-scheduler/belfry/services/internal/process"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/up"
+)
+
+// adminTokenCommand is the way back in after the last admin's token was lost or revoked.
+type adminTokenCommand struct {
+	DatabaseURL string `help:"PostgreSQL's URL. Without one, the private database of a stopped 'belfry up' is used, and its admin-token file is replaced."`
+	DataDir     string `type:"path" help:"The data directory of that 'belfry up'."`
+	process.Logging
+}
+
+func (c adminTokenCommand) Run(ctx context.Context, io *cli.IO) error {
+	issue := c.issue
+	if c.DatabaseURL == "" {
+		issue = c.issuePrivate
+	}
+	token, err := issue(ctx)
+	if err == nil {
+		fmt.Fprintln(io.Out, token)
+	}
+	return served(err)
+}
+
+func (c adminTokenCommand) issuePrivate(ctx context.Context) (string, error) {
+	dir := cmp.Or(c.DataDir, client.DefaultDataDir())
+	if _, err := os.Stat(up.PostgresDir(dir)); err != nil {
+		return "", fault.Invalid("--data-dir", "%s has no private database: name another, or give --database-url", dir)
+	}
+	unlock, err := local.LockDir(dir)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	postgres, err := local.StartPostgres(ctx, local.PostgresOptions{Dir: up.PostgresDir(dir)})
+	if err != nil {
+		return "", err
+	}
+	c.DatabaseURL = postgres.URL()
+	token, err := c.issue(ctx)
+	if err := fault.First(err, postgres.Stop()); err != nil {
+		return "", err
+	}
+	return token, os.WriteFile(filepath.Join(dir, client.TokenFile), []byte(token+"\n"), 0o600)
+}
+
+func (c adminTokenCommand) issue(ctx context.Context) (string, error) {
+	st, err := store.Open(ctx, c.DatabaseURL, c.Logger())
+	if err != nil {
+		return "", err
+	}
+	defer st.Close()
+	var first string
+	admin, err := st.EnsureOperator(ctx, func(token string) error { first = token; return nil })
+	if err != nil || first != "" {
+		return first, err
+	}
+	token, err := st.CreateToken(ctx, admin, "belfry admin-token", time.Time{})
+	return token.GetToken(), err
+}

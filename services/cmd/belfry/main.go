@@ -1,0 +1,54 @@
+// Belfry runs prompts, commands and handlers on a schedule. This one binary holds
+// the four services and the command-line clients.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli"
+	"github.com/belfry-scheduler/belfry/services/internal/process"
+)
+
+type commands struct {
+	serverCommands
+	cli.Commands
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	parser := kong.Must(&commands{},
+		kong.Name("belfry"),
+		kong.Description("Runs prompts, commands and handlers on a schedule, and accounts for every slot.\n\nStart with: belfry up"),
+		kong.Vars{"version": process.Version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.PostBuild(addVariables),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		parser.Errorf("%v", err)
+		return process.ExitBadInput
+	}
+	ctx, stop := process.UntilSignal()
+	defer stop()
+	command.BindTo(ctx, (*context.Context)(nil))
+	return report(ctx, command.Run(&cli.IO{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+}
+
+func report(ctx context.Context, err error) int {
+	if failed, ok := errors.AsType[serverError](err); ok {
+		return process.Report(ctx, os.Stderr, failed.error)
+	}
+	if err != nil {
+		return cli.Report(os.Stderr, err)
+	}
+	return 0
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/pkg/client"
+	"github.com/belfry-scheduler/belfry/services/api"
+	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli"
+	"github.com/belfry-scheduler/belfry/services/internal/process"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/up"
+)
+
+type upCommand struct {
+	up.Config
+	process.Logging
+}
+
+func (c upCommand) Run(ctx context.Context, streams *cli.IO) error {
+	c.Log = c.Logger()
+	c.DataDir = cmp.Or(c.DataDir, client.DefaultDataDir())
+	c.Started = func(started api.Started) {
+		if err := pointClientsAt(c.DataDir); err != nil {
+			c.Log.Warn("the command line will need --data-dir", "error", err)
+		}
+		c.welcome(streams.Out, started)
+	}
+	return served(up.Run(ctx, c.Config))
+}
+
+// pointClientsAt lets clients that are given no --data-dir find this Belfry.
+func pointClientsAt(dataDir string) error {
+	home := client.DefaultDataDir()
+	pointer := filepath.Join(home, client.CurrentFile)
+	if dataDir == home {
+		if err := os.Remove(pointer); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(pointer, []byte(dataDir+"\n"), 0o600)
+}
+
+func (c upCommand) welcome(w io.Writer, started api.Started) {
+	belfry := "belfry"
+	if strings.Contains(os.Args[0], "go-build") {
+		belfry = "go run ./services/cmd/belfry"
+	}
+	model := cmp.Or(c.Executor.Model, "none, so prompts will fail: set BELFRY_MODEL to openai/NAME or anthropic/NAME")
+	fmt.Fprintf(w, `Belfry is up. Ctrl-C stops it.
+
+  REST     http://%s
+  gRPC     %s
+  Token    %s
+  Model    %s
+  Sign in  %s
+           (works once, within %.0f minutes)
+
+Next, in another terminal:
+
+  %s task create --name "Morning haiku" --prompt "Write a haiku about today." --daily 09:00
+  %[7]s task run "Morning haiku" --wait
+
+`, started.HTTP, started.GRPC, filepath.Join(c.DataDir, client.TokenFile), model, started.SignInLink, store.LinkLifetime.Minutes(), belfry)
+}

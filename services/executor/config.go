@@ -1,0 +1,64 @@
+package executor
+
+import (
+	"cmp"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+)
+
+// Options are the executor's own settings.
+type Options struct {
+	AckWait      time.Duration `default:"30s" help:"How long an executor may be silent before its runs fail as stuck. Give all executors the same."`
+	Slots        int32         `default:"64"  help:"How many runs an executor works on at once."`
+	DrainTimeout time.Duration `default:"5m"  help:"How long runs under way get to finish at shutdown."`
+	NodeID       string        `help:"The executor's name, unique among live ones. The default comes from the host's name."`
+	WorkspaceDir string        `type:"path" help:"Where runs get their folders."`
+	Model        string        `placeholder:"VENDOR/NAME" help:"The model that runs prompts: openai/NAME or anthropic/NAME."`
+}
+
+// Validate names the setting that is out of range.
+func (o Options) Validate() error {
+	return fault.First(
+		fault.Duration("--ack-wait", o.AckWait, time.Second, time.Hour),
+		fault.Between("--slots", o.Slots, 1, 100_000),
+		fault.Duration("--drain-timeout", o.DrainTimeout, 0, 7*24*time.Hour),
+		fault.MaxBytes("--node-id", o.NodeID, fault.MaxNameLength),
+	)
+}
+
+// Config is all that an executor needs.
+type Config struct {
+	DatabaseURL string `required:"" help:"PostgreSQL's URL."`
+	NATSURL     string `name:"nats-url" required:"" help:"The URL of NATS, with JetStream."`
+	GRPC        string `default:"127.0.0.1:9092" help:"Where to serve gRPC."`
+	Options     `embed:""`
+
+	Log *slog.Logger `kong:"-"`
+	// Getenv finds the model vendors' addresses and keys. It defaults to os.Getenv.
+	Getenv func(string) string `kong:"-"`
+	// Started, if set, is called with the bound address once the service is at work.
+	Started func(grpcAddr string) `kong:"-"`
+}
+
+// nodeID defaults to a name that no other live process has, and that a restart keeps.
+func (o Options) nodeID(grpcAddr string) string {
+	host, _ := os.Hostname()
+	_, port, _ := net.SplitHostPort(grpcAddr)
+	return cmp.Or(o.NodeID, host+"-"+port)
+}
+
+func (o Options) workspaceDir() (string, error) {
+	if o.WorkspaceDir != "" {
+		return filepath.Abs(o.WorkspaceDir)
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fault.Invalid("--workspace-dir", "is needed, because %v", err)
+	}
+	return filepath.Join(cache, "belfry", "workspaces"), nil
+}

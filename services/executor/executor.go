@@ -1,0 +1,136 @@
+// Package executor claims runs and does their work. Any number of copies may run at once.
+package executor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
+	"github.com/belfry-scheduler/belfry/services/internal/bus"
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+const batch = 1000
+
+type executor struct {
+	Options
+	node    string
+	store   *store.Store
+	bus     *bus.Bus
+	log     *slog.Logger
+	runners *runner.Registry
+	jobs    *jobs
+	// ended carries jobs whose work is over to the goroutine that records outcomes.
+	ended chan *job
+
+	routesChanged, nodeChanged, cancelRequested loop.Bell
+
+	// intake lasts for as long as the executor takes runs, and drain ends it.
+	intake context.Context
+	drain  context.CancelFunc
+}
+
+// Run executes until ctx ends, and then drains: it takes no more runs, and gives
+// those under way DrainTimeout to finish.
+func Run(ctx context.Context, cfg Config) error {
+	if err := cfg.Validate(); err != nil {
+		return err
+	}
+	log := cmp.Or(cfg.Log, slog.Default()).With("service", "executor")
+	st, err := store.Open(ctx, cfg.DatabaseURL, log)
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+	b, err := bus.Connect(ctx, cfg.NATSURL, log)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+
+	e := &executor{
+		Options: cfg.Options, store: st, bus: b, log: log, jobs: newJobs(int(cfg.Slots)), ended: make(chan *job, cfg.Slots),
+		routesChanged: loop.NewBell(), nodeChanged: loop.NewBell(), cancelRequested: loop.NewBell(),
+	}
+	e.runners = runner.NewRegistry(func() { e.routesChanged.Ring(); e.nodeChanged.Ring() })
+	e.intake, e.drain = context.WithCancel(ctx)
+	defer e.drain()
+	closeRunners, err := e.addRunners(cfg)
+	if err != nil {
+		return err
+	}
+	defer closeRunners()
+
+	server, err := rpc.Listen(cfg.GRPC, st, log)
+	if err != nil {
+		return err
+	}
+	e.node = cfg.nodeID(server.Addr())
+	pb.RegisterExecutorServiceServer(server, service{executor: e})
+	return e.serve(ctx, server, cfg.Started)
+}
+
+func (e *executor) serve(ctx context.Context, server *rpc.Server, started func(string)) error {
+	// Leases, outcomes and the server all go on during the drain, which is after ctx.
+	alive, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	var background, intake sync.WaitGroup
+	var serveErr error
+	background.Go(func() {
+		serveErr = server.Serve(alive, e.ready)
+		stop()
+	})
+	background.Go(func() {
+		e.store.Listen(alive, func(store.Topic, string) { e.cancelRequested.Ring() }, store.CancelRequested)
+	})
+	background.Go(func() { loop.Run(alive, e.log, "renewing leases", e.cancelRequested, e.renewLeases) })
+	background.Go(func() { e.recordOutcomes(alive) })
+
+	if err := loop.Retry(ctx, e.log, "joining the other executors", e.renewNode); err == nil && started != nil {
+		started(server.Addr())
+	}
+	intake.Go(func() { e.keepNode(e.intake) })
+	intake.Go(func() { e.takeRuns(e.intake) })
+
+	select {
+	case <-ctx.Done():
+	case <-alive.Done():
+	}
+	e.drain()
+	intake.Wait()
+	e.finishJobs()
+	stop()
+	e.jobs.waitIdle(context.Background())
+	close(e.ended)
+	background.Wait()
+	return serveErr
+}
+
+// finishJobs waits for the runs under way, and then stops those that are left.
+func (e *executor) finishJobs() {
+	if active := len(e.jobs.list()); active > 0 {
+		e.log.Info("waiting for runs to finish", "runs", active, "at_most", e.DrainTimeout)
+	}
+	wait := func(patience time.Duration) {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		e.jobs.waitIdle(ctx)
+	}
+	wait(e.DrainTimeout)
+	for _, job := range e.jobs.list() {
+		job.stop(runner.ErrShutdown)
+	}
+	// If the database stays away for longer, the sweeper will fail these runs anyway.
+	wait(e.AckWait)
+}
+
+func (e *executor) ready(ctx context.Context) error {
+	return errors.Join(e.intake.Err(), e.store.Ping(ctx), e.bus.Ping())
+}

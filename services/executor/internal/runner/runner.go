@@ -1,0 +1,51 @@
+// Package runner is the contract between the executor and the kinds of work that it drives.
+package runner
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+// Why a job's context ends early.
+var (
+	ErrTimeout   = errors.New("the time limit was reached")
+	ErrCancelled = errors.New("the run was cancelled")
+	ErrShutdown  = errors.New("the executor is shutting down")
+	ErrLeaseLost = errors.New("the lease could not be renewed")
+)
+
+// A Job is a claimed run, with its task as it was when the run was queued.
+type Job struct {
+	store.Claim
+	Task *pb.Task
+	// Node is the executor's ID.
+	Node string
+}
+
+// Timeout returns the job's time limit.
+func (j Job) Timeout() time.Duration { return time.Duration(j.Task.TimeoutSeconds) * time.Second }
+
+// A Runner does one kind of work.
+type Runner interface {
+	// Run returns once the work is over. When ctx ends it stops the work, and returns Interrupted.
+	Run(ctx context.Context, job Job) store.Outcome
+}
+
+// Interrupted returns the outcome of a job whose context has ended.
+func Interrupted(ctx context.Context, job Job) store.Outcome {
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, ErrTimeout):
+		return store.Failure(vocab.ClassTimeout, "The run was stopped at its time limit of %s.", job.Timeout())
+	case errors.Is(cause, ErrCancelled):
+		return store.Outcome{Status: vocab.Cancelled}
+	case errors.Is(cause, ErrLeaseLost):
+		return store.Failure(vocab.ClassStuck, "The executor %s could not renew its lease, and stopped the run. The work may be partly done.", job.Node)
+	default:
+		return store.Failure(vocab.ClassExecutor, "The executor %s shut down before the run was over. The work may be partly done.", job.Node)
+	}
+}

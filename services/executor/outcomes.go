@@ -1,0 +1,36 @@
+package executor
+
+import (
+	"context"
+
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+// recordOutcomes commits the outcomes of jobs in batches, until e.ended is
+// closed. Once ctx has ended it gives up on those that the database does not take.
+func (e *executor) recordOutcomes(ctx context.Context) {
+	for jobs := loop.Batch(e.ended, batch); jobs != nil; jobs = loop.Batch(e.ended, batch) {
+		endings := make([]store.Ending, len(jobs))
+		for i, job := range jobs {
+			endings[i] = store.Ending{Ticket: job.Ticket, Outcome: job.outcome}
+		}
+		err := loop.Retry(ctx, e.log, "recording outcomes", func(ctx context.Context) error {
+			ctx, cancel := context.WithTimeout(ctx, e.AckWait)
+			defer cancel()
+			return e.store.FinishRuns(ctx, endings)
+		})
+		for _, job := range jobs {
+			job.watchdog.Stop()
+			if err == nil {
+				// A crash before this brings the message again, to find the run finished.
+				job.delivery.Ack()
+			}
+			if job.outcome.Status == vocab.Failed {
+				e.log.Info("a run failed", "run", job.RunID, "task", job.TaskID, "error_class", job.outcome.ErrorClass)
+			}
+		}
+		e.jobs.release(0, jobs...)
+	}
+}

@@ -1,0 +1,37 @@
+package executor
+
+import (
+	"context"
+	"slices"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+)
+
+type service struct {
+	pb.UnimplementedExecutorServiceServer
+	*executor
+}
+
+func (s service) ListActiveRuns(ctx context.Context, _ *pb.ListActiveRunsRequest) (*pb.ListActiveRunsResponse, error) {
+	if _, err := rpc.Operator(ctx); err != nil {
+		return nil, err
+	}
+	jobs := s.jobs.list()
+	slices.SortFunc(jobs, func(a, b *job) int { return a.StartedAt.Compare(b.StartedAt) })
+	list := &pb.ListActiveRunsResponse{NodeId: s.node, Draining: s.intake.Err() != nil}
+	for _, job := range jobs {
+		list.Runs = append(list.Runs, &pb.ActiveRun{RunId: job.RunID.String(), TaskId: job.TaskID.String(), StartedAt: timestamppb.New(job.StartedAt)})
+	}
+	return list, nil
+}
+
+func (s service) Drain(ctx context.Context, _ *pb.DrainRequest) (*pb.DrainResponse, error) {
+	if _, err := rpc.Operator(ctx); err != nil {
+		return nil, err
+	}
+	s.drain()
+	return &pb.DrainResponse{ActiveRuns: int32(len(s.jobs.list()))}, nil
+}

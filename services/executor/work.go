@@ -1,0 +1,48 @@
+package executor
+
+import (
+	"context"
+	"runtime/debug"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+// start sets a claimed run to work, under a lease that began no earlier than leased.
+func (e *executor) start(claim store.Claim, d delivery, leased time.Time) {
+	ctx, stop := context.WithCancelCause(context.Background())
+	j := &job{Claim: claim, delivery: d, stop: stop}
+	j.watchdog = time.AfterFunc(e.leaseLeft(leased), func() { stop(runner.ErrLeaseLost) })
+	e.jobs.add(j)
+	go func() {
+		j.outcome = e.work(ctx, claim)
+		stop(nil)
+		e.ended <- j
+	}()
+}
+
+func (e *executor) work(ctx context.Context, claim store.Claim) (outcome store.Outcome) {
+	defer func() {
+		if p := recover(); p != nil {
+			e.log.Error("a run panicked", "run", claim.RunID, "panic", p, "stack", string(debug.Stack()))
+			outcome = store.Failure(vocab.ClassExecutor, "Belfry failed while running this. The log of %s has the cause.", e.node)
+		}
+	}()
+	if claim.TaskDeleted {
+		return store.Failure(vocab.ClassTaskMissing, "The task was deleted before the run started.")
+	}
+	task, err := claim.Task()
+	if err != nil {
+		return store.Failure(vocab.ClassExecutor, "%v", err)
+	}
+	r := e.runners.Get(claim.Route)
+	if r == nil {
+		return store.Failure(vocab.ClassExecutor, "The executor %s no longer serves %s.", e.node, claim.Route)
+	}
+	job := runner.Job{Claim: claim, Task: task, Node: e.node}
+	ctx, cancel := context.WithTimeoutCause(ctx, job.Timeout(), runner.ErrTimeout)
+	defer cancel()
+	return r.Run(ctx, job)
+}
