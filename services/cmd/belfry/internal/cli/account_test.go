@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"net"
+	"strings"
+	"testing"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+)
+
+func TestUsersAndTokens(t *testing.T) {
+	t.Parallel()
+	admin, sys := start(t, nil)
+	contains(t, admin.ok("whoami"), "admin, operator")
+	admin.ok("user", "create", "robot")
+	secret := strings.TrimSpace(admin.ok(words("token create ci --user robot --expires-in 30d")...))
+	robot := terminal{t: t, flags: []string{"--server", sys.GRPC, "--token", secret}}
+	contains(t, robot.ok("whoami"), "robot")
+	robot.fails(1, "admin", "user", "list")
+
+	if user := answer(admin, &pb.User{}, words("user edit robot --enabled off")...); user.Enabled == nil || user.EffectivelyEnabled {
+		t.Errorf("switched off: %v", user)
+	}
+	if user := answer(admin, &pb.User{}, words("user edit robot --enabled default --role admin")...); user.Enabled != nil || user.Role != "admin" {
+		t.Errorf("back to the default: %v", user)
+	}
+	contains(t, robot.ok("user", "list"), "robot")
+
+	admin.ok(words("token revoke ci --user robot")...)
+	contains(t, admin.ok(words("token list --user robot")...), "revoked", "valid")
+	robot.fails(1, "BELFRY_TOKEN", "whoami")
+}
+
+func TestDeployment(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, nil)
+	contains(t, term.ok("tenant", "create", "acme"), "Token:")
+	if tenant := answer(term, &pb.Tenant{}, words("tenant edit acme --enabled-by-default off")...); tenant.EnabledByDefault || tenant.Name != "acme" {
+		t.Errorf("got %v", tenant)
+	}
+	contains(t, term.ok("tenant", "list"), "acme", "off")
+
+	term.ok(words("settings edit --shell-enabled off --keep-days 12")...)
+	if settings := answer(term, &pb.Settings{}, "settings"); !settings.Enabled || settings.ShellEnabled || settings.Retention.Days != 12 {
+		t.Errorf("got %v", settings)
+	}
+	term.fails(2, "on", words("settings edit --enabled maybe")...)
+	systest.Await(t, "an executor", func() bool { return strings.Contains(term.ok("node", "list"), "primary") })
+}
+
+func TestGroups(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, nil)
+	term.ok("group", "create", "ops")
+	term.ok(words("task create inside --prompt p --daily 9:00 --paused --group ops")...)
+	term.ok(words("task create outside --prompt p --daily 9:00 --paused")...)
+	term.ok("group", "rename", "ops", "infra")
+	if tasks := answer(term, &pb.ListTasksResponse{}, "task", "list", "--group", "infra").Items; len(tasks) != 1 || tasks[0].Name != "inside" {
+		t.Errorf("got %v", tasks)
+	}
+	term.ok("group", "delete", "infra")
+	contains(t, term.ok("group", "list"), "belfry group create")
+}
+
+func TestConnectionErrors(t *testing.T) {
+	t.Parallel()
+	local, sys := start(t, nil)
+	// This would succeed if the local admin's token went to a named server.
+	local.fails(2, "--token", "whoami", "--server", sys.GRPC)
+	local.fails(2, "HOST:PORT", "whoami", "--server", sys.HTTP, "--token", "t")
+	local.fails(2, "--token", "whoami", "--token", "two words")
+	local.fails(1, "cannot reach", "whoami", "--server", sys.GRPC, "--token", sys.AdminToken, "--tls")
+
+	term := terminal{t: t}
+	term.fails(1, "belfry up", "whoami", "--data-dir", t.TempDir())
+	hangsUp, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer hangsUp.Close()
+	go func() {
+		for conn, err := hangsUp.Accept(); err == nil; conn, err = hangsUp.Accept() {
+			conn.Close()
+		}
+	}()
+	term.fails(1, "cannot reach Belfry at "+hangsUp.Addr().String(), "whoami", "--server", hangsUp.Addr().String(), "--token", "t")
+}

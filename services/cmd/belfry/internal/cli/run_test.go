@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+)
+
+func TestRunAndTranscript(t *testing.T) {
+	t.Parallel()
+	const hostile = "\x1b[2J\u009b\u202e\x7f\r"
+	term, _ := start(t, func(r modeltest.Request) modeltest.Response {
+		if r.Step() == 0 {
+			return modeltest.Response{Calls: []modeltest.Call{{Name: "write_file", Input: `{"path":"a.txt","content":"hi"}`}}}
+		}
+		return modeltest.Response{Text: "Wrote it." + hostile + "Bye."}
+	})
+	term.ok("task", "create", "note", "--prompt", "Write a note."+hostile+".", "--daily", "9:00", "--paused")
+	contains(t, term.ok("run", "list", "--task", "note"), "belfry task run")
+	term.fails(1, "has not run yet", "run", "show", "note")
+
+	run := answer(term, &pb.Run{}, "task", "run", "note", "--wait")
+	contains(t, term.ok("run", "transcript", "note"), "] user\n  Write a note.", "calls write_file", "a.txt", "write_file returned", `Wrote it.\x1b[2J`, "SUCCEEDED")
+	contains(t, term.ok("run", "list", "--trigger", "manual", "--status", "succeeded", "--kind", "prompt"), run.Id, "JST", "Wrote it.")
+	contains(t, term.ok("session", "list"), run.GetSessionId(), "Scheduled: note")
+	messages := answer(term, &pb.ListMessagesResponse{}, "session", "show", run.GetSessionId()).Messages
+	contains(t, messages[len(messages)-1].Content, hostile)
+
+	for _, line := range []string{"task show note", "run list", "run show " + run.Id, "run transcript " + run.TaskId, "session show " + run.GetSessionId()} {
+		if out := term.ok(words(line)...) + term.ok(words(line+" --json")...); strings.ContainsAny(out, "\x1b\u009b\u202e\x7f\r") {
+			t.Errorf("%s printed a control character: %q", line, out)
+		}
+	}
+
+	backfill := words("task backfill note --from 2020-01-01T09:00 --to 2020-01-03T09:00")
+	contains(t, term.ok(backfill...), "Queued 2 slots")
+	contains(t, term.ok(backfill...), "Queued 0 slots; 2 had")
+	contains(t, term.ok("run", "list", "--trigger", "backfill"), "2020-01-01 09:00:00 JST", "2020-01-02 09:00:00 JST")
+}
+
+func TestFailedRunExitsOneAndRingsTheBell(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, func(modeltest.Request) modeltest.Response {
+		return modeltest.Response{Status: http.StatusBadRequest, Text: "no such model"}
+	})
+	contains(t, term.ok("notification", "list"), "No notifications")
+	term.ok(words("task create doomed --prompt p --daily 9:00 --paused --run-now")...)
+	bell := func() *pb.ListNotificationsResponse {
+		return answer(term, &pb.ListNotificationsResponse{}, "notification", "list")
+	}
+	systest.Await(t, "the first failure", func() bool { return bell().UndismissedCount == 1 })
+
+	stdout, stderr, code := term.run("task", "run", "doomed", "--wait")
+	contains(t, stdout, "the agent failed", "no such model")
+	if contains(t, stderr, "FAILED"); code != 1 {
+		t.Errorf("exit code %d", code)
+	}
+	systest.Await(t, "the second failure", func() bool { return bell().UndismissedCount == 2 })
+	term.fails(2, "--all", "notification", "dismiss")
+	term.ok("notification", "dismiss", bell().Notifications[0].Id)
+	contains(t, term.ok("notification", "list"), "seen", "new", "doomed")
+	term.ok("notification", "dismiss", "--all")
+	if left := bell().UndismissedCount; left != 0 {
+		t.Errorf("%d left", left)
+	}
+}
+
+func TestSkipsAreExplainedAndRunsCancelled(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, func(modeltest.Request) modeltest.Response { return modeltest.Response{Hold: make(chan struct{})} })
+	term.ok(words("task create slow --prompt p --every 1s")...)
+	systest.Await(t, "a skipped slot", func() bool {
+		return strings.Contains(term.ok("run", "list", "--status", "skipped"), "the run before it had not finished")
+	})
+	term.ok("task", "pause", "slow")
+	skipped := answer(term, &pb.ListRunsResponse{}, "run", "list", "--status", "skipped").Items[0]
+	term.fails(1, "no transcript", "run", "transcript", skipped.Id)
+
+	term.ok("run", "cancel", answer(term, &pb.Run{}, "run", "show", "slow").Id)
+	systest.Await(t, "the cancellation", func() bool {
+		return answer(term, &pb.Run{}, "run", "show", "slow").Status == vocab.Cancelled
+	})
+}
