@@ -2,10 +2,12 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
 )
 
 // SummaryLength is the most characters in a run's summary, the ellipsis aside.
@@ -16,28 +18,21 @@ func Clean(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-// Summary returns the start of s as one line, cut at a word where there is one to cut at.
+// Summary returns the start of s as one line, cut at a word where there is one
+// to cut at, and else between characters as people see them.
 func Summary(s string) string {
-	line := []rune(strings.Join(strings.Fields(Clean(s)), " "))
-	if len(line) <= SummaryLength {
-		return string(line)
+	line := strings.Join(strings.Fields(Clean(s)), " ")
+	if utf8.RuneCountInString(line) <= SummaryLength {
+		return line
 	}
-	for i := SummaryLength; i > SummaryLength/2; i-- {
-		if line[i] == ' ' {
-			return string(line[:i]) + "…"
+	length, lastCharacter, lastWord := 0, 0, 0
+	for characters := uniseg.NewGraphemes(line); characters.Next() && length <= SummaryLength; length += len(characters.Runes()) {
+		lastCharacter, _ = characters.Positions()
+		if characters.Str() == " " && length > SummaryLength/2 {
+			lastWord = lastCharacter
 		}
 	}
-	cut := SummaryLength
-	for cut > 1 && continuesCharacter(line[cut-1], line[cut]) {
-		cut--
-	}
-	return string(line[:cut]) + "…"
-}
-
-// continuesCharacter reports whether people see r as part of the character before it.
-func continuesCharacter(before, r rune) bool {
-	const joiner = '\u200d'
-	return before == joiner || r == joiner || unicode.In(r, unicode.M, unicode.Sk)
+	return line[:cmp.Or(lastWord, lastCharacter)] + "…"
 }
 
 // Clip keeps the head and tail of s, about limit bytes in all, and says how much it left out.

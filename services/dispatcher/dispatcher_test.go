@@ -1,0 +1,147 @@
+package dispatcher_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+)
+
+func TestMain(m *testing.M) { systest.Main(m) }
+
+// gated starts a system whose model answers once release is called.
+func gated(t *testing.T) (sys *systest.System, release func()) {
+	t.Helper()
+	gate := make(chan struct{})
+	return systest.Start(t, systest.Options{Model: func(modeltest.Request) modeltest.Response {
+		return modeltest.Response{Text: "Done.", Hold: gate}
+	}}), func() { close(gate) }
+}
+
+func open(t *testing.T) *systest.System {
+	t.Helper()
+	sys, release := gated(t)
+	release()
+	return sys
+}
+
+func prompt() *pb.Task { return &pb.Task{Prompt: new("go")} }
+
+// rewind makes a task look as if nothing had dispatched it for so many years.
+func rewind(t *testing.T, sys *systest.System, task *pb.Task, years int) time.Time {
+	t.Helper()
+	first := task.NextRunAt.AsTime().AddDate(-years, 0, 0)
+	servertest.Exec(t, sys.DatabaseURL, "UPDATE tasks SET next_run_at = $2, due_at = $2 WHERE id = $1", task.Id, first)
+	servertest.Exec(t, sys.DatabaseURL, "NOTIFY belfry_schedule")
+	return first
+}
+
+func TestARunIsForItsSlotAndNeverEarly(t *testing.T) {
+	t.Parallel()
+	sys := open(t)
+	task := systest.Create(t, sys.Admin, "*/2 * * * * *", prompt())
+	systest.AwaitRuns(t, sys.Admin, task.Id, 2, systest.Is(vocab.Succeeded))
+	runs := systest.Runs(t, sys.Admin, task.Id, nil)
+	if !runs[0].ScheduledFor.AsTime().Equal(task.NextRunAt.AsTime()) {
+		t.Errorf("the first row is for %v, want %v", runs[0].ScheduledFor.AsTime(), task.NextRunAt.AsTime())
+	}
+	for _, run := range runs {
+		if run.TriggerSource != vocab.TriggerScheduled || run.QueuedAt.AsTime().Before(run.ScheduledFor.AsTime()) {
+			t.Errorf("run = %v", run)
+		}
+	}
+}
+
+func TestAnOverdueTaskFiresOnce(t *testing.T) {
+	t.Parallel()
+	sys := open(t)
+	task := systest.Create(t, sys.Admin, "@yearly", prompt())
+	first := rewind(t, sys, task, 4)
+
+	ran := systest.AwaitRuns(t, sys.Admin, task.Id, 1, systest.Is(vocab.Succeeded))
+	runs := systest.Runs(t, sys.Admin, task.Id, nil)
+	if len(runs) != 2 || runs[0].GetSkipReason() != vocab.SkipMissed || runs[0].SlotCount != 3 || !runs[0].ScheduledFor.AsTime().Equal(first) {
+		t.Errorf("runs = %v", runs)
+	}
+	if !ran[0].ScheduledFor.AsTime().Equal(first.AddDate(3, 0, 0)) {
+		t.Errorf("the run is not for the latest slot: %v", ran[0])
+	}
+	if next := systest.Task(t, sys.Admin, task.Id).NextRunAt; !next.AsTime().Equal(task.NextRunAt.AsTime()) {
+		t.Errorf("next_run_at = %v", next.AsTime())
+	}
+}
+
+func TestSlotsAreSkippedBehindARunWhichAPauseLetsFinish(t *testing.T) {
+	t.Parallel()
+	sys, release := gated(t)
+	task := systest.Create(t, sys.Admin, systest.EverySecond, prompt())
+	running := systest.AwaitRuns(t, sys.Admin, task.Id, 1, systest.Is(vocab.Running))
+	skipped := systest.AwaitRuns(t, sys.Admin, task.Id, 2, systest.Is(vocab.SkipPriorInFlight))
+	if skipped[0].FinishedAt == nil || skipped[0].SessionId != nil {
+		t.Errorf("skipped = %v", skipped[0])
+	}
+	if paused := systest.Update(t, sys.Admin, task.Id, &pb.Task{Status: vocab.TaskPaused}); paused.NextRunAt != nil {
+		t.Errorf("paused = %v", paused)
+	}
+	release()
+	systest.AwaitRun(t, sys.Admin, running[0].Id, vocab.Succeeded)
+}
+
+func TestSlotsAreSkippedWhileTheOwnerIsOff(t *testing.T) {
+	t.Parallel()
+	sys := open(t)
+	c, user := sys.User(t, "owner")
+	task := systest.Create(t, c, systest.EverySecond, prompt())
+	enable := func(on bool) {
+		if _, err := sys.Admin.Admin.UpdateUser(t.Context(), &pb.UpdateUserRequest{Id: user.Id, User: &pb.User{Enabled: &on}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	enable(false)
+	skipped := systest.AwaitRuns(t, c, task.Id, 2, systest.Is(vocab.SkipOwnerDisabled))
+	enable(true)
+	systest.AwaitRuns(t, c, task.Id, 1, func(run *pb.Run) bool {
+		return run.Status == vocab.Succeeded && run.ScheduledFor.AsTime().After(skipped[1].ScheduledFor.AsTime())
+	})
+}
+
+func TestOneManualRunWaitsBehindARunningOne(t *testing.T) {
+	t.Parallel()
+	sys, release := gated(t)
+	task := systest.Create(t, sys.Admin, systest.Distant, prompt())
+	first := systest.RunNow(t, sys.Admin, task.Id)
+	systest.AwaitRun(t, sys.Admin, first, vocab.Running)
+	second := systest.RunNow(t, sys.Admin, task.Id)
+	if third := systest.RunNow(t, sys.Admin, task.Id); second == first || third != second {
+		t.Errorf("runs %s, %s, %s", first, second, third)
+	}
+	release()
+	later := systest.AwaitRun(t, sys.Admin, second, vocab.Succeeded)
+	if earlier := systest.AwaitRun(t, sys.Admin, first); later.StartedAt.AsTime().Before(earlier.FinishedAt.AsTime()) {
+		t.Errorf("%v overlaps %v", later, earlier)
+	}
+	if after := systest.Task(t, sys.Admin, task.Id); !after.NextRunAt.AsTime().Equal(task.NextRunAt.AsTime()) {
+		t.Errorf("run now moved next_run_at to %v", after.NextRunAt)
+	}
+}
+
+func TestABrokenRowHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	sys := open(t)
+	broken, sound := systest.Create(t, sys.Admin, "@yearly", prompt()), systest.Create(t, sys.Admin, systest.EverySecond, prompt())
+	servertest.Exec(t, sys.DatabaseURL, "UPDATE task_revisions SET timezone = 'Gone/Zone' WHERE task_id = $1", broken.Id)
+	rewind(t, sys, broken, 1)
+
+	if bell := systest.AwaitBell(t, sys.Admin, 1); bell[0].NotifType != vocab.NotifyPaused || !strings.Contains(bell[0].Description, "Gone/Zone") {
+		t.Errorf("bell = %v", bell)
+	}
+	if reason := systest.Task(t, sys.Admin, broken.Id).GetPauseReason(); reason != vocab.PauseScheduleInvalid {
+		t.Errorf("pause_reason = %q", reason)
+	}
+	systest.AwaitRuns(t, sys.Admin, sound.Id, 2, systest.Is(vocab.Succeeded))
+}
