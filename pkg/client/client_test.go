@@ -58,7 +58,8 @@ func TestIteratorsFollowCursors(t *testing.T) {
 	}
 	req := &pb.ListGroupsRequest{Limit: new(int32(2))}
 	paged := c.AllGroups(t.Context(), req)
-	for range paged {
+	for _, err := range paged {
+		check(t, err)
 		break
 	}
 	for _, seq := range []func(func(*pb.Group, error) bool){paged, paged, c.AllGroups(t.Context(), nil)} {

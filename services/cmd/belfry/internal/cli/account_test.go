@@ -27,6 +27,9 @@ func TestUsersAndTokens(t *testing.T) {
 	}
 	contains(t, robot.ok("user", "list"), "robot")
 
+	if _, stderr, code := robot.run("token", "revoke", secret); code != 1 || strings.Contains(stderr, secret) {
+		t.Errorf("revoking by the secret exited %d with %q", code, stderr)
+	}
 	admin.ok(words("token revoke ci --user robot")...)
 	contains(t, admin.ok(words("token list --user robot")...), "revoked", "valid")
 	robot.fails(1, "BELFRY_TOKEN", "whoami")

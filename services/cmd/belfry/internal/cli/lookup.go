@@ -16,6 +16,12 @@ type named interface {
 	GetName() string
 }
 
+type unknownNameError struct{ kind, name string }
+
+func (e unknownNameError) Error() string {
+	return fmt.Sprintf("no %s is named %q: see `belfry %[1]s list`", e.kind, e.name)
+}
+
 func isID(ref string) bool {
 	const canonicalLength = 36
 	return len(ref) == canonicalLength && uuid.Validate(ref) == nil
@@ -42,7 +48,7 @@ func idOf[T named](kind, ref string, candidates iter.Seq2[T, error]) (string, er
 	}
 	switch len(ids) {
 	case 0:
-		return "", fmt.Errorf("no %s is named %q: see `belfry %[1]s list`", kind, ref)
+		return "", unknownNameError{kind, ref}
 	case 1:
 		return ids[0], nil
 	default:

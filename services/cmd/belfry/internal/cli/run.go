@@ -109,6 +109,9 @@ type runCancel struct {
 }
 
 func (c *runCancel) Run(ctx context.Context, r *remote) error {
+	if !isID(c.ID) {
+		return badInput("%.40q is not a run's ID: find it with `belfry run list`", c.ID)
+	}
 	run, err := r.Runs.CancelRun(ctx, &pb.CancelRunRequest{Id: c.ID})
 	if err != nil {
 		return err
@@ -164,8 +167,7 @@ func (r *remote) printRun(run *pb.Run) error {
 			fields = append(fields, field{"Attempt", fmt.Sprint(run.Attempt)})
 		}
 		if usage := run.Usage; usage.GetModelCalls() > 0 {
-			fields = append(fields, field{"Model", fmt.Sprintf("%s, %s in, %d out",
-				count(usage.ModelCalls, "call"), count(usage.InputTokens, "token"), usage.OutputTokens)})
+			fields = append(fields, field{"Model", usageWords(usage)})
 		}
 		if run.Result != nil && run.Result.ExitCode != nil {
 			fields = append(fields, field{"Exit code", fmt.Sprint(run.Result.GetExitCode())})

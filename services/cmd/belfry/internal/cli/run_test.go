@@ -81,6 +81,7 @@ func TestSkipsAreExplainedAndRunsCancelled(t *testing.T) {
 	skipped := answer(term, &pb.ListRunsResponse{}, "run", "list", "--status", "skipped").Items[0]
 	term.fails(1, "no transcript", "run", "transcript", skipped.Id)
 
+	term.fails(2, "belfry run list", "run", "cancel", "slow")
 	term.ok("run", "cancel", answer(term, &pb.Run{}, "run", "show", "slow").Id)
 	systest.Await(t, "the cancellation", func() bool {
 		return answer(term, &pb.Run{}, "run", "show", "slow").Status == vocab.Cancelled

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -88,6 +89,10 @@ func (c *tokenRevoke) Run(ctx context.Context, r *remote, parent *tokenCommands)
 		return err
 	}
 	id, err := idOf("token", c.Ref, r.AllTokens(ctx, &pb.ListTokensRequest{UserId: userID}))
+	if _, unknown := errors.AsType[unknownNameError](err); unknown {
+		// The argument is not repeated, because it may well be the secret.
+		return errors.New("no token has that name: give a name or ID from `belfry token list`")
+	}
 	if err != nil {
 		return err
 	}

@@ -90,6 +90,15 @@ func retentionWords(retention *pb.Retention) string {
 	return cmp.Or(strings.Join(bounds, ", "), "all, for ever")
 }
 
+// usageWords leaves out the tokens where the model's server did not count them.
+func usageWords(usage *pb.Usage) string {
+	calls := count(usage.ModelCalls, "call")
+	if usage.InputTokens == 0 && usage.OutputTokens == 0 {
+		return calls
+	}
+	return fmt.Sprintf("%s, %s in, %d out", calls, count(usage.InputTokens, "token"), usage.OutputTokens)
+}
+
 func count(n int32, noun string) string {
 	if n == 1 {
 		return "1 " + noun
