@@ -360,7 +360,7 @@ func TestOneBellDespiteDowntimeAndRedelivery(t *testing.T) {
 func TestSIGTERMDrains(t *testing.T) {
 	t.Parallel()
 	release := make(chan struct{})
-	c := newCluster(t, func(req modeltest.Request) modeltest.Response {
+	c := newCluster(t, func(modeltest.Request) modeltest.Response {
 		return modeltest.Response{Text: "Finished.", Hold: release}
 	})
 	c.start("dispatcher")
