@@ -28,11 +28,11 @@ var openAPI []byte
 // Config is the service's flags, and the hooks of a program that embeds it.
 type Config struct {
 	DatabaseURL     string `help:"PostgreSQL's URL." required:"" placeholder:"URL"`
-	HTTP            string `help:"Address to serve REST on." default:"127.0.0.1:8080" placeholder:"ADDR"`
-	GRPC            string `help:"Address to serve gRPC on." default:"127.0.0.1:9090" placeholder:"ADDR"`
-	Notifier        string `help:"The notifier's gRPC address." default:"127.0.0.1:9093" placeholder:"ADDR"`
+	HTTP            string `help:"Address to serve REST on. Default: ${default}." default:"127.0.0.1:8080" placeholder:"ADDR"`
+	GRPC            string `help:"Address to serve gRPC on. Default: ${default}." default:"127.0.0.1:9090" placeholder:"ADDR"`
+	Notifier        string `help:"The notifier's gRPC address. Default: ${default}." default:"127.0.0.1:9093" placeholder:"ADDR"`
 	DataDir         string `help:"Where to write the first admin's token and the gRPC address." placeholder:"DIR"`
-	DefaultTimezone string `help:"Time zone of tasks that name none." default:"UTC" placeholder:"ZONE"`
+	DefaultTimezone string `help:"Time zone of tasks that name none. Default: ${default}." default:"UTC" placeholder:"ZONE"`
 
 	Log *slog.Logger `kong:"-"`
 	// AlsoReady, if set, is a further check for /readyz.

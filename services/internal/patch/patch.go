@@ -43,6 +43,10 @@ func apply(target, changes protoreflect.Message, path string) bool {
 	case nested && field.Message() == nil:
 		return false
 	case nested && field.Cardinality() != protoreflect.Repeated && field.Message().ParentFile().Package() != "google.protobuf":
+		// Clearing part of a message that is not there must not make it.
+		if !target.Has(field) && !changes.Has(field) {
+			target = target.New()
+		}
 		return apply(target.Mutable(field).Message(), changes.Get(field).Message(), rest)
 	case changes.Has(field):
 		target.Set(field, changes.Get(field))

@@ -11,6 +11,7 @@ import (
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 )
@@ -72,6 +73,21 @@ func decode(body []byte, message proto.Message) error {
 	}
 	if protojson.Unmarshal(body, message) != nil {
 		return explain("", body, message.ProtoReflect())
+	}
+	return checkSwitches(body, message.ProtoReflect().Descriptor().Fields())
+}
+
+// checkSwitches refuses null for a boolean that cannot be unset. It would be
+// read as false, and so switch off what the caller meant to reset.
+func checkSwitches(body []byte, fields protoreflect.FieldDescriptors) error {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(body, &members); err != nil {
+		return err
+	}
+	for key, value := range members {
+		if field := fieldNamed(fields, key); field.Kind() == protoreflect.BoolKind && !field.HasPresence() && string(value) == "null" {
+			return fault.Invalid(field.TextName(), "must be %s", expected(field))
+		}
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func explain(prefix string, object []byte, message protoreflect.Message) error {
 	}
 	fields, seen := message.Descriptor().Fields(), map[protoreflect.FieldDescriptor]bool{}
 	for _, key := range slices.Sorted(maps.Keys(members)) {
-		field := cmp.Or(fields.ByTextName(key), fields.ByJSONName(key))
+		field := fieldNamed(fields, key)
 		if field == nil {
 			return fault.Invalid("", "unknown field %.80q", prefix+key)
 		}
@@ -45,6 +45,10 @@ func explain(prefix string, object []byte, message protoreflect.Message) error {
 		return fault.Invalid(path, "must be %s", expected(field))
 	}
 	return fault.Invalid("", "the body does not fit this route")
+}
+
+func fieldNamed(fields protoreflect.FieldDescriptors, key string) protoreflect.FieldDescriptor {
+	return cmp.Or(fields.ByTextName(key), fields.ByJSONName(key))
 }
 
 // expected names a field's JSON type.

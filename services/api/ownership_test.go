@@ -1,0 +1,236 @@
+package api_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+	"testing"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/dynamicpb"
+
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+)
+
+// apiMethods returns every RPC but those that the dispatcher and the executor serve.
+func apiMethods() map[string]protoreflect.MethodDescriptor {
+	methods := map[string]protoreflect.MethodDescriptor{}
+	protoregistry.GlobalFiles.RangeFilesByPackage("belfry.v1", func(file protoreflect.FileDescriptor) bool {
+		for i := range file.Services().Len() {
+			service := file.Services().Get(i)
+			if service.Name() == "DispatcherService" || service.Name() == "ExecutorService" {
+				continue
+			}
+			for j := range service.Methods().Len() {
+				methods[string(service.Methods().Get(j).Name())] = service.Methods().Get(j)
+			}
+		}
+		return true
+	})
+	return methods
+}
+
+// A protocol makes a call, and returns the HTTP status that its outcome stands for, and the answer's text.
+type protocol func(who actor, method protoreflect.MethodDescriptor, request object) (int, string)
+
+func overGRPC(who actor, method protoreflect.MethodDescriptor, request object) (int, string) {
+	in, out := dynamicpb.NewMessage(method.Input()), dynamicpb.NewMessage(method.Output())
+	if err := protojson.Unmarshal([]byte(encode(who.t, request)), in); err != nil {
+		who.t.Fatal(err)
+	}
+	c := who.client()
+	defer c.Close()
+	err := c.Conn().Invoke(who.t.Context(), fmt.Sprintf("/%s/%s", method.Parent().FullName(), method.Name()), in, out)
+	statuses := map[codes.Code]int{codes.OK: 200, codes.Unauthenticated: 401, codes.PermissionDenied: 403, codes.NotFound: 404}
+	return statuses[status.Code(err)], fmt.Sprint(protojson.Format(out), err)
+}
+
+// overREST finds the route in the OpenAPI file that the server gives out.
+func overREST(who actor, method protoreflect.MethodDescriptor, request object) (int, string) {
+	var spec struct {
+		Paths map[string]map[string]struct{ OperationID string }
+	}
+	if err := json.Unmarshal([]byte(who.get("/api/openapi.json").body), &spec); err != nil {
+		who.t.Fatal(err)
+	}
+	for route, operations := range spec.Paths {
+		for verb, operation := range operations {
+			if operation.OperationID == fmt.Sprintf("%s_%s", method.Parent().Name(), method.Name()) {
+				got := callRoute(who, strings.ToUpper(verb), route, request)
+				if verb == "delete" && got.status == 204 {
+					return 200, got.body
+				}
+				return got.status, got.body
+			}
+		}
+	}
+	return 0, "no REST route"
+}
+
+func callRoute(who actor, verb, route string, request object) answer {
+	body, query := object{}, url.Values{}
+	for name, value := range request {
+		switch resource, isBody := value.(object); {
+		case strings.Contains(route, "{"+name+"}"):
+			route = strings.Replace(route, "{"+name+"}", value.(string), 1)
+		case isBody:
+			body = resource
+		case verb == "GET":
+			query.Set(name, value.(string))
+		default:
+			body[name] = value
+		}
+	}
+	return who.call(verb, route+"?"+query.Encode(), body)
+}
+
+// An outcome is the status for a user of the owner's tenant, for an admin of it, and for another tenant's admin.
+type outcome struct{ peer, admin, foreignAdmin int }
+
+var (
+	open         = outcome{200, 200, 200}
+	private      = outcome{404, 404, 404}
+	adminsOnly   = outcome{403, 200, 200}
+	ownTenant    = outcome{403, 200, 404}
+	operatorOnly = outcome{403, 200, 403}
+)
+
+type ownershipCase struct {
+	method  string
+	request object
+	want    outcome
+}
+
+// ownershipCases gives the owner one of everything, each with the word "confidential" in it.
+// Their order lets the owner make every call at the end.
+func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase {
+	group := owner.post("/api/build/groups", object{"name": "confidential"}).ok().text("id")
+	id := path.Base(owner.addTask(object{"name": "confidential", "group_id": group, "status": "PAUSED"}))
+	token := owner.post("/api/tokens", object{"name": "spare"}).ok().text("id")
+	tenant := owner.get("/api/me").text("tenant_id")
+	run := servertest.Query[string](t, database, `
+		INSERT INTO runs (id, task_id, revision, owner_id, status, trigger_source)
+		VALUES (gen_random_uuid(), $1, 1, $2, 'AWAITING_APPROVAL', 'MANUAL_RUN_NOW') RETURNING id::text`, id, owner.id)
+	session := addSession(t, database, owner, run, "confidential")
+	notification := servertest.Query[string](t, database, `
+		INSERT INTO notifications (user_id, type, title, description, task_id, created_at)
+		VALUES ($1, 'scheduled_task_failed', 'confidential', '', $2, now()) RETURNING id::text`, owner.id, id)
+
+	return []ownershipCase{
+		{"CreateTask", object{"task": task(object{"status": "PAUSED"})}, open},
+		{"GetTask", object{"id": id}, private},
+		{"ListTasks", object{}, open},
+		{"ListTasks", object{"group_id": group}, open},
+		{"UpdateTask", object{"id": id, "task": object{"name": "renamed"}}, private},
+		{"RunTaskNow", object{"id": id}, private},
+		{"BackfillTask", object{"id": id, "from": "2024-01-01T00:00:00Z", "to": "2025-01-01T00:00:00Z"}, private},
+		{"ResetTaskExecutions", object{"id": id}, private},
+		{"PreviewSchedule", object{"cron": "@daily"}, open},
+		{"ListRuns", object{}, open},
+		{"ListRuns", object{"group_id": group}, open},
+		{"ListRuns", object{"task_id": id}, private},
+		{"ListTaskRuns", object{"task_id": id}, private},
+		{"GetRun", object{"id": run}, private},
+		{"CancelRun", object{"id": run}, private},
+		{"DeleteTask", object{"id": id}, private},
+		{"ListSessions", object{"origin": "ALL"}, open},
+		{"GetSession", object{"id": session}, private},
+		{"ListMessages", object{"session_id": session}, private},
+		{"GetScheduledRunContext", object{"session_id": session}, private},
+		{"CreateGroup", object{"name": "Reports"}, open},
+		{"ListGroups", object{}, open},
+		{"RenameGroup", object{"id": group, "name": "renamed"}, private},
+		{"DeleteGroup", object{"id": group}, private},
+		{"ListNotifications", object{}, open},
+		{"DismissNotification", object{"id": notification}, private},
+		{"DismissAllNotifications", object{}, open},
+		{"GetMe", object{}, open},
+		{"CreateToken", object{}, open},
+		{"CreateToken", object{"user_id": owner.id}, ownTenant},
+		{"ListTokens", object{}, open},
+		{"ListTokens", object{"user_id": owner.id}, ownTenant},
+		{"RevokeToken", object{"id": token}, outcome{404, 200, 404}},
+		{"CreateUser", object{"name": "newcomer"}, adminsOnly},
+		{"ListUsers", object{}, adminsOnly},
+		{"UpdateUser", object{"id": owner.id, "user": object{"enabled": true}}, ownTenant},
+		{"CreateTenant", object{"name": "third"}, operatorOnly},
+		{"ListTenants", object{}, adminsOnly},
+		{"UpdateTenant", object{"id": tenant, "tenant": object{"enabled_by_default": true}}, ownTenant},
+		{"GetSettings", object{}, operatorOnly},
+		{"UpdateSettings", object{"settings": object{"enabled": true}}, operatorOnly},
+		{"ListNodes", object{}, operatorOnly},
+	}
+}
+
+func holdings(owner actor) (all string) {
+	for _, list := range []string{tasksPath, "/api/build/runs", "/api/build/sessions?origin=ALL", "/api/build/groups", "/api/notifications"} {
+		all += owner.get(list).ok().body
+	}
+	return all
+}
+
+func TestEveryCallKeepsToItsOwner(t *testing.T) {
+	t.Parallel()
+	for name, call := range map[string]protocol{"gRPC": overGRPC, "REST": overREST} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			sys := systest.Start(t, systest.Options{})
+			admin := actor{t: t, base: sys.HTTP, grpc: sys.GRPC, token: sys.AdminToken}
+			owner, peer := admin.addUser("owner", "user"), admin.addUser("peer", "user")
+			foreignAdmin, _ := admin.addTenant("other")
+			tenant := owner.get("/api/me").text("tenant_id")
+			cases, methods, untested := ownershipCases(t, sys.DatabaseURL, owner), apiMethods(), apiMethods()
+			before := holdings(owner)
+
+			for _, c := range cases {
+				delete(untested, c.method)
+				for _, stranger := range []struct {
+					name   string
+					actor  actor
+					want   int
+					hidden []string
+				}{
+					{"no token", admin.with(""), 401, []string{"confidential"}},
+					{"a wrong token", admin.with("bfy_WRONG"), 401, []string{"confidential"}},
+					{"another user", peer, c.want.peer, []string{"confidential", owner.id}},
+					{"the tenant's admin", admin, c.want.admin, []string{"confidential"}},
+					{"another tenant's admin", foreignAdmin, c.want.foreignAdmin, []string{"confidential", owner.id, tenant}},
+				} {
+					got, text := call(stranger.actor, methods[c.method], c.request)
+					if got != stranger.want {
+						t.Errorf("%s %v by %s: got %d %s, want %d", c.method, c.request, stranger.name, got, text, stranger.want)
+					}
+					for _, secret := range stranger.hidden {
+						if strings.Contains(text, secret) {
+							t.Errorf("%s shows %s to %s: %s", c.method, secret, stranger.name, text)
+						}
+					}
+				}
+			}
+			for method := range untested {
+				t.Errorf("%s has no case", method)
+			}
+			if after := holdings(owner); after != before {
+				t.Errorf("strangers changed\n%s\ninto\n%s", before, after)
+			}
+			peer.post(tasksPath, task(object{"group_id": owner.get("/api/build/groups").text("items.0.id")})).refused(422, "no such group")
+
+			// The refusals above prove nothing unless the same requests work for the owner.
+			for _, c := range cases {
+				if c.want != private {
+					continue
+				}
+				if got, text := call(owner, methods[c.method], c.request); got != 200 {
+					t.Errorf("%s by the owner: got %d %s", c.method, got, text)
+				}
+			}
+		})
+	}
+}
