@@ -101,3 +101,15 @@ http:
       body: settings
     - selector: belfry.v1.AdminService.ListNodes
       get: /api/admin/nodes
+
+    - selector: belfry.v1.PluginService.ListHandlers
+      get: /api/build/handlers
+    - selector: belfry.v1.PluginService.ListPlugins
+      get: /api/admin/plugins
+    - selector: belfry.v1.PluginService.GetPlugin
+      get: /api/admin/plugins/{name}
+    - selector: belfry.v1.PluginService.UpdatePlugin
+      patch: /api/admin/plugins/{name}
+      body: "*"
+    - selector: belfry.v1.PluginService.RemovePlugin
+      delete: /api/admin/plugins/{name}

@@ -10,6 +10,7 @@ WHERE r.owner_id = @owner_id
   AND (r.queued_at, r.id) < (@before::timestamptz, @before_id::uuid)
   AND (sqlc.narg(task_id)::uuid IS NULL OR r.task_id = sqlc.narg(task_id))
   AND (sqlc.narg(group_id)::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = sqlc.narg(group_id)))
+  AND NOT (@exclude_built_in::boolean AND r.task_id IN (SELECT id FROM tasks WHERE declared_by = 'host'))
   AND (@status::text = '' OR r.status = @status)
   AND (@trigger_source::text = '' OR r.trigger_source = @trigger_source)
   AND (@kind::text = '' OR v.kind = @kind)
@@ -21,7 +22,7 @@ LIMIT @page_size;
 SELECT sqlc.embed(r), v.name AS task_name
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
-    SELECT (SELECT id FROM runs WHERE task_id = t.id ORDER BY queued_at DESC, id DESC LIMIT 1)
+    SELECT (SELECT id FROM runs WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' ORDER BY queued_at DESC, id DESC LIMIT 1)
     FROM tasks t WHERE t.id = ANY(@task_ids::uuid[])
 );
 

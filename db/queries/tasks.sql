@@ -28,6 +28,7 @@ FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revisio
 WHERE t.owner_id = @owner_id AND t.deleted_at IS NULL
   AND (t.created_at, t.id) < (@before::timestamptz, @before_id::uuid)
   AND (sqlc.narg(group_id)::uuid IS NULL OR t.group_id = sqlc.narg(group_id))
+  AND NOT (@exclude_built_in::boolean AND t.declared_by IS NOT DISTINCT FROM 'host')
   AND (@kind::text = '' OR v.kind = @kind)
   AND (@status::text = '' OR (t.pause_reason IS NULL) = (@status = 'ACTIVE'))
   AND (@text::text = '' OR strpos(lower(concat_ws(' ', v.name, v.spec ->> 'description')), lower(@text)) > 0)
@@ -94,3 +95,9 @@ FROM task_revisions v
 WHERE t.id = @id AND (v.task_id, v.revision) = (t.id, t.revision)
 RETURNING t.failure_streak, (t.pause_reason IS NULL AND t.deleted_at IS NULL)::boolean AS active,
           coalesce((v.spec ->> 'pause_after_failures')::integer, 0)::integer AS pause_after_failures;
+
+-- name: DeclaredTasks :many
+SELECT id, (deleted_at IS NOT NULL)::boolean AS deleted FROM tasks WHERE declared_by = @plugin::text ORDER BY id;
+
+-- name: UndeleteTask :exec
+UPDATE tasks SET deleted_at = NULL WHERE id = @id;

@@ -21,6 +21,7 @@ type Client struct {
 	Notifications pb.NotificationServiceClient
 	Account       pb.AccountServiceClient
 	Admin         pb.AdminServiceClient
+	Plugins       pb.PluginServiceClient
 
 	conn *grpc.ClientConn
 }
@@ -47,6 +48,7 @@ func New(addr, token string, opts ...grpc.DialOption) (*Client, error) {
 		Notifications: pb.NewNotificationServiceClient(conn),
 		Account:       pb.NewAccountServiceClient(conn),
 		Admin:         pb.NewAdminServiceClient(conn),
+		Plugins:       pb.NewPluginServiceClient(conn),
 		conn:          conn,
 	}, nil
 }

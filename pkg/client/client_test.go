@@ -113,7 +113,7 @@ func waitingRun(t *testing.T, opts ...grpc.DialOption) (*client.Client, string) 
 	check(t, err)
 	t.Cleanup(func() { _ = c.Close() })
 	task, err := c.Tasks.CreateTask(t.Context(), &pb.CreateTaskRequest{
-		Task: client.Daily("9:00").Apply(&pb.Task{Name: "waits", Handler: &pb.Handler{Ref: "absent:handler"}, Status: vocab.TaskPaused}),
+		Task: client.Daily("9:00").Apply(&pb.Task{Name: "waits", Prompt: new(neverAnswered), Status: vocab.TaskPaused}),
 	})
 	check(t, err)
 	started, err := c.Tasks.RunTaskNow(t.Context(), &pb.RunTaskNowRequest{Id: task.Id})

@@ -3,12 +3,14 @@ package client_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -39,7 +41,7 @@ func withBelfry(tests func()) error {
 	model := httptest.NewServer(http.HandlerFunc(answerAllQuiet))
 	defer model.Close()
 
-	up := exec.Command(binary, "up", "--data-dir", filepath.Join(dir, "data"), "--http", "127.0.0.1:0", "--grpc", "127.0.0.1:0", "--log-level", "warn")
+	up := exec.Command(binary, "up", "--data-dir", filepath.Join(dir, "data"), "--http", "127.0.0.1:0", "--grpc", "127.0.0.1:0", "--log-level", "warn", "--drain-timeout", "0s")
 	// Only these, so that a developer's own BELFRY_DATABASE_URL or model key is never used.
 	up.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "XDG_DATA_HOME=" + dir, "BELFRY_MODEL=openai/test", "OPENAI_BASE_URL=" + model.URL}
 	up.Stderr = os.Stderr
@@ -62,7 +64,13 @@ func withBelfry(tests func()) error {
 	return errors.Join(up.Process.Signal(syscall.SIGTERM), <-exited)
 }
 
-func answerAllQuiet(w http.ResponseWriter, _ *http.Request) {
+const neverAnswered = "Wait for ever."
+
+func answerAllQuiet(w http.ResponseWriter, r *http.Request) {
+	if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), neverAnswered) {
+		<-r.Context().Done()
+		return
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"All quiet."},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
 }

@@ -126,3 +126,19 @@ const (
 	NotifyFailed = "scheduled_task_failed"
 	NotifyPaused = "scheduled_task_paused"
 )
+
+// A plugin's kind.
+const (
+	PluginHost = "host"
+	PluginGo   = "go"
+	PluginWASM = "wasm"
+)
+
+// A plugin's status.
+const (
+	PluginReady    = "ready"
+	PluginLoading  = "loading"
+	PluginFailed   = "failed"
+	PluginDisabled = "disabled"
+	PluginGone     = "gone"
+)

@@ -125,5 +125,6 @@ func register(server grpc.ServiceRegistrar, st *store.Store, notifier *grpc.Clie
 	pb.RegisterGroupServiceServer(server, &groupService{store: st})
 	pb.RegisterAccountServiceServer(server, &accountService{store: st})
 	pb.RegisterAdminServiceServer(server, &adminService{store: st})
+	pb.RegisterPluginServiceServer(server, &pluginService{store: st})
 	pb.RegisterNotificationServiceServer(server, &notificationService{notifier: pb.NewNotificationServiceClient(notifier)})
 }

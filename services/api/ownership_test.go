@@ -54,6 +54,10 @@ func overGRPC(who actor, method protoreflect.MethodDescriptor, request object) (
 
 // overREST finds the route in the OpenAPI file that the server gives out.
 func overREST(who actor, method protoreflect.MethodDescriptor, request object) (int, string) {
+	if method.Name() == "InstallPlugin" {
+		got := who.installPlugin(encode(who.t, request["manifest"]), "\x00asm")
+		return got.status, got.body
+	}
 	var spec struct {
 		Paths map[string]map[string]struct{ OperationID string }
 	}
@@ -166,6 +170,12 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		{"GetSettings", object{}, operatorOnly},
 		{"UpdateSettings", object{"settings": object{"enabled": true}}, operatorOnly},
 		{"ListNodes", object{}, operatorOnly},
+		{"ListHandlers", object{}, open},
+		{"InstallPlugin", object{"manifest": object{"name": "p", "handlers": []object{{"name": "h"}}}, "module": "AGFzbQ=="}, operatorOnly},
+		{"ListPlugins", object{}, operatorOnly},
+		{"GetPlugin", object{"name": "p"}, operatorOnly},
+		{"UpdatePlugin", object{"name": "p", "enabled": false}, operatorOnly},
+		{"RemovePlugin", object{"name": "p"}, operatorOnly},
 	}
 }
 

@@ -26,7 +26,7 @@ func (s *runService) ListRuns(ctx context.Context, req *pb.ListRunsRequest) (*pb
 	if err != nil {
 		return nil, err
 	}
-	filter := store.RunFilter{GroupID: group, Status: req.Status, Trigger: req.TriggerSource, Kind: req.Kind, Text: req.Q}
+	filter := store.RunFilter{GroupID: group, Status: req.Status, Trigger: req.TriggerSource, Kind: req.Kind, Text: req.Q, ExcludeBuiltIn: req.ExcludeBuiltIn}
 	if req.TaskId != "" {
 		task, err := rpc.ID("task", req.TaskId)
 		if err != nil {

@@ -49,7 +49,9 @@ func (s *taskService) ListTasks(ctx context.Context, req *pb.ListTasksRequest) (
 	if err := fault.First(pageErr, filterErr, fault.OneOf("status", &req.Status, "", vocab.TaskActive, vocab.TaskPaused)); err != nil {
 		return nil, err
 	}
-	return s.store.ListTasks(ctx, rpc.Caller(ctx), store.TaskFilter{GroupID: group, Kind: req.Kind, Status: req.Status, Text: req.Q}, page)
+	return s.store.ListTasks(ctx, rpc.Caller(ctx), store.TaskFilter{
+		GroupID: group, Kind: req.Kind, Status: req.Status, Text: req.Q, ExcludeBuiltIn: req.ExcludeBuiltIn,
+	}, page)
 }
 
 func (s *taskService) UpdateTask(ctx context.Context, req *pb.UpdateTaskRequest) (*pb.Task, error) {

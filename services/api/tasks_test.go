@@ -80,6 +80,8 @@ func TestPatchChangesWhatItNames(t *testing.T) {
 	user.patch(saved, object{"retry": nil, "description": nil}).has(object{"retry": nil, "description": nil, "name": "Digest"})
 	user.patch(saved, object{"name": nil}).refused(422, "name")
 	user.patch(saved, object{"run_immediately": true}).refused(422, "run-now")
+	user.patch(saved, object{"handler": object{"ref": "a:b"}}).refused(422, "no plugin has declared a:b")
+	servertest.Exec(t, s.database, "INSERT INTO handlers (ref, plugin, description, operators_only) VALUES ('a:b', 'a', '', false)")
 	user.patch(saved, object{"handler": object{"ref": "a:b", "params": object{"x": 1, "y": object{"z": 2}}}}).has(object{"kind": "handler", "prompt": nil})
 	user.patch(saved, object{"handler": object{"params": object{"a.b": nil}}}).has(object{"handler": object{"ref": "a:b", "params": object{"a.b": nil}}})
 

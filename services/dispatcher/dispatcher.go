@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,6 +32,7 @@ const (
 type Options struct {
 	Residency     time.Duration `default:"15m" help:"How long a run may wait for an executor before it fails as stuck."`
 	SweepInterval time.Duration `default:"5s"  help:"How often to look for stuck runs."`
+	PluginGrace   time.Duration `default:"2m" help:"How long no executor may have a handler before its tasks pause."`
 }
 
 // Validate names the setting that is out of range.
@@ -37,6 +40,7 @@ func (o Options) Validate() error {
 	return fault.First(
 		fault.Duration("--residency", o.Residency, time.Second, 7*24*time.Hour),
 		fault.Duration("--sweep-interval", o.SweepInterval, 100*time.Millisecond, time.Hour),
+		fault.Duration("--plugin-grace", o.PluginGrace, time.Second, 7*24*time.Hour),
 	)
 }
 
@@ -86,12 +90,13 @@ func Run(ctx context.Context, cfg Config) error {
 	defer loops.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	bells := map[store.Topic]loop.Bell{store.ScheduleChanged: loop.NewBell(), store.OutboxChanged: loop.NewBell()}
+	bells := map[store.Topic]loop.Bell{store.ScheduleChanged: loop.NewBell(), store.OutboxChanged: loop.NewBell(), store.PluginsChanged: loop.NewBell()}
 	loops.Go(func() {
-		st.Listen(ctx, func(topic store.Topic, _ string) { bells[topic].Ring() }, store.ScheduleChanged, store.OutboxChanged)
+		st.Listen(ctx, func(topic store.Topic, _ string) { bells[topic].Ring() }, slices.Collect(maps.Keys(bells))...)
 	})
 	loops.Go(func() { loop.Run(ctx, log, "firing due tasks", bells[store.ScheduleChanged], d.fire) })
 	loops.Go(func() { loop.Run(ctx, log, "relaying the outbox", bells[store.OutboxChanged], d.relay) })
+	loops.Go(func() { loop.Run(ctx, log, "following plugins", bells[store.PluginsChanged], d.followPlugins) })
 	loops.Go(func() { loop.Run(ctx, log, "sweeping", nil, d.sweepPass) })
 
 	if cfg.Started != nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
 )
 
 // ackWait is short enough to wait for, and long enough for a loaded machine.
@@ -197,8 +198,14 @@ func (c *cluster) startAPI() {
 // start runs a service, and returns once it is ready.
 func (c *cluster) start(args ...string) *process {
 	c.t.Helper()
-	p := launch(c.t, c.env, belfry(c.t), args...)
+	return c.startProgram(belfry(c.t), args...)
+}
+
+func (c *cluster) startProgram(program string, args ...string) *process {
+	c.t.Helper()
+	p := launch(c.t, c.env, program, args...)
 	p.addresses(c.t)
+	systest.PauseUpkeep(c.t, c.database)
 	return p
 }
 

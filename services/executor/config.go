@@ -6,8 +6,10 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/pkg/plugin"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 )
 
@@ -19,6 +21,7 @@ type Options struct {
 	NodeID       string        `help:"The executor's name, unique among live ones. The default comes from the host's name."`
 	WorkspaceDir string        `type:"path" help:"Where runs get their folders."`
 	Model        string        `placeholder:"VENDOR/NAME" help:"The model that runs prompts: openai/NAME or anthropic/NAME."`
+	Skip         []string      `enum:"prompt,shell,wasm" placeholder:"KIND" help:"Kinds of work to leave to other executors: prompt, shell or wasm."`
 }
 
 // Validate names the setting that is out of range.
@@ -38,12 +41,16 @@ type Config struct {
 	GRPC        string `default:"127.0.0.1:9092" help:"Where to serve gRPC."`
 	Options     `embed:""`
 
-	Log *slog.Logger `kong:"-"`
+	// Plugins are built into this executor. Runs of their handlers go only to executors that have them.
+	Plugins []plugin.Plugin `kong:"-"`
+	Log     *slog.Logger    `kong:"-"`
 	// Getenv finds the model vendors' addresses and keys. It defaults to os.Getenv.
 	Getenv func(string) string `kong:"-"`
 	// Started, if set, is called with the bound address once the service is at work.
 	Started func(grpcAddr string) `kong:"-"`
 }
+
+func (o Options) serves(kind string) bool { return !slices.Contains(o.Skip, kind) }
 
 // nodeID defaults to a name that no other live process has, and that a restart keeps.
 func (o Options) nodeID(grpcAddr string) string {

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/upkeep"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
@@ -30,7 +32,7 @@ type executor struct {
 	// ended carries jobs whose work is over to the goroutine that records outcomes.
 	ended chan *job
 
-	routesChanged, nodeChanged, cancelRequested loop.Bell
+	routesChanged, nodeChanged, cancelRequested, pluginsChanged loop.Bell
 
 	// intake lasts for as long as the executor takes runs, and drain ends it.
 	intake context.Context
@@ -43,7 +45,8 @@ func Run(ctx context.Context, cfg Config) error {
 	if err := cfg.Validate(); err != nil {
 		return err
 	}
-	log := cmp.Or(cfg.Log, slog.Default()).With("service", "executor")
+	level := &upkeep.Level{}
+	log := level.Wrap(cmp.Or(cfg.Log, slog.Default()).With("service", "executor"))
 	st, err := store.Open(ctx, cfg.DatabaseURL, log)
 	if err != nil {
 		return err
@@ -57,12 +60,12 @@ func Run(ctx context.Context, cfg Config) error {
 
 	e := &executor{
 		Options: cfg.Options, store: st, bus: b, log: log, jobs: newJobs(int(cfg.Slots)), ended: make(chan *job, cfg.Slots),
-		routesChanged: loop.NewBell(), nodeChanged: loop.NewBell(), cancelRequested: loop.NewBell(),
+		routesChanged: loop.NewBell(), nodeChanged: loop.NewBell(), cancelRequested: loop.NewBell(), pluginsChanged: loop.NewBell(),
 	}
 	e.runners = runner.NewRegistry(func() { e.routesChanged.Ring(); e.nodeChanged.Ring() })
 	e.intake, e.drain = context.WithCancel(ctx)
 	defer e.drain()
-	closeRunners, err := e.addRunners(cfg)
+	closeRunners, err := e.addRunners(ctx, cfg, level)
 	if err != nil {
 		return err
 	}
@@ -88,8 +91,12 @@ func (e *executor) serve(ctx context.Context, server *rpc.Server, started func(s
 		stop()
 	})
 	background.Go(func() {
-		e.store.Listen(alive, func(store.Topic, string) { e.cancelRequested.Ring() }, store.CancelRequested)
+		bells := map[store.Topic]loop.Bell{store.CancelRequested: e.cancelRequested, store.PluginsChanged: e.pluginsChanged}
+		e.store.Listen(alive, func(topic store.Topic, _ string) { bells[topic].Ring() }, store.CancelRequested, store.PluginsChanged)
 	})
+	if e.serves(vocab.PluginWASM) {
+		background.Go(func() { e.keepModules(alive) })
+	}
 	background.Go(func() { loop.Run(alive, e.log, "renewing leases", e.cancelRequested, e.renewLeases) })
 	background.Go(func() { e.recordOutcomes(alive) })
 

@@ -18,7 +18,9 @@ type job struct {
 	stop     context.CancelCauseFunc
 	// watchdog stops the work just before the lease lapses, unless a renewal resets it.
 	watchdog *time.Timer
-	outcome  store.Outcome
+	// over is closed once the work is, and outcome is then set.
+	over    chan struct{}
+	outcome store.Outcome
 }
 
 // jobs keeps account of an executor's slots and of what fills them.

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"log/slog"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
@@ -27,9 +28,11 @@ func (e *executor) recordOutcomes(ctx context.Context) {
 				// A crash before this brings the message again, to find the run finished.
 				job.delivery.Ack()
 			}
+			level := slog.LevelDebug
 			if job.outcome.Status == vocab.Failed {
-				e.log.Info("a run failed", "run", job.RunID, "task", job.TaskID, "error_class", job.outcome.ErrorClass)
+				level = slog.LevelInfo
 			}
+			e.log.Log(ctx, level, "a run ended", "run", job.RunID, "task", job.TaskID, "status", job.outcome.Status, "error_class", job.outcome.ErrorClass)
 		}
 		e.jobs.release(0, jobs...)
 	}

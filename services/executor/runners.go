@@ -1,17 +1,20 @@
 package executor
 
 import (
+	"context"
 	"os"
 
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/agent"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/model"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/upkeep"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/workspace"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 )
 
 // addRunners registers each kind of work, and returns what frees their resources.
-func (e *executor) addRunners(cfg Config) (closeAll func(), err error) {
+func (e *executor) addRunners(ctx context.Context, cfg Config, level *upkeep.Level) (closeAll func(), err error) {
 	dir, err := cfg.workspaceDir()
 	if err != nil {
 		return nil, err
@@ -27,7 +30,22 @@ func (e *executor) addRunners(cfg Config) (closeAll func(), err error) {
 	if cfg.Model != "" && prompts.NoModel != nil {
 		return nil, fault.Invalid("--model", "%v", prompts.NoModel)
 	}
-	e.runners.Set(policy.RoutePrompt, prompts)
+	if cfg.serves(vocab.KindPrompt) {
+		e.runners.Set(policy.RoutePrompt, prompts)
+	}
+
+	chores := upkeep.Chores{Store: e.store, Workspaces: workspace.Dir(dir), Log: level}
+	if _, err := chores.RefreshSettings(ctx); err != nil {
+		return nil, err
+	}
+	if err := e.addPlugin(ctx, vocab.PluginHost, chores.Plugin()); err != nil {
+		return nil, err
+	}
+	for _, p := range cfg.Plugins {
+		if err := e.addPlugin(ctx, vocab.PluginGo, p); err != nil {
+			return nil, err
+		}
+	}
 
 	return func() {
 		if prompts.Model != nil {

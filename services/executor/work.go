@@ -13,12 +13,13 @@ import (
 // start sets a claimed run to work, under a lease that began no earlier than leased.
 func (e *executor) start(claim store.Claim, d delivery, leased time.Time) {
 	ctx, stop := context.WithCancelCause(context.Background())
-	j := &job{Claim: claim, delivery: d, stop: stop}
+	j := &job{Claim: claim, delivery: d, stop: stop, over: make(chan struct{})}
 	j.watchdog = time.AfterFunc(e.leaseLeft(leased), func() { stop(runner.ErrLeaseLost) })
 	e.jobs.add(j)
 	go func() {
 		j.outcome = e.work(ctx, claim)
 		stop(nil)
+		close(j.over)
 		e.ended <- j
 	}()
 }

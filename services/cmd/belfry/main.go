@@ -34,8 +34,7 @@ func run(args []string) int {
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
-		parser.Errorf("%v", err)
-		return process.ExitBadInput
+		return cli.Report(os.Stderr, err)
 	}
 	ctx, stop := process.UntilSignal()
 	defer stop()
@@ -47,8 +46,5 @@ func report(ctx context.Context, err error) int {
 	if failed, ok := errors.AsType[serverError](err); ok {
 		return process.Report(ctx, os.Stderr, failed.error)
 	}
-	if err != nil {
-		return cli.Report(os.Stderr, err)
-	}
-	return 0
+	return cli.Report(os.Stderr, err)
 }

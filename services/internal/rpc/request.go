@@ -22,9 +22,29 @@ func ID(what, text string) (uuid.UUID, error) {
 	return id, nil
 }
 
-// unaryText refuses NUL anywhere in a request, because PostgreSQL can neither store nor search for it.
 func unaryText(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
-	err := protorange.Range(req.(proto.Message).ProtoReflect(), func(at protopath.Values) error {
+	if err := checkText(req); err != nil {
+		return nil, err
+	}
+	return next(ctx, req)
+}
+
+func streamText(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, next grpc.StreamHandler) error {
+	return next(server, checkedStream{stream})
+}
+
+type checkedStream struct{ grpc.ServerStream }
+
+func (s checkedStream) RecvMsg(req any) error {
+	if err := s.ServerStream.RecvMsg(req); err != nil {
+		return err
+	}
+	return checkText(req)
+}
+
+// checkText refuses NUL anywhere in a request, because PostgreSQL can neither store nor search for it.
+func checkText(req any) error {
+	return protorange.Options{Stable: true}.Range(req.(proto.Message).ProtoReflect(), func(at protopath.Values) error {
 		last := at.Index(-1)
 		text, _ := last.Value.Interface().(string)
 		if last.Step.Kind() == protopath.MapIndexStep {
@@ -34,11 +54,7 @@ func unaryText(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.
 			return fault.Invalid(fieldPath(at.Path), "must not hold a NUL character")
 		}
 		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return next(ctx, req)
+	}, nil)
 }
 
 func fieldPath(path protopath.Path) string {

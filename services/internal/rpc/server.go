@@ -53,7 +53,7 @@ func Listen(addr string, st *store.Store, log *slog.Logger) (*Server, error) {
 		grpc.ChainUnaryInterceptor(
 			unaryErrors(log), recovery.UnaryServerInterceptor(onPanic), auth.UnaryServerInterceptor(authenticate(st)), unaryText),
 		grpc.ChainStreamInterceptor(
-			streamErrors(log), recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authenticate(st))),
+			streamErrors(log), recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authenticate(st)), streamText),
 	)
 	s := &Server{Server: server, listener: listener, health: health.NewServer(), log: log}
 	healthpb.RegisterHealthServer(server, s.health)

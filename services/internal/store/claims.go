@@ -26,7 +26,9 @@ type Claim struct {
 	StartedAt    time.Time
 	Attempt      int
 	TaskDeleted  bool
-	spec         []byte
+	// Privileged is whether the owner is, by now, an operator or Belfry itself.
+	Privileged bool
+	spec       []byte
 }
 
 // Task returns the task as it was when the run was queued.
@@ -50,7 +52,7 @@ func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration,
 		return Claim{
 			Ticket: Ticket{RunID: r.ID, Generation: r.Generation}, TaskID: r.TaskID, OwnerID: r.OwnerID,
 			Route: r.Route, Trigger: r.TriggerSource, ScheduledFor: value(r.ScheduledFor), StartedAt: value(r.StartedAt),
-			Attempt: int(r.Attempt), TaskDeleted: r.TaskDeleted, spec: r.Spec,
+			Attempt: int(r.Attempt), TaskDeleted: r.TaskDeleted, Privileged: r.Privileged, spec: r.Spec,
 		}
 	}), err
 }

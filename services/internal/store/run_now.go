@@ -31,6 +31,9 @@ func (s *Store) RunNow(ctx context.Context, who Caller, id uuid.UUID, key string
 }
 
 func (t *lockedTask) runNow(ctx context.Context, who Caller, key string) (uuid.UUID, error) {
+	if err := t.checkRunnable(ctx); err != nil {
+		return uuid.Nil, err
+	}
 	nodes, err := liveNodes(ctx, t.q)
 	if err != nil {
 		return uuid.Nil, err
@@ -81,6 +84,10 @@ func (t *lockedTask) pastSlots(from, to time.Time) ([]time.Time, error) {
 	if to.After(t.now) {
 		return nil, fault.Invalid("to", "is in the future")
 	}
+	if t.PrunedThrough != nil && !from.After(*t.PrunedThrough) {
+		return nil, fault.Invalid("from", "must be after %s: retention has deleted earlier runs, so a slot that ran could be repeated",
+			t.PrunedThrough.UTC().Format(time.RFC3339))
+	}
 	// Slots from next_run_at on are the dispatcher's to account for.
 	if t.NextRunAt != nil && t.NextRunAt.Before(to) {
 		to = *t.NextRunAt
@@ -97,6 +104,9 @@ func (t *lockedTask) pastSlots(from, to time.Time) ([]time.Time, error) {
 }
 
 func (t *lockedTask) backfill(ctx context.Context, slots []time.Time) (*pb.BackfillTaskResponse, error) {
+	if err := t.checkRunnable(ctx); err != nil {
+		return nil, err
+	}
 	nodes, err := liveNodes(ctx, t.q)
 	if err != nil {
 		return nil, err

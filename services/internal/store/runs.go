@@ -18,6 +18,7 @@ import (
 type RunFilter struct {
 	TaskID, GroupID             *uuid.UUID
 	Status, Trigger, Kind, Text string
+	ExcludeBuiltIn              bool
 }
 
 // GetRun returns one of the caller's runs.
@@ -46,6 +47,7 @@ func (s *Store) ListRuns(ctx context.Context, who Caller, filter RunFilter, page
 		return s.q.ListRuns(ctx, dbgen.ListRunsParams{
 			OwnerID: owner, Before: page.at, BeforeID: page.id, PageSize: page.fetch(), TaskID: filter.TaskID,
 			GroupID: filter.GroupID, Status: filter.Status, TriggerSource: filter.Trigger, Kind: filter.Kind, Text: filter.Text,
+			ExcludeBuiltIn: filter.ExcludeBuiltIn,
 		})
 	})
 	if err != nil {

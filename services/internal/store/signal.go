@@ -22,6 +22,8 @@ const (
 	OutboxChanged Topic = "belfry_outbox"
 	// CancelRequested means that some running run should stop.
 	CancelRequested Topic = "belfry_cancel"
+	// PluginsChanged means that a plugin was declared, installed, switched or removed.
+	PluginsChanged Topic = "belfry_plugins"
 )
 
 func signal(ctx context.Context, q *dbgen.Queries, topic Topic) error {

@@ -95,6 +95,9 @@ func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
 	t.GroupID = spec.GroupID
 	var err error
 	if t.changes(spec) {
+		if err = t.checkHandler(ctx, spec.Task.Handler); err != nil {
+			return err
+		}
 		if err = t.revise(ctx, spec); err != nil {
 			return err
 		}
@@ -106,6 +109,9 @@ func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
 		err = t.resume()
 	}
 	if err != nil {
+		return err
+	}
+	if err := t.followPlugin(ctx); err != nil {
 		return err
 	}
 	return t.save(ctx)
@@ -158,6 +164,9 @@ func (s *Store) ResetExecutions(ctx context.Context, who Caller, id uuid.UUID) (
 				return err
 			}
 		}
+		if err := task.followPlugin(ctx); err != nil {
+			return err
+		}
 		return task.save(ctx)
 	})
 }
@@ -169,7 +178,9 @@ func (s *Store) DeleteTask(ctx context.Context, who Caller, id uuid.UUID) error 
 		if err != nil {
 			return err
 		}
-		if task.DeclaredBy != nil && value(task.PauseReason) != vocab.PausePluginUnavailable {
+		if runnable, err := task.runnable(ctx); err != nil {
+			return err
+		} else if task.DeclaredBy != nil && runnable {
 			return fault.Conflict("the task is declared by %s: it can be paused, but not deleted", *task.DeclaredBy)
 		}
 		return task.delete(ctx)

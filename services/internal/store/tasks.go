@@ -20,6 +20,7 @@ const nextRunsShown = 3
 type TaskFilter struct {
 	GroupID            *uuid.UUID
 	Kind, Status, Text string
+	ExcludeBuiltIn     bool
 }
 
 // GetTask returns one of the caller's tasks.
@@ -49,7 +50,7 @@ func (s *Store) ListTasks(ctx context.Context, who Caller, filter TaskFilter, pa
 	rows, err := perOwner(who, func(owner uuid.UUID) ([]dbgen.ListTasksRow, error) {
 		return s.q.ListTasks(ctx, dbgen.ListTasksParams{
 			OwnerID: owner, Before: page.at, BeforeID: page.id, PageSize: page.fetch(),
-			GroupID: filter.GroupID, Kind: filter.Kind, Status: filter.Status, Text: filter.Text,
+			GroupID: filter.GroupID, Kind: filter.Kind, Status: filter.Status, Text: filter.Text, ExcludeBuiltIn: filter.ExcludeBuiltIn,
 		})
 	})
 	if err != nil {

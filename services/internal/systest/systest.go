@@ -58,7 +58,7 @@ func Start(t testing.TB, opts Options) *System {
 	cfg := up.Config{
 		DataDir: t.TempDir(), HTTP: "127.0.0.1:0", GRPC: "127.0.0.1:0", DefaultTimezone: "UTC",
 		DatabaseURL: servertest.Database(t), NATSURL: servertest.NATS(t),
-		Dispatcher: dispatcher.Options{Residency: 15 * time.Minute, SweepInterval: time.Second},
+		Dispatcher: dispatcher.Options{Residency: 15 * time.Minute, SweepInterval: time.Second, PluginGrace: 2 * time.Minute},
 		Executor:   executor.Options{AckWait: 30 * time.Second, Slots: 64},
 		Log:        servertest.Log(t),
 		Getenv:     func(name string) string { return env[name] },
@@ -92,6 +92,7 @@ func Start(t testing.TB, opts Options) *System {
 	case <-done:
 		t.FailNow()
 	}
+	PauseUpkeep(t, cfg.DatabaseURL)
 	token, err := os.ReadFile(filepath.Join(cfg.DataDir, client.TokenFile))
 	if err != nil {
 		t.Fatal(err)

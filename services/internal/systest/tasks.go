@@ -8,6 +8,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 )
 
 // Schedules for tests.
@@ -131,4 +132,10 @@ func AwaitBell(t testing.TB, c *client.Client, n int) (notifications []*pb.Notif
 		return err == nil && len(notifications) >= n
 	})
 	return notifications
+}
+
+// PauseUpkeep keeps Belfry's own tasks from firing in the middle of a test. They can still be run by hand.
+func PauseUpkeep(t testing.TB, database string) {
+	t.Helper()
+	servertest.Exec(t, database, "UPDATE tasks SET pause_reason = 'manual', next_run_at = NULL, due_at = NULL WHERE declared_by = 'host'")
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
+	"github.com/belfry-scheduler/belfry/pkg/plugin"
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
 	"github.com/belfry-scheduler/belfry/services/api"
 	"github.com/belfry-scheduler/belfry/services/dispatcher"
@@ -37,7 +38,8 @@ type Config struct {
 	Dispatcher dispatcher.Options `embed:""`
 	Executor   executor.Options   `embed:""`
 
-	Log *slog.Logger `kong:"-"`
+	Plugins []plugin.Plugin `kong:"-"`
+	Log     *slog.Logger    `kong:"-"`
 	// Getenv finds the model vendors' addresses and keys. It defaults to os.Getenv.
 	Getenv func(string) string `kong:"-"`
 	// Started, if set, is called once all four services are at work.
@@ -72,6 +74,10 @@ func Run(ctx context.Context, cfg Config) (err error) {
 	if err := cfg.startServers(parts); err != nil {
 		return err
 	}
+	if err := cfg.writeJoinFile(); err != nil {
+		return err
+	}
+	defer os.Remove(filepath.Join(cfg.DataDir, JoinFile))
 	cfg.startServices(parts)
 	<-parts.ctx.Done()
 	return nil
@@ -118,7 +124,8 @@ func (c *Config) startServices(parts *parts) {
 	options.WorkspaceDir = cmp.Or(options.WorkspaceDir, filepath.Join(c.DataDir, "workspaces"))
 	executorAddr := start(parts, "executor", func(ctx context.Context, started func(string)) error {
 		return executor.Run(ctx, executor.Config{
-			DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, GRPC: anyPort, Options: options, Log: c.Log, Getenv: c.Getenv, Started: started,
+			DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, GRPC: anyPort, Options: options,
+			Plugins: c.Plugins, Log: c.Log, Getenv: c.Getenv, Started: started,
 		})
 	})
 	dispatcherAddr := start(parts, "dispatcher", func(ctx context.Context, started func(string)) error {

@@ -385,9 +385,11 @@ type ListRunsRequest struct {
 	// prompt, shell or handler.
 	Kind string `protobuf:"bytes,7,opt,name=kind,proto3" json:"kind,omitempty"`
 	// Text to find in the task's name, the summary or the error, in any letter case.
-	Q             string `protobuf:"bytes,8,opt,name=q,proto3" json:"q,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Q string `protobuf:"bytes,8,opt,name=q,proto3" json:"q,omitempty"`
+	// Leaves out Belfry's own upkeep, which operators otherwise see.
+	ExcludeBuiltIn bool `protobuf:"varint,9,opt,name=exclude_built_in,json=excludeBuiltIn,proto3" json:"exclude_built_in,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ListRunsRequest) Reset() {
@@ -474,6 +476,13 @@ func (x *ListRunsRequest) GetQ() string {
 		return x.Q
 	}
 	return ""
+}
+
+func (x *ListRunsRequest) GetExcludeBuiltIn() bool {
+	if x != nil {
+		return x.ExcludeBuiltIn
+	}
+	return false
 }
 
 type ListTaskRunsRequest struct {
@@ -739,7 +748,7 @@ const file_belfry_v1_run_proto_rawDesc = "" +
 	"\x06stderr\x18\x03 \x01(\tR\x06stderr\x12.\n" +
 	"\x06output\x18\x04 \x01(\v2\x16.google.protobuf.ValueR\x06outputB\f\n" +
 	"\n" +
-	"_exit_code\"\xe3\x01\n" +
+	"_exit_code\"\x8d\x02\n" +
 	"\x0fListRunsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12\x17\n" +
@@ -748,7 +757,8 @@ const file_belfry_v1_run_proto_rawDesc = "" +
 	"\x0etrigger_source\x18\x05 \x01(\tR\rtriggerSource\x12\x19\n" +
 	"\bgroup_id\x18\x06 \x01(\tR\agroupId\x12\x12\n" +
 	"\x04kind\x18\a \x01(\tR\x04kind\x12\f\n" +
-	"\x01q\x18\b \x01(\tR\x01qB\b\n" +
+	"\x01q\x18\b \x01(\tR\x01q\x12(\n" +
+	"\x10exclude_built_in\x18\t \x01(\bR\x0eexcludeBuiltInB\b\n" +
 	"\x06_limit\"\x83\x01\n" +
 	"\x13ListTaskRunsRequest\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x19\n" +

@@ -487,8 +487,10 @@ func (x *Shell) GetSecrets() map[string]string {
 type Handler struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `plugin:name`.
-	Ref           string           `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
-	Params        *structpb.Struct `protobuf:"bytes,2,opt,name=params,proto3" json:"params,omitempty"`
+	Ref    string           `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
+	Params *structpb.Struct `protobuf:"bytes,2,opt,name=params,proto3" json:"params,omitempty"`
+	// The names of the owner's secrets that the handler is given.
+	Secrets       []string `protobuf:"bytes,3,rep,name=secrets,proto3" json:"secrets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -533,6 +535,13 @@ func (x *Handler) GetRef() string {
 func (x *Handler) GetParams() *structpb.Struct {
 	if x != nil {
 		return x.Params
+	}
+	return nil
+}
+
+func (x *Handler) GetSecrets() []string {
+	if x != nil {
+		return x.Secrets
 	}
 	return nil
 }
@@ -835,9 +844,11 @@ type ListTasksRequest struct {
 	// ACTIVE or PAUSED.
 	Status string `protobuf:"bytes,5,opt,name=status,proto3" json:"status,omitempty"`
 	// Text to find in the name or description, in any letter case.
-	Q             string `protobuf:"bytes,6,opt,name=q,proto3" json:"q,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Q string `protobuf:"bytes,6,opt,name=q,proto3" json:"q,omitempty"`
+	// Leaves out Belfry's own upkeep, which operators otherwise see.
+	ExcludeBuiltIn bool `protobuf:"varint,7,opt,name=exclude_built_in,json=excludeBuiltIn,proto3" json:"exclude_built_in,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ListTasksRequest) Reset() {
@@ -910,6 +921,13 @@ func (x *ListTasksRequest) GetQ() string {
 		return x.Q
 	}
 	return ""
+}
+
+func (x *ListTasksRequest) GetExcludeBuiltIn() bool {
+	if x != nil {
+		return x.ExcludeBuiltIn
+	}
+	return false
 }
 
 type ListTasksResponse struct {
@@ -1589,10 +1607,11 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\v\n" +
 	"\t_work_dirB\b\n" +
-	"\x06_stdin\"L\n" +
+	"\x06_stdin\"f\n" +
 	"\aHandler\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12/\n" +
-	"\x06params\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x06params\"\xc9\x01\n" +
+	"\x06params\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x06params\x12\x18\n" +
+	"\asecrets\x18\x03 \x03(\tR\asecrets\"\xc9\x01\n" +
 	"\rEditorPayload\x12\x17\n" +
 	"\x04unit\x18\x01 \x01(\tH\x00R\x04unit\x88\x01\x01\x12\x19\n" +
 	"\x05every\x18\x02 \x01(\x05H\x01R\x05every\x88\x01\x01\x12#\n" +
@@ -1613,14 +1632,15 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\x11CreateTaskRequest\x12#\n" +
 	"\x04task\x18\x01 \x01(\v2\x0f.belfry.v1.TaskR\x04task\" \n" +
 	"\x0eGetTaskRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"\xa4\x01\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\xce\x01\n" +
 	"\x10ListTasksRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12\x19\n" +
 	"\bgroup_id\x18\x03 \x01(\tR\agroupId\x12\x12\n" +
 	"\x04kind\x18\x04 \x01(\tR\x04kind\x12\x16\n" +
 	"\x06status\x18\x05 \x01(\tR\x06status\x12\f\n" +
-	"\x01q\x18\x06 \x01(\tR\x01qB\b\n" +
+	"\x01q\x18\x06 \x01(\tR\x01q\x12(\n" +
+	"\x10exclude_built_in\x18\a \x01(\bR\x0eexcludeBuiltInB\b\n" +
 	"\x06_limit\"p\n" +
 	"\x11ListTasksResponse\x12%\n" +
 	"\x05items\x18\x01 \x03(\v2\x0f.belfry.v1.TaskR\x05items\x12$\n" +

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -52,7 +53,7 @@ func Serve(ctx context.Context, listener net.Listener, cfg Config) error {
 		return err
 	}
 	server := &http.Server{
-		Handler: routes(rest, cfg), MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(cfg.Log.Handler(), slog.LevelWarn),
+		Handler: routes(rest, conn, cfg), MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(cfg.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 	}
 	defer server.Close()
@@ -72,9 +73,10 @@ func Serve(ctx context.Context, listener net.Listener, cfg Config) error {
 	return nil
 }
 
-func routes(rest http.Handler, cfg Config) http.Handler {
+func routes(rest http.Handler, conn *grpc.ClientConn, cfg Config) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", rest)
+	mux.Handle("POST /api/admin/plugins", byHand(installPlugin(conn)))
 	mux.HandleFunc("GET "+signInPath, cfg.signIn)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", cfg.ready)
@@ -121,6 +123,7 @@ func restRoutes(ctx context.Context, conn restConn) (http.Handler, error) {
 		pb.RegisterGroupServiceHandlerClient(ctx, mux, pb.NewGroupServiceClient(conn)),
 		pb.RegisterNotificationServiceHandlerClient(ctx, mux, pb.NewNotificationServiceClient(conn)),
 		pb.RegisterAccountServiceHandlerClient(ctx, mux, pb.NewAccountServiceClient(conn)),
+		pb.RegisterPluginServiceHandlerClient(ctx, mux, pb.NewPluginServiceClient(conn)),
 		pb.RegisterAdminServiceHandlerClient(ctx, mux, pb.NewAdminServiceClient(conn)),
 	)
 }

@@ -21,6 +21,8 @@ type Commands struct {
 	User         userCommands         `cmd:"" help:"Manage the tenant's users (admins)."`
 	Tenant       tenantCommands       `cmd:"" help:"Manage tenants (admins)."`
 	Settings     settingsCommands     `cmd:"" help:"See and change the deployment's settings (operators)."`
+	Handler      handlerCommands      `cmd:"" help:"See the handlers that tasks can use."`
+	Plugin       pluginCommands       `cmd:"" help:"Install, disable and remove plugins (operators)."`
 	Node         nodeCommands         `cmd:"" help:"See the live executors (operators)."`
 }
 

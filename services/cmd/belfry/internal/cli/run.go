@@ -61,6 +61,7 @@ type runList struct {
 	Status  string `placeholder:"STATUS" help:"Only queued, running, awaiting_approval, succeeded, failed, skipped or cancelled runs."`
 	Trigger string `placeholder:"TRIGGER" help:"Only scheduled, manual or backfill runs."`
 	Search  string `short:"q" placeholder:"TEXT" help:"Only with this text in the task's name, the summary or the error."`
+	BuiltIn bool   `help:"Also show the runs of Belfry's own upkeep."`
 	Paging
 }
 
@@ -89,7 +90,7 @@ func (c *runList) Run(ctx context.Context, r *remote) error {
 	return printList(r, c.Paging, t, (*pb.ListRunsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListRunsResponse, error) {
 		return r.Runs.ListRuns(ctx, &pb.ListRunsRequest{
 			Limit: limit, Cursor: cursor, TaskId: taskID, GroupId: groupID,
-			Kind: c.Kind, Status: c.Status, TriggerSource: c.Trigger, Q: c.Search,
+			Kind: c.Kind, Status: c.Status, TriggerSource: c.Trigger, Q: c.Search, ExcludeBuiltIn: !c.BuiltIn && taskID == "",
 		})
 	})
 }

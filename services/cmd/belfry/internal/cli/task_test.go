@@ -66,8 +66,8 @@ func TestEveryFlagReachesTheTaskAndEditKeepsTheRest(t *testing.T) {
 		"description", "group_id", "start_at", "end_at", "max_concurrency", "max_executions",
 		"catch_up_window_seconds", "jitter_seconds", "retry", "pause_after_failures", "retention")
 
-	hasFields(t, answer(term, &pb.Task{}, words(`task edit backup --handler mail:send --params {"to":["a"]}`)...),
-		`{"handler": {"ref": "mail:send", "params": {"to": ["a"]}}}`, "shell")
+	hasFields(t, answer(term, &pb.Task{}, words(`task edit backup --handler host:session-cleanup --params {"to":["a"]}`)...),
+		`{"handler": {"ref": "host:session-cleanup", "params": {"to": ["a"]}}}`, "shell")
 	term.stdin = "Line one.\nLine two.\n"
 	hasFields(t, answer(term, &pb.Task{}, words("task edit backup --prompt-file - --name brief")...),
 		`{"name": "brief", "prompt": "Line one.\nLine two.\n"}`, "handler")

@@ -29,6 +29,18 @@ type Group struct {
 	CreatedAt time.Time
 }
 
+type Handler struct {
+	Ref           string
+	Plugin        string
+	Description   string
+	ParamsSchema  pqtype.NullRawMessage
+	OperatorsOnly bool
+	Present       bool
+	SeenAt        time.Time
+	Available     bool
+	Settled       bool
+}
+
 type Node struct {
 	ID             string
 	Routes         []string
@@ -127,6 +139,7 @@ type Task struct {
 	CreatedAt      time.Time
 	UpdatedAt      time.Time
 	DeletedAt      *time.Time
+	PrunedThrough  *time.Time
 }
 
 type TaskRevision struct {

@@ -83,7 +83,7 @@ const lastRuns = `-- name: LastRuns :many
 SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.usage, r.result, v.name AS task_name
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
-    SELECT (SELECT id FROM runs WHERE task_id = t.id ORDER BY queued_at DESC, id DESC LIMIT 1)
+    SELECT (SELECT id FROM runs WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' ORDER BY queued_at DESC, id DESC LIMIT 1)
     FROM tasks t WHERE t.id = ANY($1::uuid[])
 )
 `
@@ -149,25 +149,27 @@ WHERE r.owner_id = $1
   AND (r.queued_at, r.id) < ($2::timestamptz, $3::uuid)
   AND ($4::uuid IS NULL OR r.task_id = $4)
   AND ($5::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = $5))
-  AND ($6::text = '' OR r.status = $6)
-  AND ($7::text = '' OR r.trigger_source = $7)
-  AND ($8::text = '' OR v.kind = $8)
-  AND ($9::text = '' OR strpos(lower(concat_ws(' ', v.name, r.summary, r.error_detail)), lower($9)) > 0)
+  AND NOT ($6::boolean AND r.task_id IN (SELECT id FROM tasks WHERE declared_by = 'host'))
+  AND ($7::text = '' OR r.status = $7)
+  AND ($8::text = '' OR r.trigger_source = $8)
+  AND ($9::text = '' OR v.kind = $9)
+  AND ($10::text = '' OR strpos(lower(concat_ws(' ', v.name, r.summary, r.error_detail)), lower($10)) > 0)
 ORDER BY r.queued_at DESC, r.id DESC
-LIMIT $10
+LIMIT $11
 `
 
 type ListRunsParams struct {
-	OwnerID       uuid.UUID
-	Before        time.Time
-	BeforeID      uuid.UUID
-	TaskID        *uuid.UUID
-	GroupID       *uuid.UUID
-	Status        string
-	TriggerSource string
-	Kind          string
-	Text          string
-	PageSize      int32
+	OwnerID        uuid.UUID
+	Before         time.Time
+	BeforeID       uuid.UUID
+	TaskID         *uuid.UUID
+	GroupID        *uuid.UUID
+	ExcludeBuiltIn bool
+	Status         string
+	TriggerSource  string
+	Kind           string
+	Text           string
+	PageSize       int32
 }
 
 type ListRunsRow struct {
@@ -182,6 +184,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 		arg.BeforeID,
 		arg.TaskID,
 		arg.GroupID,
+		arg.ExcludeBuiltIn,
 		arg.Status,
 		arg.TriggerSource,
 		arg.Kind,

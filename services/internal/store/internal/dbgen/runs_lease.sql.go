@@ -24,10 +24,10 @@ WITH claimable AS (
 UPDATE runs r
 SET status = 'RUNNING', node_id = $1::text, publish_at = NULL, started_at = coalesce(r.started_at, clock_timestamp()),
     lease_expires_at = clock_timestamp() + $2::interval
-FROM claimable, tasks t, task_revisions v
-WHERE r.id = claimable.id AND t.id = r.task_id AND (v.task_id, v.revision) = (r.task_id, r.revision)
+FROM claimable, tasks t, task_revisions v, accounts a
+WHERE r.id = claimable.id AND a.id = r.owner_id AND t.id = r.task_id AND (v.task_id, v.revision) = (r.task_id, r.revision)
 RETURNING r.id, r.generation, r.task_id, r.owner_id, r.trigger_source, r.scheduled_for, r.attempt, r.started_at,
-          (t.deleted_at IS NOT NULL)::boolean AS task_deleted, v.route, v.spec
+          (t.deleted_at IS NOT NULL)::boolean AS task_deleted, (a.operator OR a.role = 'system')::boolean AS privileged, v.route, v.spec
 `
 
 type ClaimRunsParams struct {
@@ -47,6 +47,7 @@ type ClaimRunsRow struct {
 	Attempt       int32
 	StartedAt     *time.Time
 	TaskDeleted   bool
+	Privileged    bool
 	Route         string
 	Spec          []byte
 }
@@ -76,6 +77,7 @@ func (q *Queries) ClaimRuns(ctx context.Context, arg ClaimRunsParams) ([]ClaimRu
 			&i.Attempt,
 			&i.StartedAt,
 			&i.TaskDeleted,
+			&i.Privileged,
 			&i.Route,
 			&i.Spec,
 		); err != nil {

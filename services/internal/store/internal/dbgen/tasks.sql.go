@@ -44,6 +44,35 @@ func (q *Queries) AdvanceTasks(ctx context.Context, arg AdvanceTasksParams) erro
 	return err
 }
 
+const declaredTasks = `-- name: DeclaredTasks :many
+SELECT id, (deleted_at IS NOT NULL)::boolean AS deleted FROM tasks WHERE declared_by = $1::text ORDER BY id
+`
+
+type DeclaredTasksRow struct {
+	ID      uuid.UUID
+	Deleted bool
+}
+
+func (q *Queries) DeclaredTasks(ctx context.Context, plugin string) ([]DeclaredTasksRow, error) {
+	rows, err := q.db.Query(ctx, declaredTasks, plugin)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []DeclaredTasksRow
+	for rows.Next() {
+		var i DeclaredTasksRow
+		if err := rows.Scan(&i.ID, &i.Deleted); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const endFailureStreaks = `-- name: EndFailureStreaks :exec
 UPDATE tasks SET failure_streak = 0 WHERE id = ANY($1::uuid[]) AND failure_streak > 0
 `
@@ -147,7 +176,7 @@ func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTas
 }
 
 const getTask = `-- name: GetTask :one
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND t.deleted_at IS NULL
 `
@@ -175,6 +204,7 @@ func (q *Queries) GetTask(ctx context.Context, iD uuid.UUID, owners []uuid.UUID)
 		&i.Task.CreatedAt,
 		&i.Task.UpdatedAt,
 		&i.Task.DeletedAt,
+		&i.Task.PrunedThrough,
 		&i.TaskRevision.TaskID,
 		&i.TaskRevision.Revision,
 		&i.TaskRevision.CreatedAt,
@@ -274,27 +304,29 @@ func (q *Queries) InsertTask(ctx context.Context, arg InsertTaskParams) error {
 }
 
 const listTasks = `-- name: ListTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = $1 AND t.deleted_at IS NULL
   AND (t.created_at, t.id) < ($2::timestamptz, $3::uuid)
   AND ($4::uuid IS NULL OR t.group_id = $4)
-  AND ($5::text = '' OR v.kind = $5)
-  AND ($6::text = '' OR (t.pause_reason IS NULL) = ($6 = 'ACTIVE'))
-  AND ($7::text = '' OR strpos(lower(concat_ws(' ', v.name, v.spec ->> 'description')), lower($7)) > 0)
+  AND NOT ($5::boolean AND t.declared_by IS NOT DISTINCT FROM 'host')
+  AND ($6::text = '' OR v.kind = $6)
+  AND ($7::text = '' OR (t.pause_reason IS NULL) = ($7 = 'ACTIVE'))
+  AND ($8::text = '' OR strpos(lower(concat_ws(' ', v.name, v.spec ->> 'description')), lower($8)) > 0)
 ORDER BY t.created_at DESC, t.id DESC
-LIMIT $8
+LIMIT $9
 `
 
 type ListTasksParams struct {
-	OwnerID  uuid.UUID
-	Before   time.Time
-	BeforeID uuid.UUID
-	GroupID  *uuid.UUID
-	Kind     string
-	Status   string
-	Text     string
-	PageSize int32
+	OwnerID        uuid.UUID
+	Before         time.Time
+	BeforeID       uuid.UUID
+	GroupID        *uuid.UUID
+	ExcludeBuiltIn bool
+	Kind           string
+	Status         string
+	Text           string
+	PageSize       int32
 }
 
 type ListTasksRow struct {
@@ -308,6 +340,7 @@ func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTas
 		arg.Before,
 		arg.BeforeID,
 		arg.GroupID,
+		arg.ExcludeBuiltIn,
 		arg.Kind,
 		arg.Status,
 		arg.Text,
@@ -335,6 +368,7 @@ func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTas
 			&i.Task.CreatedAt,
 			&i.Task.UpdatedAt,
 			&i.Task.DeletedAt,
+			&i.Task.PrunedThrough,
 			&i.TaskRevision.TaskID,
 			&i.TaskRevision.Revision,
 			&i.TaskRevision.CreatedAt,
@@ -463,6 +497,15 @@ func (q *Queries) OwnsTask(ctx context.Context, iD uuid.UUID, owners []uuid.UUID
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
+}
+
+const undeleteTask = `-- name: UndeleteTask :exec
+UPDATE tasks SET deleted_at = NULL WHERE id = $1
+`
+
+func (q *Queries) UndeleteTask(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, undeleteTask, id)
+	return err
 }
 
 const updateTask = `-- name: UpdateTask :exec

@@ -1,0 +1,49 @@
+-- name: TaskIDsAfter :many
+SELECT id FROM tasks WHERE id > @after ORDER BY id LIMIT @batch;
+
+-- Sessions and logs go with their run.
+-- name: PruneRuns :one
+WITH rules AS (
+    SELECT t.id,
+           CASE WHEN v.spec ? 'retention' THEN coalesce((v.spec #>> '{retention,days}')::integer, 0) ELSE s.retention_days END AS days,
+           CASE WHEN v.spec ? 'retention' THEN coalesce((v.spec #>> '{retention,count}')::integer, 0) ELSE s.retention_count END AS keep
+    FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision) CROSS JOIN settings s
+    WHERE t.id = ANY(@task_ids::uuid[])
+), expired AS (
+    SELECT old.id FROM rules CROSS JOIN LATERAL (
+        (SELECT r.id FROM runs r
+         WHERE rules.days > 0 AND r.task_id = rules.id
+           AND r.queued_at < now() - make_interval(days => rules.days) AND r.finished_at < now() - make_interval(days => rules.days))
+        UNION ALL
+        (SELECT r.id FROM runs r
+         WHERE rules.keep > 0 AND r.task_id = rules.id AND r.finished_at IS NOT NULL
+         ORDER BY r.queued_at DESC, r.id DESC OFFSET rules.keep)
+    ) old
+    LIMIT @batch
+), deleted AS (
+    DELETE FROM runs WHERE runs.id IN (SELECT id FROM expired) RETURNING task_id, queued_at
+), marked AS (
+    UPDATE tasks t SET pruned_through = greatest(t.pruned_through, d.through)
+    FROM (SELECT task_id, max(queued_at) AS through FROM deleted GROUP BY task_id) d
+    WHERE t.id = d.task_id
+)
+SELECT count(*) FROM deleted;
+
+-- name: DeleteDeadTokens :execrows
+DELETE FROM tokens WHERE id IN (
+    SELECT id FROM tokens WHERE expires_at < now() OR revoked_at < now() - @keep_revoked::interval LIMIT @batch);
+
+-- name: DeleteOldKeys :execrows
+DELETE FROM idempotency_keys WHERE (owner_id, scope, key) IN (
+    SELECT owner_id, scope, key FROM idempotency_keys WHERE created_at < now() - @keep::interval LIMIT @batch);
+
+-- name: DeleteOldNotifications :execrows
+DELETE FROM notifications WHERE id IN (SELECT id FROM notifications WHERE created_at < now() - @keep::interval LIMIT @batch);
+
+-- name: DeleteDeadNodes :execrows
+DELETE FROM nodes WHERE lease_expires_at < now() - @keep::interval
+  AND id IN (SELECT id FROM nodes WHERE lease_expires_at < now() - @keep::interval LIMIT @batch);
+
+-- name: LongOver :many
+SELECT given.id::uuid FROM unnest(@ids::uuid[]) AS given (id)
+WHERE NOT EXISTS (SELECT FROM runs r WHERE r.id = given.id AND coalesce(r.finished_at > now() - @keep::interval, true));

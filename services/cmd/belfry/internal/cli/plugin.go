@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protojson"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/pluginspec"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+type pluginCommands struct {
+	Connection
+
+	Install pluginInstall `cmd:"" aliases:"upgrade" help:"Install a WASM plugin, or upgrade the one of its name."`
+	List    pluginList    `cmd:"" help:"List plugins."`
+	Show    pluginShow    `cmd:"" help:"Show a plugin, with its handlers and what it may use."`
+	Disable pluginDisable `cmd:"" help:"Disable a plugin, and pause its tasks."`
+	Enable  pluginEnable  `cmd:"" help:"Enable a plugin, and resume the tasks that it had paused."`
+	Remove  pluginRemove  `cmd:"" help:"Remove a plugin and what it stored. Its tasks stay, paused."`
+}
+
+// PluginArg is the argument of a command about one plugin.
+type PluginArg struct {
+	Name string `arg:"" name:"plugin" help:"The plugin's name."`
+}
+
+type pluginInstall struct {
+	Manifest string `arg:"" help:"The manifest, in JSON."`
+	Module   string `arg:"" help:"The module, built for wasip1."`
+	NoWait   bool   `help:"Do not wait for an executor to load it."`
+}
+
+func (c *pluginInstall) Run(ctx context.Context, r *remote) error {
+	source, err := readFileUpTo(c.Manifest, rpc.MaxRequestBytes)
+	if err != nil {
+		return err
+	}
+	manifest := &pb.PluginManifest{}
+	if err := protojson.Unmarshal(text.Decode(source), manifest); err != nil {
+		return badInput("%s is not a manifest: %v", c.Manifest, err)
+	}
+	module, err := readFileUpTo(c.Module, pluginspec.MaxModuleBytes)
+	if err != nil {
+		return err
+	}
+	plugin, err := r.InstallPlugin(ctx, manifest, module)
+	if err == nil && !c.NoWait {
+		r.notef("Waiting for an executor to load it.")
+		plugin, err = r.WaitForPlugin(ctx, plugin.Name)
+	}
+	if err != nil {
+		return err
+	}
+	if err := r.printPlugin(plugin); err != nil || plugin.Status != vocab.PluginFailed {
+		return err
+	}
+	return fmt.Errorf("%s failed to load, and its tasks are paused until a version that loads is installed", plugin.Name)
+}
+
+func readFileUpTo(path string, limit int64) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > limit {
+		return nil, badInput("%s must be at most %d bytes, not %d", path, limit, info.Size())
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, badInput("%v", err)
+	}
+	return content, nil
+}
+
+type pluginList struct{}
+
+func (*pluginList) Run(ctx context.Context, r *remote) error {
+	plugins, err := r.Plugins.ListPlugins(ctx, &pb.ListPluginsRequest{})
+	if err != nil {
+		return err
+	}
+	t := table[*pb.Plugin]{
+		header: []string{"NAME", "VERSION", "KIND", "STATUS", "HANDLERS"},
+		row: func(p *pb.Plugin) []string {
+			return []string{p.Name, clip(p.Manifest.Version, nameWidth), p.Kind, p.Status, fmt.Sprint(len(p.Manifest.Handlers))}
+		},
+		empty: "No plugins yet: no executor has started.",
+	}
+	return r.print(plugins, func(p *page) { t.render(p, plugins.Items) })
+}
+
+type pluginShow struct{ PluginArg }
+
+func (c *pluginShow) Run(ctx context.Context, r *remote) error {
+	plugin, err := r.Plugins.GetPlugin(ctx, &pb.GetPluginRequest{Name: c.Name})
+	if err != nil {
+		return err
+	}
+	return r.printPlugin(plugin)
+}
+
+func (r *remote) printPlugin(plugin *pb.Plugin) error {
+	manifest := plugin.Manifest
+	var handlers, tasks []string
+	for _, handler := range manifest.Handlers {
+		handlers = append(handlers, plugin.Name+":"+handler.Name)
+	}
+	for _, task := range manifest.Tasks {
+		tasks = append(tasks, task.Name)
+	}
+	return r.print(plugin, func(p *page) {
+		p.fields(
+			field{"Plugin", plugin.Name}, field{"Version", manifest.Version}, field{"Kind", plugin.Kind},
+			field{"Status", withReason(plugin.Status, plugin.GetError())},
+			field{"Handlers", strings.Join(handlers, ", ")}, field{"Tasks", strings.Join(tasks, ", ")},
+			field{"May use", strings.Join(manifest.Services, ", ")}, field{"May reach", strings.Join(manifest.HttpOrigins, ", ")},
+		)
+	})
+}
+
+type pluginDisable struct{ PluginArg }
+
+func (c *pluginDisable) Run(ctx context.Context, r *remote) error {
+	return r.enablePlugin(ctx, c.Name, false)
+}
+
+type pluginEnable struct{ PluginArg }
+
+func (c *pluginEnable) Run(ctx context.Context, r *remote) error {
+	return r.enablePlugin(ctx, c.Name, true)
+}
+
+func (r *remote) enablePlugin(ctx context.Context, name string, enabled bool) error {
+	plugin, err := r.Plugins.UpdatePlugin(ctx, &pb.UpdatePluginRequest{Name: name, Enabled: &enabled})
+	if err != nil {
+		return err
+	}
+	return r.confirm(plugin, "Plugin %s is %s.", plugin.Name, plugin.Status)
+}
+
+type pluginRemove struct{ PluginArg }
+
+func (c *pluginRemove) Run(ctx context.Context, r *remote) error {
+	answer, err := r.Plugins.RemovePlugin(ctx, &pb.RemovePluginRequest{Name: c.Name})
+	if err != nil {
+		return err
+	}
+	return r.confirm(answer, "Removed plugin %s. Its tasks stay, paused.", c.Name)
+}

@@ -1,0 +1,40 @@
+package executor
+
+import (
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/belfry-scheduler/belfry/pkg/plugin"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/process"
+)
+
+// Main is the whole main function of an executor that has plugins built in. It
+// takes the flags and variables of `belfry executor`, and does not return.
+func Main(plugins ...plugin.Plugin) { os.Exit(runMain(plugins)) }
+
+func runMain(plugins []plugin.Plugin) int {
+	var flags struct {
+		Config
+		process.Logging
+	}
+	parser := kong.Must(&flags, kong.Description("A Belfry executor, with plugins built in."), kong.PostBuild(func(k *kong.Kong) error {
+		process.AddVariables(k.Model.Node)
+		return nil
+	}))
+	if _, err := parser.Parse(os.Args[1:]); err != nil {
+		parser.Errorf("%v", err)
+		return process.ExitBadInput
+	}
+	cfg := flags.Config
+	cfg.Plugins, cfg.Log = plugins, flags.Logger()
+	cfg.Started = process.Announce(cfg.Log)
+	// It runs beside other executors, and must not fail the prompts that they could run.
+	if cfg.Model == "" {
+		cfg.Skip = append(cfg.Skip, vocab.KindPrompt)
+	}
+	ctx, stop := process.UntilSignal()
+	defer stop()
+	return process.Report(ctx, os.Stderr, Run(ctx, cfg))
+}

@@ -1,0 +1,23 @@
+package up
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// JoinFile, in the data directory, is a shell script that sets what another executor needs to join this Belfry.
+const JoinFile = "join.env"
+
+func (c *Config) writeJoinFile() error {
+	var script strings.Builder
+	for _, variable := range [][2]string{
+		{"BELFRY_DATABASE_URL", c.DatabaseURL},
+		{"BELFRY_NATS_URL", c.NATSURL},
+		{"BELFRY_ACK_WAIT", c.Executor.AckWait.String()},
+	} {
+		fmt.Fprintf(&script, "export %s='%s'\n", variable[0], strings.ReplaceAll(variable[1], "'", `'\''`))
+	}
+	return os.WriteFile(filepath.Join(c.DataDir, JoinFile), []byte(script.String()), 0o600)
+}
