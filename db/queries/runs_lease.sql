@@ -13,7 +13,8 @@ SET status = 'RUNNING', node_id = @node_id::text, publish_at = NULL, started_at 
 FROM claimable, tasks t, task_revisions v, accounts a
 WHERE r.id = claimable.id AND a.id = r.owner_id AND t.id = r.task_id AND (v.task_id, v.revision) = (r.task_id, r.revision)
 RETURNING r.id, r.generation, r.task_id, r.owner_id, r.trigger_source, r.scheduled_for, r.attempt, r.started_at,
-          (t.deleted_at IS NOT NULL)::boolean AS task_deleted, (a.operator OR a.role = 'system')::boolean AS privileged, v.route, v.spec;
+          (t.deleted_at IS NOT NULL)::boolean AS task_deleted, (a.operator OR a.role = 'system')::boolean AS privileged,
+          a.effectively_enabled, v.route, v.spec;
 
 -- name: RenewLeases :many
 WITH held AS (
@@ -40,7 +41,8 @@ UPDATE runs SET usage = @usage WHERE id = @id;
 WITH outcome AS (
     SELECT unnest(@ids::uuid[]) AS id, unnest(@generations::integer[]) AS generation, unnest(@statuses::text[]) AS status,
            unnest(@summaries::text[]) AS summary, unnest(@error_classes::text[]) AS error_class,
-           unnest(@error_details::text[]) AS error_detail, unnest(@results::text[]) AS result
+           unnest(@error_details::text[]) AS error_detail, unnest(@results::text[]) AS result,
+           unnest(@skip_reasons::text[]) AS skip_reason
 ), unfinished AS (
     SELECT r.id FROM runs r JOIN outcome USING (id, generation)
     WHERE r.finished_at IS NULL
@@ -49,7 +51,8 @@ WITH outcome AS (
 UPDATE runs r
 SET status = o.status, finished_at = clock_timestamp(), lease_expires_at = NULL, publish_at = NULL,
     summary = nullif(o.summary, ''), error_class = nullif(o.error_class, ''),
-    error_detail = nullif(o.error_detail, ''), result = nullif(o.result, '')::jsonb
+    error_detail = nullif(o.error_detail, ''), result = nullif(o.result, '')::jsonb,
+    skip_reason = nullif(o.skip_reason, ''), started_at = CASE WHEN o.skip_reason = '' THEN r.started_at END
 FROM unfinished JOIN outcome o USING (id)
 WHERE r.id = unfinished.id AND r.generation = o.generation
 RETURNING r.id, r.task_id, r.status;
@@ -74,3 +77,11 @@ WHERE r.publish_at IS NOT NULL AND (
     r.ready_at + @residency::interval <= now()
     OR r.lane <> '' AND r.ready_at <= now() AND NOT EXISTS (SELECT FROM nodes WHERE id = r.lane AND lease_expires_at > now()))
 LIMIT @batch FOR NO KEY UPDATE OF r SKIP LOCKED;
+
+-- Unlike a sweep this waits for a row that is held, because its caller must know what became of it.
+-- name: LockStuckRunsOf :many
+SELECT r.id, r.generation, r.node_id, r.status, v.route
+FROM runs r JOIN task_revisions v USING (task_id, revision)
+WHERE r.task_id = ANY(@task_ids::uuid[]) AND r.finished_at IS NULL
+  AND (r.lease_expires_at <= now() OR r.publish_at IS NOT NULL AND r.ready_at + @residency::interval <= now())
+ORDER BY r.id FOR NO KEY UPDATE OF r;

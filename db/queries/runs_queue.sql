@@ -74,8 +74,7 @@ SELECT status FROM runs WHERE id = @id AND owner_id = ANY(@owners::uuid[]) FOR N
 
 -- name: CancelWaitingRuns :exec
 UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The task was deleted.'
-WHERE task_id = @task_id AND finished_at IS NULL
-  AND (status = 'AWAITING_APPROVAL' OR status = 'QUEUED' AND coalesce(ready_at > now(), true));
+WHERE task_id = @task_id AND finished_at IS NULL AND status IN ('QUEUED', 'AWAITING_APPROVAL');
 
 -- name: CancelLane :exec
 UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The node left before the run started.'

@@ -63,7 +63,7 @@ SELECT t.id, t.owner_id, t.revision, t.next_run_at, t.execution_count, a.effecti
 FROM tasks t
 JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 JOIN accounts a ON a.id = t.owner_id
-WHERE t.id = ANY(@ids::uuid[]);
+WHERE t.id = ANY(@ids::uuid[]) AND t.due_at IS NOT NULL;
 
 -- Go's zero time and the empty string stand for NULL.
 -- name: AdvanceTasks :exec

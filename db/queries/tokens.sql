@@ -4,7 +4,7 @@ VALUES (@id, @user_id, @kind, @name, @hash, @expires_at)
 RETURNING *;
 
 -- name: Authenticate :one
-SELECT a.* FROM tokens k JOIN accounts a ON a.id = k.user_id
+SELECT a.*, k.kind, k.expires_at FROM tokens k JOIN accounts a ON a.id = k.user_id
 WHERE k.hash = @hash AND k.kind <> 'link' AND k.revoked_at IS NULL AND coalesce(k.expires_at > now(), true);
 
 -- name: SpendLink :one

@@ -106,7 +106,7 @@ func TestSchedules(t *testing.T) {
 	}
 }
 
-// waitingRun starts a run that no executor has the handler for.
+// waitingRun starts a run that does not end by itself.
 func waitingRun(t *testing.T, opts ...grpc.DialOption) (*client.Client, string) {
 	t.Helper()
 	c, err := client.Local("", opts...)

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -30,6 +31,12 @@ func (s *accountService) CreateToken(ctx context.Context, req *pb.CreateTokenReq
 	expires, expiresErr := taskspec.Instant("expires_at", req.ExpiresAt)
 	if err := fault.First(holderErr, fault.Name("name", &name), expiresErr); err != nil {
 		return nil, err
+	}
+	// Else a token that leaks would be good for ever, whatever its expiry.
+	if limit := rpc.Caller(ctx).TokenExpires; expires.IsZero() {
+		expires = limit
+	} else if !limit.IsZero() && expires.After(limit) {
+		return nil, fault.Invalid("expires_at", "must not be later than that of the token that asks, %s", limit.UTC().Format(time.RFC3339))
 	}
 	return s.store.CreateToken(ctx, holder, name, expires)
 }

@@ -142,3 +142,12 @@ func TestAdministration(t *testing.T) {
 	}
 	operator.get("/api/admin/nodes").has(object{"items": []any{}})
 }
+
+func TestATokenCannotMakeOneThatOutlivesIt(t *testing.T) {
+	t.Parallel()
+	operator := start(t).operator
+	const expiry = "2098-01-01T00:00:00Z"
+	brief := operator.with(operator.post("/api/tokens", object{"expires_at": expiry}).ok().text("token"))
+	brief.post("/api/tokens", object{}).has(object{"expires_at": expiry})
+	brief.post("/api/tokens", object{"expires_at": "2099-01-01T00:00:00Z"}).refused(422, expiry)
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -32,7 +33,19 @@ func ensureOperator(ctx context.Context, st *store.Store, cfg Config) (uuid.UUID
 	if err != nil {
 		return uuid.Nil, "", fmt.Errorf("making the first admin, whose token goes in --data-dir: %w", err)
 	}
+	if dir == "" && holdsOurToken(ctx, st, client.DefaultDataDir()) {
+		dir = client.DefaultDataDir()
+	}
 	return operator, dir, nil
+}
+
+// holdsOurToken reports whether an earlier start on this database used dir.
+func holdsOurToken(ctx context.Context, st *store.Store, dir string) bool {
+	token, err := os.ReadFile(filepath.Join(dir, client.TokenFile))
+	if err == nil {
+		_, err = st.Authenticate(ctx, strings.TrimSpace(string(token)))
+	}
+	return err == nil
 }
 
 // unusedDataDir returns the default directory, or a new one inside it if it

@@ -83,7 +83,7 @@ func TestPatchChangesWhatItNames(t *testing.T) {
 	user.patch(saved, object{"handler": object{"ref": "a:b"}}).refused(422, "no plugin has declared a:b")
 	servertest.Exec(t, s.database, "INSERT INTO handlers (ref, plugin, description, operators_only) VALUES ('a:b', 'a', '', false)")
 	user.patch(saved, object{"handler": object{"ref": "a:b", "params": object{"x": 1, "y": object{"z": 2}}}}).has(object{"kind": "handler", "prompt": nil})
-	user.patch(saved, object{"handler": object{"params": object{"a.b": nil}}}).has(object{"handler": object{"ref": "a:b", "params": object{"a.b": nil}}})
+	user.patch(saved, object{"handler": object{"params": object{"a.b": nil}}}).has(object{"handler": object{"ref": "a:b", "params": object{"a.b": nil}, "secrets": []any{}}})
 
 	servertest.Exec(t, s.database, "UPDATE tasks SET pause_reason = 'consecutive_failures', next_run_at = NULL, due_at = NULL")
 	read := user.get(saved)
@@ -223,4 +223,10 @@ func TestPreview(t *testing.T) {
 	user.post(preview, object{"cron": "@daily", "count": 1001}).refused(422, "count")
 	user.post(preview, task(object{"name": nil})).refused(422, "unknown field")
 	user.post(preview, nil).refused(422, "give either cron")
+}
+
+func TestAnEditCannotLeaveATaskThatNeverFires(t *testing.T) {
+	t.Parallel()
+	user := start(t).operator
+	user.patch(user.addTask(), object{"end_at": "2020-01-01T00:00:00Z"}).refused(422, "never fire")
 }

@@ -21,7 +21,8 @@ import (
 )
 
 const (
-	batch = 1000
+	batch        = 1000
+	freshBatches = 16
 	// longestSleep is the net under a lost signal.
 	longestSleep = 5 * time.Second
 	// shortestSleep keeps a dispatcher from spinning on rows that another one holds.
@@ -61,6 +62,8 @@ type dispatcher struct {
 	store *store.Store
 	bus   *bus.Bus
 	log   *slog.Logger
+	// fresh carries the runs that have just been written to the goroutine that publishes them.
+	fresh chan []store.Offer
 }
 
 // Run dispatches until ctx ends.
@@ -83,7 +86,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	d := &dispatcher{Options: cfg.Options, store: st, bus: b, log: log}
+	d := &dispatcher{Options: cfg.Options, store: st, bus: b, log: log, fresh: make(chan []store.Offer, freshBatches)}
 	pb.RegisterDispatcherServiceServer(server, service{dispatcher: d})
 
 	var loops sync.WaitGroup
@@ -95,6 +98,7 @@ func Run(ctx context.Context, cfg Config) error {
 		st.Listen(ctx, func(topic store.Topic, _ string) { bells[topic].Ring() }, slices.Collect(maps.Keys(bells))...)
 	})
 	loops.Go(func() { loop.Run(ctx, log, "firing due tasks", bells[store.ScheduleChanged], d.fire) })
+	loops.Go(func() { d.publishFresh(ctx) })
 	loops.Go(func() { loop.Run(ctx, log, "relaying the outbox", bells[store.OutboxChanged], d.relay) })
 	loops.Go(func() { loop.Run(ctx, log, "following plugins", bells[store.PluginsChanged], d.followPlugins) })
 	loops.Go(func() { loop.Run(ctx, log, "sweeping", nil, d.sweepPass) })

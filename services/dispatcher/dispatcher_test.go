@@ -10,6 +10,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/internal/systest"
+	"github.com/belfry-scheduler/belfry/services/internal/up"
 )
 
 func TestMain(m *testing.M) { systest.Main(m) }
@@ -32,10 +33,9 @@ func open(t *testing.T) *systest.System {
 
 func prompt() *pb.Task { return &pb.Task{Prompt: new("go")} }
 
-// rewind makes a task look as if nothing had dispatched it for so many years.
-func rewind(t *testing.T, sys *systest.System, task *pb.Task, years int) time.Time {
+// rewind makes a task look as if nothing had dispatched it since first.
+func rewind(t *testing.T, sys *systest.System, task *pb.Task, first time.Time) time.Time {
 	t.Helper()
-	first := task.NextRunAt.AsTime().AddDate(-years, 0, 0)
 	servertest.Exec(t, sys.DatabaseURL, "UPDATE tasks SET next_run_at = $2, due_at = $2 WHERE id = $1", task.Id, first)
 	servertest.Exec(t, sys.DatabaseURL, "NOTIFY belfry_schedule")
 	return first
@@ -61,7 +61,7 @@ func TestAnOverdueTaskFiresOnce(t *testing.T) {
 	t.Parallel()
 	sys := open(t)
 	task := systest.Create(t, sys.Admin, "@yearly", prompt())
-	first := rewind(t, sys, task, 4)
+	first := rewind(t, sys, task, task.NextRunAt.AsTime().AddDate(-4, 0, 0))
 
 	ran := systest.AwaitRuns(t, sys.Admin, task.Id, 1, systest.Is(vocab.Succeeded))
 	runs := systest.Runs(t, sys.Admin, task.Id, nil)
@@ -135,7 +135,7 @@ func TestABrokenRowHoldsUpNoOther(t *testing.T) {
 	sys := open(t)
 	broken, sound := systest.Create(t, sys.Admin, "@yearly", prompt()), systest.Create(t, sys.Admin, systest.EverySecond, prompt())
 	servertest.Exec(t, sys.DatabaseURL, "UPDATE task_revisions SET timezone = 'Gone/Zone' WHERE task_id = $1", broken.Id)
-	rewind(t, sys, broken, 1)
+	rewind(t, sys, broken, broken.NextRunAt.AsTime().AddDate(-1, 0, 0))
 
 	if bell := systest.AwaitBell(t, sys.Admin, 1); bell[0].NotifType != vocab.NotifyPaused || !strings.Contains(bell[0].Description, "Gone/Zone") {
 		t.Errorf("bell = %v", bell)
@@ -144,4 +144,48 @@ func TestABrokenRowHoldsUpNoOther(t *testing.T) {
 		t.Errorf("pause_reason = %q", reason)
 	}
 	systest.AwaitRuns(t, sys.Admin, sound.Id, 2, systest.Is(vocab.Succeeded))
+}
+
+func TestARunLeftByAnOutageDoesNotCostTheOverdueSlot(t *testing.T) {
+	t.Parallel()
+	sys := systest.Start(t, systest.Options{
+		Model:     func(modeltest.Request) modeltest.Response { return modeltest.Response{Text: "Done."} },
+		Configure: func(c *up.Config) { c.Dispatcher.SweepInterval = time.Hour },
+	})
+	task := systest.Create(t, sys.Admin, "@yearly", prompt())
+	servertest.Exec(t, sys.DatabaseURL, `
+		INSERT INTO runs (id, task_id, revision, owner_id, status, trigger_source, lease_expires_at)
+		SELECT gen_random_uuid(), id, 1, owner_id, 'RUNNING', 'MANUAL_RUN_NOW', now() FROM tasks WHERE id = $1`, task.Id)
+	rewind(t, sys, task, task.NextRunAt.AsTime().AddDate(-1, 0, 0))
+
+	runs := systest.AwaitRuns(t, sys.Admin, task.Id, 2, nil)
+	if runs[0].GetErrorClass() != vocab.ClassStuck {
+		t.Errorf("the run that was left: %v", runs[0])
+	}
+	systest.AwaitRun(t, sys.Admin, runs[1].Id, vocab.Succeeded)
+}
+
+func TestSwitchingOffStopsWorkThatWaits(t *testing.T) {
+	t.Parallel()
+	sys, release := gated(t)
+	c, user := sys.User(t, "owner")
+	task := systest.Create(t, c, systest.Distant, prompt())
+	systest.AwaitRun(t, c, systest.RunNow(t, c, task.Id), vocab.Running)
+	waiting := systest.RunNow(t, c, task.Id)
+	if _, err := sys.Admin.Admin.UpdateUser(t.Context(), &pb.UpdateUserRequest{Id: user.Id, User: &pb.User{Enabled: new(false)}}); err != nil {
+		t.Fatal(err)
+	}
+	release()
+	if run := systest.AwaitRun(t, c, waiting); run.GetSkipReason() != vocab.SkipOwnerDisabled || run.StartedAt != nil {
+		t.Errorf("run = %v", run)
+	}
+}
+
+func TestAnOutcomeThatIsRejectedHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	sys := open(t)
+	servertest.Exec(t, sys.DatabaseURL, "ALTER TABLE runs ADD CHECK (summary <> 'Done.')")
+	if run := systest.RunOnce(t, sys.Admin, prompt()); run.GetErrorClass() != vocab.ClassExecutor {
+		t.Errorf("run = %v", run)
+	}
 }

@@ -7,18 +7,35 @@ import (
 
 // fire turns one batch of due slots into runs, and returns how long to sleep.
 func (d *dispatcher) fire(ctx context.Context) (time.Duration, error) {
-	fired, err := d.store.FireDue(ctx, batch)
+	fired, err := d.store.FireDue(ctx, d.Residency, batch)
 	if err != nil {
 		return 0, err
 	}
-	// A crash here loses nothing: the runs are in the outbox until an executor claims them.
-	// Nor is a failure a reason to back off, since slots must get their rows while NATS is away.
-	if err := d.bus.PublishRuns(ctx, fired.Offers, d.Residency); err != nil && ctx.Err() == nil {
-		d.log.Warn("new runs wait for the relay", "runs", len(fired.Offers), "error", err)
+	// Slots must get their rows however slow NATS is. Neither dropping the offers
+	// nor a crash here loses anything: runs are in the outbox until they are claimed.
+	if len(fired.Offers) > 0 {
+		select {
+		case d.fresh <- fired.Offers:
+		default:
+		}
 	}
 	if fired.Tasks > 0 {
 		return 0, nil
 	}
 	until, err := d.store.UntilDue(ctx)
 	return sleep(until), err
+}
+
+// publishFresh publishes new runs without the relay's trip to the database, until ctx ends.
+func (d *dispatcher) publishFresh(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case offers := <-d.fresh:
+			if err := d.bus.PublishRuns(ctx, offers, d.Residency); err != nil && ctx.Err() == nil {
+				d.log.Warn("new runs wait for the relay", "runs", len(offers), "error", err)
+			}
+		}
+	}
 }

@@ -283,7 +283,7 @@ func TestACrashBetweenCommitAndPublishLosesNothing(t *testing.T) {
 	defer st.Close()
 	var fired store.Fired
 	servertest.Await(t, "the slot", func() bool {
-		if fired, err = st.FireDue(t.Context(), 10); err != nil {
+		if fired, err = st.FireDue(t.Context(), time.Hour, 10); err != nil {
 			t.Fatal(err)
 		}
 		return len(fired.Offers) > 0

@@ -242,7 +242,7 @@ func TestAQueuedRunKeepsWhatItWasAskedAndWaitsForASlot(t *testing.T) {
 	if run.GetSummary() != "as queued" || run.StartedAt.AsTime().Before(systest.AwaitRun(t, sys.Admin, first).FinishedAt.AsTime()) {
 		t.Errorf("run = %v", run)
 	}
-	if run := systest.AwaitRun(t, sys.Admin, deletedRun); run.GetErrorClass() != vocab.ClassTaskMissing {
+	if run := systest.AwaitRun(t, sys.Admin, deletedRun); run.Status != vocab.Cancelled {
 		t.Errorf("run = %v", run)
 	}
 }

@@ -34,6 +34,9 @@ func (e *executor) work(ctx context.Context, claim store.Claim) (outcome store.O
 	if claim.TaskDeleted {
 		return store.Failure(vocab.ClassTaskMissing, "The task was deleted before the run started.")
 	}
+	if !claim.OwnerEnabled {
+		return store.Outcome{Status: vocab.Skipped, SkipReason: vocab.SkipOwnerDisabled}
+	}
 	task, err := claim.Task()
 	if err != nil {
 		return store.Failure(vocab.ClassExecutor, "%v", err)

@@ -28,7 +28,9 @@ type Claim struct {
 	TaskDeleted  bool
 	// Privileged is whether the owner is, by now, an operator or Belfry itself.
 	Privileged bool
-	spec       []byte
+	// OwnerEnabled is false if Belfry has been switched off for the owner since the run was queued.
+	OwnerEnabled bool
+	spec         []byte
 }
 
 // Task returns the task as it was when the run was queued.
@@ -52,7 +54,7 @@ func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration,
 		return Claim{
 			Ticket: Ticket{RunID: r.ID, Generation: r.Generation}, TaskID: r.TaskID, OwnerID: r.OwnerID,
 			Route: r.Route, Trigger: r.TriggerSource, ScheduledFor: value(r.ScheduledFor), StartedAt: value(r.StartedAt),
-			Attempt: int(r.Attempt), TaskDeleted: r.TaskDeleted, Privileged: r.Privileged, spec: r.Spec,
+			Attempt: int(r.Attempt), TaskDeleted: r.TaskDeleted, Privileged: r.Privileged, OwnerEnabled: r.EffectivelyEnabled, spec: r.Spec,
 		}
 	}), err
 }

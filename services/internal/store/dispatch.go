@@ -25,17 +25,17 @@ type Fired struct {
 
 // FireDue takes about batch due tasks that no other dispatcher holds, writes
 // the rows for their slots, and advances their schedules.
-func (s *Store) FireDue(ctx context.Context, batch int32) (Fired, error) {
+func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int32) (Fired, error) {
 	return txValue(ctx, s, func(q *dbgen.Queries) (Fired, error) {
 		ids, err := q.LockDueTasks(ctx, batch)
 		if err != nil || len(ids) == 0 {
 			return Fired{}, err
 		}
-		tasks, err := q.GetDueTasks(ctx, ids)
+		unfinished, err := runsInFlight(ctx, q, ids, residency)
 		if err != nil {
 			return Fired{}, err
 		}
-		unfinished, err := unfinishedRuns(ctx, q, ids...)
+		tasks, err := q.GetDueTasks(ctx, ids)
 		if err != nil {
 			return Fired{}, err
 		}
@@ -65,7 +65,7 @@ func (s *Store) FireDue(ctx context.Context, batch int32) (Fired, error) {
 		if err := rows.insert(ctx, q); err != nil {
 			return Fired{}, err
 		}
-		return Fired{Tasks: len(tasks), Offers: rows.offers}, q.AdvanceTasks(ctx, advance)
+		return Fired{Tasks: len(ids), Offers: rows.offers}, q.AdvanceTasks(ctx, advance)
 	})
 }
 

@@ -17,8 +17,8 @@ const maxDetailBytes = 4000
 
 // An Outcome is how a run ended.
 type Outcome struct {
-	// Status is SUCCEEDED, FAILED or CANCELLED.
-	Status string
+	// Status is SUCCEEDED, FAILED, CANCELLED or, for work that was never begun, SKIPPED.
+	Status, SkipReason string
 	// Summary is cut to length when it is stored.
 	Summary                 string
 	ErrorClass, ErrorDetail string
@@ -37,8 +37,25 @@ type Ending struct {
 }
 
 // FinishRuns records outcomes. One for a run that has already ended changes nothing.
+// One that the database rejects fails its own run, and holds up no other.
 func (s *Store) FinishRuns(ctx context.Context, endings []Ending) error {
-	return s.tx(ctx, func(q *dbgen.Queries) error { return finish(ctx, q, endings) })
+	commit := func(endings ...Ending) error {
+		return s.tx(ctx, func(q *dbgen.Queries) error { return finish(ctx, q, endings) })
+	}
+	if err := commit(endings...); !rejected(err) {
+		return err
+	}
+	for _, ending := range endings {
+		err := commit(ending)
+		if rejected(err) {
+			s.log.Error("an outcome could not be stored", "run", ending.RunID, "error", err)
+			err = commit(Ending{ending.Ticket, Failure(vocab.ClassExecutor, "The run ended as %s, but its outcome could not be stored.", ending.Status)})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // finish is the one way in which runs succeed or fail. A failure's retry, or
@@ -55,6 +72,7 @@ func finish(ctx context.Context, q *dbgen.Queries, endings []Ending) error {
 		p.Summaries = append(p.Summaries, text.Summary(e.Summary))
 		p.ErrorClasses = append(p.ErrorClasses, e.ErrorClass)
 		p.ErrorDetails = append(p.ErrorDetails, text.Clip(text.Clean(e.ErrorDetail), maxDetailBytes))
+		p.SkipReasons = append(p.SkipReasons, e.SkipReason)
 		p.Results = append(p.Results, encodeResult(e.Result))
 	}
 	ended, err := q.FinishRuns(ctx, p)

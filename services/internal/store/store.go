@@ -7,8 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
+	"net"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -151,7 +153,14 @@ func sqlState(err error) string {
 // Unreachable reports whether err means that the database is down, or on its way up or down.
 func Unreachable(err error) bool {
 	_, refused := errors.AsType[*pgconn.ConnectError](err)
-	return refused || strings.HasPrefix(sqlState(err), "57P")
+	_, cutOff := errors.AsType[*net.OpError](err)
+	return refused || cutOff || errors.Is(err, io.ErrUnexpectedEOF) || strings.HasPrefix(sqlState(err), "57P")
+}
+
+// rejected reports whether the database refused the data itself, as it would on every try.
+func rejected(err error) bool {
+	code := sqlState(err)
+	return strings.HasPrefix(code, "22") || strings.HasPrefix(code, "23") || strings.HasPrefix(code, "54")
 }
 
 // found turns a missing row into a refusal.

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -44,7 +46,7 @@ func (s *Store) Sweep(ctx context.Context, residency time.Duration, batch int32)
 		for _, run := range unclaimed {
 			outcome := Failure(vocab.ClassStuck, "The node %s stopped answering before it started the run.", run.Lane)
 			if run.Outstayed {
-				outcome = Failure(vocab.ClassStuck, "No executor took the run within %s. Check that one is up, has a free slot, and serves %s.", residency, run.Route)
+				outcome = outstayed(residency, run.Route)
 			}
 			endings = append(endings, Ending{Ticket{RunID: run.ID, Generation: run.Generation}, outcome})
 		}
@@ -57,4 +59,31 @@ func lapsedEnding(run dbgen.LockLapsedRunsRow) Ending {
 		Ticket{RunID: run.ID, Generation: run.Generation},
 		Failure(vocab.ClassStuck, "The executor %s stopped answering during the run. The work may be partly done.", value(run.NodeID)),
 	}
+}
+
+func outstayed(residency time.Duration, route string) Outcome {
+	return Failure(vocab.ClassStuck, "No executor took the run within %s. Check that one is up, has a free slot, and serves %s.", residency, route)
+}
+
+// runsInFlight is unfinishedRuns, once those that are stuck have been failed.
+// After an outage the sweeper may not have come to them yet, and a slot must not be skipped for their sake.
+func runsInFlight(ctx context.Context, q *dbgen.Queries, tasks []uuid.UUID, residency time.Duration) (map[uuid.UUID]map[string]int, error) {
+	unfinished, err := unfinishedRuns(ctx, q, tasks...)
+	if err != nil || len(unfinished) == 0 {
+		return unfinished, err
+	}
+	stuck, err := q.LockStuckRunsOf(ctx, slices.Collect(maps.Keys(unfinished)), residency)
+	if err != nil {
+		return nil, err
+	}
+	err = finish(ctx, q, mapped(stuck, func(run dbgen.LockStuckRunsOfRow) Ending {
+		if run.Status == vocab.Running {
+			return lapsedEnding(dbgen.LockLapsedRunsRow{ID: run.ID, Generation: run.Generation, NodeID: run.NodeID})
+		}
+		return Ending{Ticket{RunID: run.ID, Generation: run.Generation}, outstayed(residency, run.Route)}
+	}))
+	if err != nil {
+		return nil, err
+	}
+	return unfinishedRuns(ctx, q, tasks...)
 }

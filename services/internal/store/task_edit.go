@@ -98,6 +98,9 @@ func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
 		if err = t.checkHandler(ctx, spec.Task.Handler); err != nil {
 			return err
 		}
+		if err = checkSecrets(ctx, t.q, t.OwnerID, spec.Task); err != nil {
+			return err
+		}
 		if err = t.revise(ctx, spec); err != nil {
 			return err
 		}
@@ -145,8 +148,7 @@ func (s *Store) UpdateTask(ctx context.Context, who Caller, id uuid.UUID, edit f
 		if task.DeclaredBy != nil && (task.changes(spec) || spec.GroupID != nil) {
 			return fault.Conflict("the task is declared by %s: only its status can be changed", *task.DeclaredBy)
 		}
-		// The same wall-clock time in another zone may have passed.
-		if spec.Rules.Cron != task.rules.Cron || spec.Rules.Timezone != task.rules.Timezone {
+		if !spec.Rules.Equal(task.rules.Timing) {
 			if err := hasSlots(spec.Rules.Timing, id, task.now); err != nil {
 				return err
 			}

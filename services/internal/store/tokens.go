@@ -38,6 +38,8 @@ type Caller struct {
 	Operator bool
 	// Enabled is false while Belfry is switched off for the user.
 	Enabled bool
+	// TokenExpires is when the API token that the caller came with expires, if it does.
+	TokenExpires time.Time
 }
 
 // owners lists whose tasks and runs the caller sees.
@@ -60,7 +62,11 @@ func (s *Store) Authenticate(ctx context.Context, secret string) (Caller, error)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return Caller{}, fault.Unauthenticated("the token is unknown, expired or revoked")
 	}
-	return Caller{ID: a.ID, TenantID: a.TenantID, Admin: a.Role == vocab.RoleAdmin, Operator: a.Operator, Enabled: a.EffectivelyEnabled}, err
+	who := Caller{ID: a.ID, TenantID: a.TenantID, Admin: a.Role == vocab.RoleAdmin, Operator: a.Operator, Enabled: a.EffectivelyEnabled}
+	if a.Kind == "api" {
+		who.TokenExpires = value(a.ExpiresAt)
+	}
+	return who, err
 }
 
 func issueToken(ctx context.Context, q *dbgen.Queries, user uuid.UUID, kind, name string, expires time.Time) (*pb.Token, error) {

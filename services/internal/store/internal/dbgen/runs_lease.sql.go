@@ -27,7 +27,8 @@ SET status = 'RUNNING', node_id = $1::text, publish_at = NULL, started_at = coal
 FROM claimable, tasks t, task_revisions v, accounts a
 WHERE r.id = claimable.id AND a.id = r.owner_id AND t.id = r.task_id AND (v.task_id, v.revision) = (r.task_id, r.revision)
 RETURNING r.id, r.generation, r.task_id, r.owner_id, r.trigger_source, r.scheduled_for, r.attempt, r.started_at,
-          (t.deleted_at IS NOT NULL)::boolean AS task_deleted, (a.operator OR a.role = 'system')::boolean AS privileged, v.route, v.spec
+          (t.deleted_at IS NOT NULL)::boolean AS task_deleted, (a.operator OR a.role = 'system')::boolean AS privileged,
+          a.effectively_enabled, v.route, v.spec
 `
 
 type ClaimRunsParams struct {
@@ -38,18 +39,19 @@ type ClaimRunsParams struct {
 }
 
 type ClaimRunsRow struct {
-	ID            uuid.UUID
-	Generation    int32
-	TaskID        uuid.UUID
-	OwnerID       uuid.UUID
-	TriggerSource string
-	ScheduledFor  *time.Time
-	Attempt       int32
-	StartedAt     *time.Time
-	TaskDeleted   bool
-	Privileged    bool
-	Route         string
-	Spec          []byte
+	ID                 uuid.UUID
+	Generation         int32
+	TaskID             uuid.UUID
+	OwnerID            uuid.UUID
+	TriggerSource      string
+	ScheduledFor       *time.Time
+	Attempt            int32
+	StartedAt          *time.Time
+	TaskDeleted        bool
+	Privileged         bool
+	EffectivelyEnabled bool
+	Route              string
+	Spec               []byte
 }
 
 // Statements that wait for several rows take them in the order of their ids, so that none deadlocks with another.
@@ -78,6 +80,7 @@ func (q *Queries) ClaimRuns(ctx context.Context, arg ClaimRunsParams) ([]ClaimRu
 			&i.StartedAt,
 			&i.TaskDeleted,
 			&i.Privileged,
+			&i.EffectivelyEnabled,
 			&i.Route,
 			&i.Spec,
 		); err != nil {
@@ -95,7 +98,8 @@ const finishRuns = `-- name: FinishRuns :many
 WITH outcome AS (
     SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS generation, unnest($3::text[]) AS status,
            unnest($4::text[]) AS summary, unnest($5::text[]) AS error_class,
-           unnest($6::text[]) AS error_detail, unnest($7::text[]) AS result
+           unnest($6::text[]) AS error_detail, unnest($7::text[]) AS result,
+           unnest($8::text[]) AS skip_reason
 ), unfinished AS (
     SELECT r.id FROM runs r JOIN outcome USING (id, generation)
     WHERE r.finished_at IS NULL
@@ -104,7 +108,8 @@ WITH outcome AS (
 UPDATE runs r
 SET status = o.status, finished_at = clock_timestamp(), lease_expires_at = NULL, publish_at = NULL,
     summary = nullif(o.summary, ''), error_class = nullif(o.error_class, ''),
-    error_detail = nullif(o.error_detail, ''), result = nullif(o.result, '')::jsonb
+    error_detail = nullif(o.error_detail, ''), result = nullif(o.result, '')::jsonb,
+    skip_reason = nullif(o.skip_reason, ''), started_at = CASE WHEN o.skip_reason = '' THEN r.started_at END
 FROM unfinished JOIN outcome o USING (id)
 WHERE r.id = unfinished.id AND r.generation = o.generation
 RETURNING r.id, r.task_id, r.status
@@ -118,6 +123,7 @@ type FinishRunsParams struct {
 	ErrorClasses []string
 	ErrorDetails []string
 	Results      []string
+	SkipReasons  []string
 }
 
 type FinishRunsRow struct {
@@ -135,6 +141,7 @@ func (q *Queries) FinishRuns(ctx context.Context, arg FinishRunsParams) ([]Finis
 		arg.ErrorClasses,
 		arg.ErrorDetails,
 		arg.Results,
+		arg.SkipReasons,
 	)
 	if err != nil {
 		return nil, err
@@ -251,6 +258,49 @@ func (q *Queries) LockLapsedRuns(ctx context.Context, every bool, ids []uuid.UUI
 	for rows.Next() {
 		var i LockLapsedRunsRow
 		if err := rows.Scan(&i.ID, &i.Generation, &i.NodeID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockStuckRunsOf = `-- name: LockStuckRunsOf :many
+SELECT r.id, r.generation, r.node_id, r.status, v.route
+FROM runs r JOIN task_revisions v USING (task_id, revision)
+WHERE r.task_id = ANY($1::uuid[]) AND r.finished_at IS NULL
+  AND (r.lease_expires_at <= now() OR r.publish_at IS NOT NULL AND r.ready_at + $2::interval <= now())
+ORDER BY r.id FOR NO KEY UPDATE OF r
+`
+
+type LockStuckRunsOfRow struct {
+	ID         uuid.UUID
+	Generation int32
+	NodeID     *string
+	Status     string
+	Route      string
+}
+
+// Unlike a sweep this waits for a row that is held, because its caller must know what became of it.
+func (q *Queries) LockStuckRunsOf(ctx context.Context, taskIds []uuid.UUID, residency time.Duration) ([]LockStuckRunsOfRow, error) {
+	rows, err := q.db.Query(ctx, lockStuckRunsOf, taskIds, residency)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LockStuckRunsOfRow
+	for rows.Next() {
+		var i LockStuckRunsOfRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Generation,
+			&i.NodeID,
+			&i.Status,
+			&i.Route,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

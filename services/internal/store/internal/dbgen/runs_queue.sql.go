@@ -34,8 +34,7 @@ func (q *Queries) CancelLane(ctx context.Context, nodeID string) error {
 
 const cancelWaitingRuns = `-- name: CancelWaitingRuns :exec
 UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The task was deleted.'
-WHERE task_id = $1 AND finished_at IS NULL
-  AND (status = 'AWAITING_APPROVAL' OR status = 'QUEUED' AND coalesce(ready_at > now(), true))
+WHERE task_id = $1 AND finished_at IS NULL AND status IN ('QUEUED', 'AWAITING_APPROVAL')
 `
 
 func (q *Queries) CancelWaitingRuns(ctx context.Context, taskID uuid.UUID) error {

@@ -110,7 +110,7 @@ SELECT t.id, t.owner_id, t.revision, t.next_run_at, t.execution_count, a.effecti
 FROM tasks t
 JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 JOIN accounts a ON a.id = t.owner_id
-WHERE t.id = ANY($1::uuid[])
+WHERE t.id = ANY($1::uuid[]) AND t.due_at IS NOT NULL
 `
 
 type GetDueTasksRow struct {

@@ -13,13 +13,26 @@ import (
 )
 
 const authenticate = `-- name: Authenticate :one
-SELECT a.id, a.tenant_id, a.name, a.role, a.enabled, a.created_at, a.effectively_enabled, a.operator FROM tokens k JOIN accounts a ON a.id = k.user_id
+SELECT a.id, a.tenant_id, a.name, a.role, a.enabled, a.created_at, a.effectively_enabled, a.operator, k.kind, k.expires_at FROM tokens k JOIN accounts a ON a.id = k.user_id
 WHERE k.hash = $1 AND k.kind <> 'link' AND k.revoked_at IS NULL AND coalesce(k.expires_at > now(), true)
 `
 
-func (q *Queries) Authenticate(ctx context.Context, hash []byte) (Account, error) {
+type AuthenticateRow struct {
+	ID                 uuid.UUID
+	TenantID           uuid.UUID
+	Name               string
+	Role               string
+	Enabled            *bool
+	CreatedAt          time.Time
+	EffectivelyEnabled bool
+	Operator           bool
+	Kind               string
+	ExpiresAt          *time.Time
+}
+
+func (q *Queries) Authenticate(ctx context.Context, hash []byte) (AuthenticateRow, error) {
 	row := q.db.QueryRow(ctx, authenticate, hash)
-	var i Account
+	var i AuthenticateRow
 	err := row.Scan(
 		&i.ID,
 		&i.TenantID,
@@ -29,6 +42,8 @@ func (q *Queries) Authenticate(ctx context.Context, hash []byte) (Account, error
 		&i.CreatedAt,
 		&i.EffectivelyEnabled,
 		&i.Operator,
+		&i.Kind,
+		&i.ExpiresAt,
 	)
 	return i, err
 }

@@ -1,0 +1,141 @@
+package e2e
+
+import (
+	"maps"
+	"syscall"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+)
+
+// awaitSlot waits for a slot, later than now, whose rows are these: a state for each node.
+func (c *cluster) awaitSlot(task string, want map[string]string) {
+	c.t.Helper()
+	since := time.Now()
+	servertest.Await(c.t, "a slot with the right rows", func() bool {
+		slots := map[time.Time]map[string]string{}
+		for _, run := range systest.Runs(c.t, c.Client, task, func(run *pb.Run) bool { return run.ScheduledFor.AsTime().After(since) }) {
+			slot := run.ScheduledFor.AsTime()
+			if slots[slot] == nil {
+				slots[slot] = map[string]string{}
+			}
+			slots[slot][run.GetNodeId()] += run.Status + run.GetSkipReason()
+		}
+		for _, rows := range slots {
+			if maps.Equal(rows, want) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func (c *cluster) nodes() []*pb.Node {
+	c.t.Helper()
+	list, err := c.Admin.ListNodes(c.t.Context(), &pb.ListNodesRequest{})
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return list.Items
+}
+
+func TestScopesAndFailoverOnThreeExecutors(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, obliging)
+	c.start("dispatcher")
+	a, b := c.start("executor", "--node-id=a"), c.start("executor", "--node-id=b")
+	c.start("executor", "--node-id=c", "--slots=7")
+	if nodes := c.nodes(); len(nodes) != 3 || !nodes[0].Primary || nodes[1].Primary || nodes[0].Id != "a" || nodes[2].Slots != 7 || len(nodes[2].Handlers) == 0 {
+		t.Fatalf("nodes = %v", nodes)
+	}
+	create := func(scope string) string {
+		return systest.Create(t, c.Client, systest.EverySecond, &pb.Task{Prompt: new("go"), Scope: scope}).Id
+	}
+	anywhere, primary, everywhere := create(vocab.ScopeAny), create(vocab.ScopeMasterOnly), create(vocab.ScopeAllNode)
+	const ran, stoodBy = vocab.Succeeded, vocab.Skipped + vocab.SkipNotPrimary
+
+	c.awaitSlot(primary, map[string]string{"a": ran, "b": stoodBy, "c": stoodBy})
+	c.awaitSlot(everywhere, map[string]string{"a": ran, "b": ran, "c": ran})
+	if last := systest.Task(t, c.Client, primary).LastRun; last.GetSkipReason() == vocab.SkipNotPrimary {
+		t.Errorf("last_run = %v", last)
+	}
+
+	a.kill()
+	c.awaitSlot(primary, map[string]string{"b": ran, "c": stoodBy})
+	c.awaitSlot(everywhere, map[string]string{"b": ran, "c": ran})
+
+	// A node that comes back does not take the lead back.
+	c.start("executor", "--node-id=a")
+	b.signal(syscall.SIGTERM)
+	c.awaitSlot(primary, map[string]string{"c": ran, "a": stoodBy})
+
+	for _, task := range []string{anywhere, primary} {
+		started := map[int64]bool{}
+		for _, run := range systest.AwaitRuns(t, c.Client, task, 2, func(run *pb.Run) bool { return run.StartedAt != nil }) {
+			if started[run.ScheduledFor.Seconds] {
+				t.Errorf("a slot ran twice: %v", run)
+			}
+			started[run.ScheduledFor.Seconds] = true
+		}
+	}
+}
+
+func TestAllNodeCountsConcurrencyByNodeAndAnyAPICancels(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, obliging)
+	c.start("dispatcher")
+	c.start("executor", "--node-id=quick")
+	c.env = append(c.env, modeltest.New(t, func(req modeltest.Request) modeltest.Response {
+		return modeltest.Response{Hold: req.Ctx.Done()}
+	}).Env("openai")...)
+	c.start("executor", "--node-id=slow")
+	task := systest.Create(t, c.Client, systest.EverySecond, &pb.Task{Prompt: new("go"), Scope: vocab.ScopeAllNode}).Id
+	c.awaitSlot(task, map[string]string{"quick": vocab.Succeeded, "slow": vocab.Skipped + vocab.SkipPriorInFlight})
+	servertest.Await(t, "the node's load to show", func() bool { return c.nodes()[1].ActiveRuns == 1 })
+
+	hanging := systest.Runs(t, c.Client, task, func(run *pb.Run) bool { return run.GetNodeId() == "slow" && run.Status == vocab.Running })[0].Id
+	c.startAPI()
+	c.call(t, "POST", "/api/build/runs/"+hanging+"/cancel", "", nil)
+	systest.AwaitRun(t, c.Client, hanging, vocab.Cancelled)
+}
+
+func TestTheExampleExecutorComesAndGoes(t *testing.T) {
+	t.Parallel()
+	example := build(t, "examples/executor")
+	c := newCluster(t, obliging)
+	c.start("dispatcher", "--plugin-grace=8s")
+	c.start("executor", "--node-id=plain")
+	first := c.startProgram(example, "--node-id=first")
+	declared := c.declaredBy("disk")[0].Id
+	params, _ := structpb.NewStruct(map[string]any{"path": t.TempDir()})
+	own := systest.Create(t, c.Client, systest.EverySecond, &pb.Task{Handler: &pb.Handler{Ref: "disk:check-space", Params: params}}).Id
+	c.awaitSlot(own, map[string]string{"first": vocab.Succeeded})
+
+	first.signal(syscall.SIGTERM)
+	first.exitCode(t)
+	second := c.startProgram(example, "--node-id=second")
+	c.awaitSlot(own, map[string]string{"second": vocab.Succeeded})
+	if tasks := c.declaredBy("disk"); len(tasks) != 1 || !tasks[0].UpdatedAt.AsTime().Before(c.nodes()[1].JoinedAt.AsTime()) || tasks[0].Status != vocab.TaskActive {
+		t.Errorf("after a restart: %v", tasks)
+	}
+	if paused := servertest.Query[int](t, c.database, "SELECT count(*) FROM notifications WHERE type = $1", vocab.NotifyPaused); paused > 0 {
+		t.Error("a restart paused a task")
+	}
+
+	second.kill()
+	c.awaitPauseReason(declared, vocab.PausePluginUnavailable)
+	c.awaitPauseReason(own, vocab.PausePluginUnavailable)
+	c.startProgram(example, "--node-id=third")
+	c.awaitPauseReason(declared, "")
+	c.awaitSlot(own, map[string]string{"third": vocab.Succeeded})
+	if strays := systest.Runs(t, c.Client, own, func(run *pb.Run) bool { return run.GetNodeId() == "plain" }); len(strays) > 0 {
+		t.Errorf("runs went to an executor without the handler: %v", strays)
+	}
+}
