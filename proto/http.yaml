@@ -35,6 +35,8 @@ http:
       get: /api/build/runs
     - selector: belfry.v1.RunService.GetRun
       get: /api/build/runs/{id}
+    - selector: belfry.v1.RunService.GetRunLog
+      get: /api/build/runs/{id}/logs
     - selector: belfry.v1.RunService.CancelRun
       post: /api/build/runs/{id}/cancel
       body: "*"
@@ -58,6 +60,14 @@ http:
       body: "*"
     - selector: belfry.v1.GroupService.DeleteGroup
       delete: /api/build/groups/{id}
+
+    - selector: belfry.v1.SecretService.SetSecret
+      put: /api/build/secrets/{name}
+      body: "*"
+    - selector: belfry.v1.SecretService.ListSecrets
+      get: /api/build/secrets
+    - selector: belfry.v1.SecretService.DeleteSecret
+      delete: /api/build/secrets/{name}
 
     - selector: belfry.v1.NotificationService.ListNotifications
       get: /api/notifications

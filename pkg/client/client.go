@@ -18,6 +18,7 @@ type Client struct {
 	Runs          pb.RunServiceClient
 	Sessions      pb.SessionServiceClient
 	Groups        pb.GroupServiceClient
+	Secrets       pb.SecretServiceClient
 	Notifications pb.NotificationServiceClient
 	Account       pb.AccountServiceClient
 	Admin         pb.AdminServiceClient
@@ -45,6 +46,7 @@ func New(addr, token string, opts ...grpc.DialOption) (*Client, error) {
 		Runs:          pb.NewRunServiceClient(conn),
 		Sessions:      pb.NewSessionServiceClient(conn),
 		Groups:        pb.NewGroupServiceClient(conn),
+		Secrets:       pb.NewSecretServiceClient(conn),
 		Notifications: pb.NewNotificationServiceClient(conn),
 		Account:       pb.NewAccountServiceClient(conn),
 		Admin:         pb.NewAdminServiceClient(conn),

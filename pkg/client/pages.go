@@ -40,6 +40,11 @@ func (c *Client) AllGroups(ctx context.Context, req *pb.ListGroupsRequest) iter.
 	return pages(ctx, c.Groups.ListGroups, req, (*pb.ListGroupsResponse).GetItems)
 }
 
+// AllSecrets yields the names of the caller's secrets, newest first.
+func (c *Client) AllSecrets(ctx context.Context, req *pb.ListSecretsRequest) iter.Seq2[*pb.Secret, error] {
+	return pages(ctx, c.Secrets.ListSecrets, req, (*pb.ListSecretsResponse).GetItems)
+}
+
 // AllNotifications yields the caller's notifications, newest first.
 func (c *Client) AllNotifications(ctx context.Context, req *pb.ListNotificationsRequest) iter.Seq2[*pb.Notification, error] {
 	return pages(ctx, c.Notifications.ListNotifications, req, (*pb.ListNotificationsResponse).GetNotifications)

@@ -23,19 +23,30 @@ const (
 // Once the server has answered, the wait outlasts an outage, since the run may
 // too; only ctx bounds it. When ctx ends, the error is ctx's.
 func (c *Client) WaitForRun(ctx context.Context, id string) (*pb.Run, error) {
-	answered := false
+	return poll(ctx, &poller{}, c.Runs.GetRun, &pb.GetRunRequest{Id: id}, func(run *pb.Run) bool { return vocab.Finished(run.Status) })
+}
+
+// A poller remembers whether the server has answered: before that, an outage is more likely a wrong address.
+type poller struct{ answered bool }
+
+// poll repeats a call, ever more slowly, until wanted accepts its answer.
+func poll[Request, Answer any](
+	ctx context.Context, p *poller,
+	call func(context.Context, Request, ...grpc.CallOption) (*Answer, error), req Request,
+	wanted func(*Answer) bool,
+) (*Answer, error) {
 	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
-		run, err := c.Runs.GetRun(ctx, &pb.GetRunRequest{Id: id}, grpc.WaitForReady(answered))
+		answer, err := call(ctx, req, grpc.WaitForReady(p.answered))
 		switch {
-		case err == nil && vocab.Finished(run.GetStatus()):
-			return run, nil
 		case err == nil:
-			answered = true
+			if p.answered = true; wanted(answer) {
+				return answer, nil
+			}
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case status.Code(err) == codes.DeadlineExceeded:
 			// The server can notice ctx's deadline a moment before ctx does.
-		case !answered || status.Code(err) != codes.Unavailable:
+		case !p.answered || status.Code(err) != codes.Unavailable:
 			return nil, err
 		}
 		select {

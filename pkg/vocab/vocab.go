@@ -142,3 +142,9 @@ const (
 	PluginDisabled = "disabled"
 	PluginGone     = "gone"
 )
+
+// The stream of a chunk of a run's log.
+const (
+	Stdout = "stdout"
+	Stderr = "stderr"
+)

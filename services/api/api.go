@@ -20,6 +20,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 //go:embed belfry.swagger.json
@@ -33,6 +34,7 @@ type Config struct {
 	Notifier        string `help:"The notifier's gRPC address. Default: ${default}." default:"127.0.0.1:9093" placeholder:"ADDR"`
 	DataDir         string `help:"Where to write the first admin's token and the gRPC address." placeholder:"DIR"`
 	DefaultTimezone string `help:"Time zone of tasks that name none. Default: ${default}." default:"UTC" placeholder:"ZONE"`
+	vault.Key       `embed:""`
 
 	Log *slog.Logger `kong:"-"`
 	// AlsoReady, if set, is a further check for /readyz.
@@ -63,6 +65,10 @@ func Run(ctx context.Context, cfg Config) error {
 }
 
 func run(ctx context.Context, cfg Config) error {
+	secrets, err := cfg.Vault()
+	if err != nil {
+		return err
+	}
 	st, err := store.Open(ctx, cfg.DatabaseURL, cfg.Log)
 	if err != nil {
 		return err
@@ -86,7 +92,7 @@ func run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	register(server, st, notifier, cfg.DefaultTimezone)
+	register(server, st, secrets, notifier, cfg.DefaultTimezone)
 
 	// REST requests go through the gRPC server, so it must outlast their draining.
 	grpcCtx, stopGRPC := context.WithCancel(context.WithoutCancel(ctx))
@@ -118,11 +124,12 @@ func run(ctx context.Context, cfg Config) error {
 	return group.Wait()
 }
 
-func register(server grpc.ServiceRegistrar, st *store.Store, notifier *grpc.ClientConn, defaultZone string) {
+func register(server grpc.ServiceRegistrar, st *store.Store, secrets vault.Vault, notifier *grpc.ClientConn, defaultZone string) {
 	pb.RegisterTaskServiceServer(server, &taskService{store: st, defaultZone: defaultZone})
 	pb.RegisterRunServiceServer(server, &runService{store: st})
 	pb.RegisterSessionServiceServer(server, &sessionService{store: st})
 	pb.RegisterGroupServiceServer(server, &groupService{store: st})
+	pb.RegisterSecretServiceServer(server, &secretService{store: st, vault: secrets})
 	pb.RegisterAccountServiceServer(server, &accountService{store: st})
 	pb.RegisterAdminServiceServer(server, &adminService{store: st})
 	pb.RegisterPluginServiceServer(server, &pluginService{store: st})

@@ -122,6 +122,10 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 	run := servertest.Query[string](t, database, `
 		INSERT INTO runs (id, task_id, revision, owner_id, status, trigger_source)
 		VALUES (gen_random_uuid(), $1, 1, $2, 'AWAITING_APPROVAL', 'MANUAL_RUN_NOW') RETURNING id::text`, id, owner.id)
+	servertest.Exec(t, database, "INSERT INTO run_logs VALUES ($1, 0, 'stdout', 'confidential')", run)
+	for _, name := range []string{"confidential", "shared-name"} {
+		owner.call("PUT", "/api/build/secrets/"+name, object{"value": "confidential"}).ok()
+	}
 	session := addSession(t, database, owner, run, "confidential")
 	notification := servertest.Query[string](t, database, `
 		INSERT INTO notifications (user_id, type, title, description, task_id, created_at)
@@ -142,6 +146,7 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		{"ListRuns", object{"task_id": id}, private},
 		{"ListTaskRuns", object{"task_id": id}, private},
 		{"GetRun", object{"id": run}, private},
+		{"GetRunLog", object{"id": run}, private},
 		{"CancelRun", object{"id": run}, private},
 		{"DeleteTask", object{"id": id}, private},
 		{"ListSessions", object{"origin": "ALL"}, open},
@@ -152,6 +157,9 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		{"ListGroups", object{}, open},
 		{"RenameGroup", object{"id": group, "name": "renamed"}, private},
 		{"DeleteGroup", object{"id": group}, private},
+		{"SetSecret", object{"name": "shared-name", "value": "confidential"}, open},
+		{"ListSecrets", object{}, open},
+		{"DeleteSecret", object{"name": "confidential"}, private},
 		{"ListNotifications", object{}, open},
 		{"DismissNotification", object{"id": notification}, private},
 		{"DismissAllNotifications", object{}, open},
@@ -180,7 +188,7 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 }
 
 func holdings(owner actor) (all string) {
-	for _, list := range []string{tasksPath, "/api/build/runs", "/api/build/sessions?origin=ALL", "/api/build/groups", "/api/notifications"} {
+	for _, list := range []string{tasksPath, "/api/build/runs", "/api/build/sessions?origin=ALL", "/api/build/groups", "/api/build/secrets", "/api/notifications"} {
 		all += owner.get(list).ok().body
 	}
 	return all

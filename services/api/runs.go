@@ -52,6 +52,14 @@ func (s *runService) GetRun(ctx context.Context, req *pb.GetRunRequest) (*pb.Run
 	return s.store.GetRun(ctx, rpc.Caller(ctx), id)
 }
 
+func (s *runService) GetRunLog(ctx context.Context, req *pb.GetRunLogRequest) (*pb.RunLog, error) {
+	id, err := rpc.ID("run", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.RunLog(ctx, rpc.Caller(ctx), id, req.Limit, req.Cursor)
+}
+
 func (s *runService) CancelRun(ctx context.Context, req *pb.CancelRunRequest) (*pb.Run, error) {
 	id, err := rpc.ID("run", req.Id)
 	if err != nil {

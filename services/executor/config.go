@@ -11,6 +11,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/pkg/plugin"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 // Options are the executor's own settings.
@@ -18,6 +19,7 @@ type Options struct {
 	AckWait      time.Duration `default:"30s" help:"How long an executor may be silent before its runs fail as stuck. Give all executors the same."`
 	Slots        int32         `default:"64"  help:"How many runs an executor works on at once."`
 	DrainTimeout time.Duration `default:"5m"  help:"How long runs under way get to finish at shutdown."`
+	KillGrace    time.Duration `default:"10s" help:"How long a command gets between SIGTERM and SIGKILL."`
 	NodeID       string        `help:"The executor's name, unique among live ones. The default comes from the host's name."`
 	WorkspaceDir string        `type:"path" help:"Where runs get their folders."`
 	Model        string        `placeholder:"VENDOR/NAME" help:"The model that runs prompts: openai/NAME or anthropic/NAME."`
@@ -30,6 +32,7 @@ func (o Options) Validate() error {
 		fault.Duration("--ack-wait", o.AckWait, time.Second, time.Hour),
 		fault.Between("--slots", o.Slots, 1, 100_000),
 		fault.Duration("--drain-timeout", o.DrainTimeout, 0, 7*24*time.Hour),
+		fault.Duration("--kill-grace", o.KillGrace, 0, time.Hour),
 		fault.MaxBytes("--node-id", o.NodeID, fault.MaxNameLength),
 	)
 }
@@ -40,6 +43,7 @@ type Config struct {
 	NATSURL     string `name:"nats-url" required:"" help:"The URL of NATS, with JetStream."`
 	GRPC        string `default:"127.0.0.1:9092" help:"Where to serve gRPC."`
 	Options     `embed:""`
+	vault.Key   `embed:""`
 
 	// Plugins are built into this executor. Runs of their handlers go only to executors that have them.
 	Plugins []plugin.Plugin `kong:"-"`

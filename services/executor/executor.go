@@ -11,12 +11,14 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/runlog"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/upkeep"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 const batch = 1000
@@ -27,6 +29,8 @@ type executor struct {
 	store   *store.Store
 	bus     *bus.Bus
 	log     *slog.Logger
+	vault   vault.Vault
+	runLogs *runlog.Recorder
 	runners *runner.Registry
 	jobs    *jobs
 	// ended carries jobs whose work is over to the goroutine that records outcomes.
@@ -45,6 +49,10 @@ func Run(ctx context.Context, cfg Config) error {
 	if err := cfg.Validate(); err != nil {
 		return err
 	}
+	secrets, err := cfg.Vault()
+	if err != nil {
+		return err
+	}
 	level := &upkeep.Level{}
 	log := level.Wrap(cmp.Or(cfg.Log, slog.Default()).With("service", "executor"))
 	st, err := store.Open(ctx, cfg.DatabaseURL, log)
@@ -60,6 +68,7 @@ func Run(ctx context.Context, cfg Config) error {
 
 	e := &executor{
 		Options: cfg.Options, store: st, bus: b, log: log, jobs: newJobs(int(cfg.Slots)), ended: make(chan *job, cfg.Slots),
+		vault: secrets, runLogs: runlog.NewRecorder(st, log),
 		routesChanged: loop.NewBell(), nodeChanged: loop.NewBell(), cancelRequested: loop.NewBell(), pluginsChanged: loop.NewBell(),
 	}
 	e.runners = runner.NewRegistry(func() { e.routesChanged.Ring(); e.nodeChanged.Ring() })

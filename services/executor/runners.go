@@ -7,6 +7,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/agent"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/model"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/shell"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/upkeep"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/workspace"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
@@ -32,6 +33,9 @@ func (e *executor) addRunners(ctx context.Context, cfg Config, level *upkeep.Lev
 	}
 	if cfg.serves(vocab.KindPrompt) {
 		e.runners.Set(policy.RoutePrompt, prompts)
+	}
+	if cfg.serves(vocab.KindShell) {
+		e.runners.Set(policy.RouteShell, shell.Runner{Store: e.store, Vault: e.vault, Logs: e.runLogs, Workspaces: workspace.Dir(dir), Grace: cfg.KillGrace})
 	}
 
 	chores := upkeep.Chores{Store: e.store, Workspaces: workspace.Dir(dir), Log: level}

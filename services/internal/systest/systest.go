@@ -59,7 +59,7 @@ func Start(t testing.TB, opts Options) *System {
 		DataDir: t.TempDir(), HTTP: "127.0.0.1:0", GRPC: "127.0.0.1:0", DefaultTimezone: "UTC",
 		DatabaseURL: servertest.Database(t), NATSURL: servertest.NATS(t),
 		Dispatcher: dispatcher.Options{Residency: 15 * time.Minute, SweepInterval: time.Second, PluginGrace: 2 * time.Minute},
-		Executor:   executor.Options{AckWait: 30 * time.Second, Slots: 64},
+		Executor:   executor.Options{AckWait: 30 * time.Second, Slots: 64, KillGrace: 10 * time.Second},
 		Log:        servertest.Log(t),
 		Getenv:     func(name string) string { return env[name] },
 		Started:    func(s api.Started) { started <- s },

@@ -52,6 +52,9 @@ func checkShell(shell *pb.Shell) error {
 	if dir := shell.GetWorkDir(); dir != "" && !path.IsAbs(dir) {
 		return fault.Invalid("shell.work_dir", "must be an absolute path, not %.80q", dir)
 	}
+	if _, ok := shell.Secrets["SHELL"]; ok {
+		return fault.Invalid("shell.secrets", "SHELL would show in the list of processes: set it in shell.env")
+	}
 	for name := range shell.Secrets {
 		if _, both := shell.Env[name]; both {
 			return fault.Invalid("shell.secrets", "%.40q is also set in shell.env", name)
@@ -63,6 +66,7 @@ func checkShell(shell *pb.Shell) error {
 		fault.MaxBytes("shell.stdin", shell.GetStdin(), maxStdinBytes),
 		CheckVariables("shell.env", shell.Env),
 		CheckVariables("shell.secrets", shell.Secrets),
+		checkSecretNames("shell.secrets", slices.Collect(maps.Values(shell.Secrets))),
 	)
 }
 
@@ -96,7 +100,7 @@ func checkHandler(handler *pb.Handler) error {
 	if err != nil {
 		return fault.Invalid("handler.params", "has a value that JSON cannot hold, such as NaN")
 	}
-	return fault.MaxBytes("handler.params", string(params), maxParamsBytes)
+	return fault.First(fault.MaxBytes("handler.params", string(params), maxParamsBytes), checkSecretNames("handler.secrets", handler.Secrets))
 }
 
 // depth returns how many objects and lists lie one inside another in a JSON value.

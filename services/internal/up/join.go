@@ -16,7 +16,13 @@ func (c *Config) writeJoinFile() error {
 		{"BELFRY_DATABASE_URL", c.DatabaseURL},
 		{"BELFRY_NATS_URL", c.NATSURL},
 		{"BELFRY_ACK_WAIT", c.Executor.AckWait.String()},
+		{"BELFRY_SECRET_KEY", c.SecretKey},
+		{"BELFRY_SECRET_KEY_FILE", c.SecretKeyFile},
 	} {
+		if variable[1] == "" {
+			fmt.Fprintf(&script, "unset %s\n", variable[0])
+			continue
+		}
 		fmt.Fprintf(&script, "export %s='%s'\n", variable[0], strings.ReplaceAll(variable[1], "'", `'\''`))
 	}
 	return os.WriteFile(filepath.Join(c.DataDir, JoinFile), []byte(script.String()), 0o600)

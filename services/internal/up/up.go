@@ -20,6 +20,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/executor"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/local"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 	"github.com/belfry-scheduler/belfry/services/notifier"
 )
 
@@ -37,6 +38,7 @@ type Config struct {
 
 	Dispatcher dispatcher.Options `embed:""`
 	Executor   executor.Options   `embed:""`
+	vault.Key  `embed:""`
 
 	Plugins []plugin.Plugin `kong:"-"`
 	Log     *slog.Logger    `kong:"-"`
@@ -68,6 +70,9 @@ func Run(ctx context.Context, cfg Config) (err error) {
 		return err
 	}
 	defer unlock()
+	if err := cfg.ensureKey(); err != nil {
+		return err
+	}
 
 	parts := newParts(ctx)
 	defer func() { err = errors.Join(err, parts.stop()) }()
@@ -116,7 +121,7 @@ func (c *Config) startServices(parts *parts) {
 	addresses := start(parts, "api", func(ctx context.Context, started func(api.Started)) error {
 		return api.Run(ctx, api.Config{
 			DatabaseURL: c.DatabaseURL, HTTP: c.HTTP, GRPC: c.GRPC, Notifier: notifierAddr, DataDir: c.DataDir,
-			DefaultTimezone: c.DefaultTimezone, Log: c.Log, AlsoReady: parts.ready, Started: started,
+			DefaultTimezone: c.DefaultTimezone, Key: c.Key, Log: c.Log, AlsoReady: parts.ready, Started: started,
 		})
 	})
 	options := c.Executor
@@ -124,7 +129,7 @@ func (c *Config) startServices(parts *parts) {
 	options.WorkspaceDir = cmp.Or(options.WorkspaceDir, filepath.Join(c.DataDir, "workspaces"))
 	executorAddr := start(parts, "executor", func(ctx context.Context, started func(string)) error {
 		return executor.Run(ctx, executor.Config{
-			DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, GRPC: anyPort, Options: options,
+			DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, GRPC: anyPort, Options: options, Key: c.Key,
 			Plugins: c.Plugins, Log: c.Log, Getenv: c.Getenv, Started: started,
 		})
 	})

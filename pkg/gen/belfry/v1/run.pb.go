@@ -695,6 +695,193 @@ func (x *CancelRunRequest) GetId() string {
 	return ""
 }
 
+type GetRunLogRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// How many chunks: 1 to 100. Defaults to 50.
+	Limit         *int32 `protobuf:"varint,2,opt,name=limit,proto3,oneof" json:"limit,omitempty"`
+	Cursor        string `protobuf:"bytes,3,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetRunLogRequest) Reset() {
+	*x = GetRunLogRequest{}
+	mi := &file_belfry_v1_run_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetRunLogRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetRunLogRequest) ProtoMessage() {}
+
+func (x *GetRunLogRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_run_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetRunLogRequest.ProtoReflect.Descriptor instead.
+func (*GetRunLogRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_run_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *GetRunLogRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *GetRunLogRequest) GetLimit() int32 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *GetRunLogRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+// A page of a run's log.
+type RunLog struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Items []*LogChunk            `protobuf:"bytes,1,rep,name=items,proto3" json:"items,omitempty"`
+	// Where to go on from, even after an empty page. Absent once the run has finished and nothing is left to read.
+	NextCursor *string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	// Whether the run has finished, so that its log grows no more.
+	Finished      bool `protobuf:"varint,3,opt,name=finished,proto3" json:"finished,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunLog) Reset() {
+	*x = RunLog{}
+	mi := &file_belfry_v1_run_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunLog) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunLog) ProtoMessage() {}
+
+func (x *RunLog) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_run_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunLog.ProtoReflect.Descriptor instead.
+func (*RunLog) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_run_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *RunLog) GetItems() []*LogChunk {
+	if x != nil {
+		return x.Items
+	}
+	return nil
+}
+
+func (x *RunLog) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
+func (x *RunLog) GetFinished() bool {
+	if x != nil {
+		return x.Finished
+	}
+	return false
+}
+
+// A piece of one stream. It may start or end within a line, but not within a character.
+type LogChunk struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// stdout or stderr.
+	Stream string `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	Text   string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// How much output, of both streams, was dropped just before this chunk.
+	SkippedBytes  int64 `protobuf:"varint,3,opt,name=skipped_bytes,json=skippedBytes,proto3" json:"skipped_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LogChunk) Reset() {
+	*x = LogChunk{}
+	mi := &file_belfry_v1_run_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LogChunk) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LogChunk) ProtoMessage() {}
+
+func (x *LogChunk) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_run_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LogChunk.ProtoReflect.Descriptor instead.
+func (*LogChunk) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_run_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *LogChunk) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *LogChunk) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *LogChunk) GetSkippedBytes() int64 {
+	if x != nil {
+		return x.SkippedBytes
+	}
+	return 0
+}
+
 var File_belfry_v1_run_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_run_proto_rawDesc = "" +
@@ -774,12 +961,28 @@ const file_belfry_v1_run_proto_rawDesc = "" +
 	"\rGetRunRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\"\n" +
 	"\x10CancelRunRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id2\x8c\x02\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"_\n" +
+	"\x10GetRunLogRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
+	"\x05limit\x18\x02 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x16\n" +
+	"\x06cursor\x18\x03 \x01(\tR\x06cursorB\b\n" +
+	"\x06_limit\"\x85\x01\n" +
+	"\x06RunLog\x12)\n" +
+	"\x05items\x18\x01 \x03(\v2\x13.belfry.v1.LogChunkR\x05items\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01\x12\x1a\n" +
+	"\bfinished\x18\x03 \x01(\bR\bfinishedB\x0e\n" +
+	"\f_next_cursor\"[\n" +
+	"\bLogChunk\x12\x16\n" +
+	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12#\n" +
+	"\rskipped_bytes\x18\x03 \x01(\x03R\fskippedBytes2\xc9\x02\n" +
 	"\n" +
 	"RunService\x12C\n" +
 	"\bListRuns\x12\x1a.belfry.v1.ListRunsRequest\x1a\x1b.belfry.v1.ListRunsResponse\x12K\n" +
 	"\fListTaskRuns\x12\x1e.belfry.v1.ListTaskRunsRequest\x1a\x1b.belfry.v1.ListRunsResponse\x122\n" +
-	"\x06GetRun\x12\x18.belfry.v1.GetRunRequest\x1a\x0e.belfry.v1.Run\x128\n" +
+	"\x06GetRun\x12\x18.belfry.v1.GetRunRequest\x1a\x0e.belfry.v1.Run\x12;\n" +
+	"\tGetRunLog\x12\x1b.belfry.v1.GetRunLogRequest\x1a\x11.belfry.v1.RunLog\x128\n" +
 	"\tCancelRun\x12\x1b.belfry.v1.CancelRunRequest\x1a\x0e.belfry.v1.RunB\x9d\x01\n" +
 	"\rcom.belfry.v1B\bRunProtoP\x01Z=github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1;belfryv1\xa2\x02\x03BXX\xaa\x02\tBelfry.V1\xca\x02\tBelfry\\V1\xe2\x02\x15Belfry\\V1\\GPBMetadata\xea\x02\n" +
 	"Belfry::V1b\x06proto3"
@@ -796,7 +999,7 @@ func file_belfry_v1_run_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_run_proto_rawDescData
 }
 
-var file_belfry_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_belfry_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_belfry_v1_run_proto_goTypes = []any{
 	(*Run)(nil),                   // 0: belfry.v1.Run
 	(*Usage)(nil),                 // 1: belfry.v1.Usage
@@ -806,32 +1009,38 @@ var file_belfry_v1_run_proto_goTypes = []any{
 	(*ListRunsResponse)(nil),      // 5: belfry.v1.ListRunsResponse
 	(*GetRunRequest)(nil),         // 6: belfry.v1.GetRunRequest
 	(*CancelRunRequest)(nil),      // 7: belfry.v1.CancelRunRequest
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*structpb.Value)(nil),        // 9: google.protobuf.Value
+	(*GetRunLogRequest)(nil),      // 8: belfry.v1.GetRunLogRequest
+	(*RunLog)(nil),                // 9: belfry.v1.RunLog
+	(*LogChunk)(nil),              // 10: belfry.v1.LogChunk
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*structpb.Value)(nil),        // 12: google.protobuf.Value
 }
 var file_belfry_v1_run_proto_depIdxs = []int32{
-	8,  // 0: belfry.v1.Run.scheduled_for:type_name -> google.protobuf.Timestamp
-	8,  // 1: belfry.v1.Run.queued_at:type_name -> google.protobuf.Timestamp
-	8,  // 2: belfry.v1.Run.started_at:type_name -> google.protobuf.Timestamp
-	8,  // 3: belfry.v1.Run.finished_at:type_name -> google.protobuf.Timestamp
+	11, // 0: belfry.v1.Run.scheduled_for:type_name -> google.protobuf.Timestamp
+	11, // 1: belfry.v1.Run.queued_at:type_name -> google.protobuf.Timestamp
+	11, // 2: belfry.v1.Run.started_at:type_name -> google.protobuf.Timestamp
+	11, // 3: belfry.v1.Run.finished_at:type_name -> google.protobuf.Timestamp
 	1,  // 4: belfry.v1.Run.usage:type_name -> belfry.v1.Usage
 	2,  // 5: belfry.v1.Run.result:type_name -> belfry.v1.Result
-	8,  // 6: belfry.v1.Run.ready_at:type_name -> google.protobuf.Timestamp
-	9,  // 7: belfry.v1.Result.output:type_name -> google.protobuf.Value
+	11, // 6: belfry.v1.Run.ready_at:type_name -> google.protobuf.Timestamp
+	12, // 7: belfry.v1.Result.output:type_name -> google.protobuf.Value
 	0,  // 8: belfry.v1.ListRunsResponse.items:type_name -> belfry.v1.Run
-	3,  // 9: belfry.v1.RunService.ListRuns:input_type -> belfry.v1.ListRunsRequest
-	4,  // 10: belfry.v1.RunService.ListTaskRuns:input_type -> belfry.v1.ListTaskRunsRequest
-	6,  // 11: belfry.v1.RunService.GetRun:input_type -> belfry.v1.GetRunRequest
-	7,  // 12: belfry.v1.RunService.CancelRun:input_type -> belfry.v1.CancelRunRequest
-	5,  // 13: belfry.v1.RunService.ListRuns:output_type -> belfry.v1.ListRunsResponse
-	5,  // 14: belfry.v1.RunService.ListTaskRuns:output_type -> belfry.v1.ListRunsResponse
-	0,  // 15: belfry.v1.RunService.GetRun:output_type -> belfry.v1.Run
-	0,  // 16: belfry.v1.RunService.CancelRun:output_type -> belfry.v1.Run
-	13, // [13:17] is the sub-list for method output_type
-	9,  // [9:13] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	10, // 9: belfry.v1.RunLog.items:type_name -> belfry.v1.LogChunk
+	3,  // 10: belfry.v1.RunService.ListRuns:input_type -> belfry.v1.ListRunsRequest
+	4,  // 11: belfry.v1.RunService.ListTaskRuns:input_type -> belfry.v1.ListTaskRunsRequest
+	6,  // 12: belfry.v1.RunService.GetRun:input_type -> belfry.v1.GetRunRequest
+	8,  // 13: belfry.v1.RunService.GetRunLog:input_type -> belfry.v1.GetRunLogRequest
+	7,  // 14: belfry.v1.RunService.CancelRun:input_type -> belfry.v1.CancelRunRequest
+	5,  // 15: belfry.v1.RunService.ListRuns:output_type -> belfry.v1.ListRunsResponse
+	5,  // 16: belfry.v1.RunService.ListTaskRuns:output_type -> belfry.v1.ListRunsResponse
+	0,  // 17: belfry.v1.RunService.GetRun:output_type -> belfry.v1.Run
+	9,  // 18: belfry.v1.RunService.GetRunLog:output_type -> belfry.v1.RunLog
+	0,  // 19: belfry.v1.RunService.CancelRun:output_type -> belfry.v1.Run
+	15, // [15:20] is the sub-list for method output_type
+	10, // [10:15] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_belfry_v1_run_proto_init() }
@@ -844,13 +1053,15 @@ func file_belfry_v1_run_proto_init() {
 	file_belfry_v1_run_proto_msgTypes[3].OneofWrappers = []any{}
 	file_belfry_v1_run_proto_msgTypes[4].OneofWrappers = []any{}
 	file_belfry_v1_run_proto_msgTypes[5].OneofWrappers = []any{}
+	file_belfry_v1_run_proto_msgTypes[8].OneofWrappers = []any{}
+	file_belfry_v1_run_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_run_proto_rawDesc), len(file_belfry_v1_run_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

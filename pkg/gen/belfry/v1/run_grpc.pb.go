@@ -22,6 +22,7 @@ const (
 	RunService_ListRuns_FullMethodName     = "/belfry.v1.RunService/ListRuns"
 	RunService_ListTaskRuns_FullMethodName = "/belfry.v1.RunService/ListTaskRuns"
 	RunService_GetRun_FullMethodName       = "/belfry.v1.RunService/GetRun"
+	RunService_GetRunLog_FullMethodName    = "/belfry.v1.RunService/GetRunLog"
 	RunService_CancelRun_FullMethodName    = "/belfry.v1.RunService/CancelRun"
 )
 
@@ -37,6 +38,8 @@ type RunServiceClient interface {
 	ListTaskRuns(ctx context.Context, in *ListTaskRunsRequest, opts ...grpc.CallOption) (*ListRunsResponse, error)
 	// Reads one run.
 	GetRun(ctx context.Context, in *GetRunRequest, opts ...grpc.CallOption) (*Run, error)
+	// Reads what a command or handler has written so far, oldest first.
+	GetRunLog(ctx context.Context, in *GetRunLogRequest, opts ...grpc.CallOption) (*RunLog, error)
 	// Cancels an unfinished run. One that is running stays RUNNING until its executor has stopped the work.
 	CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*Run, error)
 }
@@ -79,6 +82,16 @@ func (c *runServiceClient) GetRun(ctx context.Context, in *GetRunRequest, opts .
 	return out, nil
 }
 
+func (c *runServiceClient) GetRunLog(ctx context.Context, in *GetRunLogRequest, opts ...grpc.CallOption) (*RunLog, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RunLog)
+	err := c.cc.Invoke(ctx, RunService_GetRunLog_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *runServiceClient) CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*Run, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Run)
@@ -101,6 +114,8 @@ type RunServiceServer interface {
 	ListTaskRuns(context.Context, *ListTaskRunsRequest) (*ListRunsResponse, error)
 	// Reads one run.
 	GetRun(context.Context, *GetRunRequest) (*Run, error)
+	// Reads what a command or handler has written so far, oldest first.
+	GetRunLog(context.Context, *GetRunLogRequest) (*RunLog, error)
 	// Cancels an unfinished run. One that is running stays RUNNING until its executor has stopped the work.
 	CancelRun(context.Context, *CancelRunRequest) (*Run, error)
 	mustEmbedUnimplementedRunServiceServer()
@@ -121,6 +136,9 @@ func (UnimplementedRunServiceServer) ListTaskRuns(context.Context, *ListTaskRuns
 }
 func (UnimplementedRunServiceServer) GetRun(context.Context, *GetRunRequest) (*Run, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetRun not implemented")
+}
+func (UnimplementedRunServiceServer) GetRunLog(context.Context, *GetRunLogRequest) (*RunLog, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetRunLog not implemented")
 }
 func (UnimplementedRunServiceServer) CancelRun(context.Context, *CancelRunRequest) (*Run, error) {
 	return nil, status.Error(codes.Unimplemented, "method CancelRun not implemented")
@@ -200,6 +218,24 @@ func _RunService_GetRun_Handler(srv interface{}, ctx context.Context, dec func(i
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RunService_GetRunLog_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetRunLogRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RunServiceServer).GetRunLog(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RunService_GetRunLog_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RunServiceServer).GetRunLog(ctx, req.(*GetRunLogRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _RunService_CancelRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(CancelRunRequest)
 	if err := dec(in); err != nil {
@@ -236,6 +272,10 @@ var RunService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetRun",
 			Handler:    _RunService_GetRun_Handler,
+		},
+		{
+			MethodName: "GetRunLog",
+			Handler:    _RunService_GetRunLog_Handler,
 		},
 		{
 			MethodName: "CancelRun",

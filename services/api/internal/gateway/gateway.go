@@ -121,6 +121,7 @@ func restRoutes(ctx context.Context, conn restConn) (http.Handler, error) {
 		pb.RegisterRunServiceHandlerClient(ctx, mux, pb.NewRunServiceClient(conn)),
 		pb.RegisterSessionServiceHandlerClient(ctx, mux, pb.NewSessionServiceClient(conn)),
 		pb.RegisterGroupServiceHandlerClient(ctx, mux, pb.NewGroupServiceClient(conn)),
+		pb.RegisterSecretServiceHandlerClient(ctx, mux, pb.NewSecretServiceClient(conn)),
 		pb.RegisterNotificationServiceHandlerClient(ctx, mux, pb.NewNotificationServiceClient(conn)),
 		pb.RegisterAccountServiceHandlerClient(ctx, mux, pb.NewAccountServiceClient(conn)),
 		pb.RegisterPluginServiceHandlerClient(ctx, mux, pb.NewPluginServiceClient(conn)),

@@ -3,10 +3,8 @@ package handler
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"runtime/debug"
 	"time"
 
@@ -15,24 +13,25 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/plugin"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/runlog"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
 	"github.com/belfry-scheduler/belfry/services/internal/pluginspec"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
-const (
-	// stopGrace is how long a handler has to return once its context ends. A goroutine cannot be killed.
-	stopGrace = 10 * time.Second
-
-	maxOutputBytes = 256 << 10
-	maxOutputDepth = 32
-)
+// stopGrace is how long a handler has to return once its context ends. A goroutine cannot be killed.
+const stopGrace = 10 * time.Second
 
 // A Runner runs one handler.
 type Runner struct {
 	Func          func(context.Context, *plugin.Job) (any, error)
 	Schema        pluginspec.Schema
 	OperatorsOnly bool
+
+	Store *store.Store
+	Vault vault.Vault
+	Logs  *runlog.Recorder
 }
 
 // Run checks the job against the handler as it is now, since an upgrade may have changed that, and calls it.
@@ -44,10 +43,20 @@ func (r Runner) Run(ctx context.Context, job runner.Job) store.Outcome {
 	if err != nil {
 		return store.Failure(vocab.ClassHandler, "%v", err)
 	}
-	return r.call(ctx, job, &plugin.Job{
+	secrets, err := r.Store.OpenSecrets(ctx, r.Vault, job.OwnerID, job.Task.Handler.GetSecrets())
+	if err != nil {
+		return runner.NotStarted(ctx, job, err)
+	}
+	mask := runlog.NewMask(secrets)
+	log := r.Logs.Open(job.Ticket, mask)
+	outcome := r.call(ctx, job, mask, &plugin.Job{
 		RunID: job.RunID.String(), TaskID: job.TaskID.String(), OwnerID: job.OwnerID.String(), Node: job.Node,
-		ScheduledFor: job.ScheduledFor, Attempt: job.Attempt, Params: params, Log: io.Discard,
+		ScheduledFor: job.ScheduledFor, Attempt: job.Attempt, Params: params, Secrets: secrets, Log: log.Stdout(),
 	})
+	if written, _ := log.Close(); written != "" {
+		outcome.Result = &pb.Result{Stdout: written, Output: outcome.Result.GetOutput()}
+	}
+	return outcome
 }
 
 type answer struct {
@@ -55,7 +64,7 @@ type answer struct {
 	err    error
 }
 
-func (r Runner) call(ctx context.Context, job runner.Job, input *plugin.Job) store.Outcome {
+func (r Runner) call(ctx context.Context, job runner.Job, mask runlog.Mask, input *plugin.Job) store.Outcome {
 	answered := make(chan answer, 1)
 	go func() {
 		// This stands if the handler calls runtime.Goexit.
@@ -71,7 +80,7 @@ func (r Runner) call(ctx context.Context, job runner.Job, input *plugin.Job) sto
 			// The message is taken here, since even that may panic.
 			a.err = errors.New(err.Error())
 		} else {
-			a.output, a.err = encode(output)
+			a.output, a.err = encode(output, mask)
 		}
 	}()
 
@@ -92,51 +101,9 @@ func (r Runner) call(ctx context.Context, job runner.Job, input *plugin.Job) sto
 		// A handler that gives up early often returns nil, and that is no success.
 		return runner.Interrupted(ctx, job)
 	case a.err != nil:
-		return store.Failure(vocab.ClassHandler, "%v", a.err)
+		return store.Failure(vocab.ClassHandler, "%s", mask.Text(a.err.Error()))
 	case a.output == nil:
 		return store.Outcome{Status: vocab.Succeeded}
 	}
 	return store.Outcome{Status: vocab.Succeeded, Summary: summary(a.output), Result: &pb.Result{Output: a.output}}
-}
-
-func encode(output any) (*structpb.Value, error) {
-	encoded, err := json.Marshal(output)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("the handler's output is not JSON: %w", err)
-	case string(encoded) == "null":
-		return nil, nil
-	case len(encoded) > maxOutputBytes:
-		return nil, fmt.Errorf("the handler's output must be at most %d bytes, not %d", maxOutputBytes, len(encoded))
-	}
-	var plain any
-	if err := json.Unmarshal(encoded, &plain); err != nil {
-		return nil, fmt.Errorf("the handler's output cannot be stored: %w", err)
-	}
-	if depth(plain) > maxOutputDepth {
-		return nil, fmt.Errorf("the handler's output must nest at most %d levels deep", maxOutputDepth)
-	}
-	return structpb.NewValue(plain)
-}
-
-func depth(v any) (deepest int) {
-	switch v := v.(type) {
-	case []any:
-		for _, member := range v {
-			deepest = max(deepest, 1+depth(member))
-		}
-	case map[string]any:
-		for _, member := range v {
-			deepest = max(deepest, 1+depth(member))
-		}
-	}
-	return deepest
-}
-
-func summary(output *structpb.Value) string {
-	if text, ok := output.AsInterface().(string); ok {
-		return text
-	}
-	encoded, _ := json.Marshal(output.AsInterface()) // It came from JSON.
-	return string(encoded)
 }

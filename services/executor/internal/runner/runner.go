@@ -49,3 +49,11 @@ func Interrupted(ctx context.Context, job Job) store.Outcome {
 		return store.Failure(vocab.ClassExecutor, "The executor %s shut down before the run was over. The work may be partly done.", job.Node)
 	}
 }
+
+// NotStarted returns the outcome of a job whose work could not be set up.
+func NotStarted(ctx context.Context, job Job, err error) store.Outcome {
+	if ctx.Err() != nil {
+		return Interrupted(ctx, job)
+	}
+	return store.Failure(vocab.ClassExecutor, "The run could not start on %s: %v.", job.Node, err)
+}

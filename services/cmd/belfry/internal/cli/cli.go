@@ -14,6 +14,7 @@ type Commands struct {
 	Runs         runCommands          `cmd:"" name:"run" help:"See what became of each slot."`
 	Session      sessionCommands      `cmd:"" help:"Read what agents said and did."`
 	Group        groupCommands        `cmd:"" help:"Sort tasks into groups."`
+	Secrets      secretCommands       `cmd:"" name:"secret" help:"Store values that tasks use and nobody reads back."`
 	Notification notificationCommands `cmd:"" help:"Read and dismiss the bell's entries."`
 	Schedule     scheduleCommands     `cmd:"" help:"Try out a schedule, with no server."`
 	Whoami       whoamiCommand        `cmd:"" help:"Show who the token belongs to."`

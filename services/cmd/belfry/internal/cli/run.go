@@ -21,6 +21,7 @@ type runCommands struct {
 
 	List       runList       `cmd:"" help:"List runs, newest first."`
 	Show       runShow       `cmd:"" help:"Show a run in full."`
+	Logs       runLogs       `cmd:"" help:"Show what a command or handler wrote."`
 	Cancel     runCancel     `cmd:"" help:"Cancel a run that has not finished."`
 	Transcript runTranscript `cmd:"" help:"Show what a run's agent said and did."`
 }

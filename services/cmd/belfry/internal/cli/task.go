@@ -133,7 +133,7 @@ func (c *taskDelete) Run(ctx context.Context, r *remote) error {
 
 type taskRun struct {
 	TaskArg
-	Wait           bool   `help:"Wait for the run to finish, show it, and exit 1 unless it succeeded."`
+	Wait           bool   `help:"Show the run's output as it comes and then the run, and exit 1 unless it succeeded."`
 	IdempotencyKey string `placeholder:"KEY" help:"A repeat with the same key answers with the first run."`
 }
 
@@ -150,11 +150,8 @@ func (c *taskRun) Run(ctx context.Context, r *remote) error {
 		return r.confirm(started, "The run is %s. See it with `belfry run show %s`.", started.Status, started.RunId)
 	}
 	r.notef("Waiting for run %s. It goes on if you interrupt.", started.RunId)
-	run, err := r.WaitForRun(ctx, started.RunId)
+	run, err := r.watchRun(ctx, started.RunId)
 	if err != nil {
-		return err
-	}
-	if err := r.printRun(run); err != nil {
 		return err
 	}
 	if run.Status != vocab.Succeeded {

@@ -93,7 +93,8 @@ type taskEdit struct {
 // clearable maps what --clear takes to the field that it resets.
 var clearable = map[string]string{
 	"description": "description", "group": "group_id",
-	"work-dir": "shell.work_dir", "stdin": "shell.stdin", "env": "shell.env", "secret": "shell.secrets", "params": "handler.params",
+	"work-dir": "shell.work_dir", "stdin": "shell.stdin", "env": "shell.env", "secret": "shell.secrets",
+	"params": "handler.params", "handler-secret": "handler.secrets",
 	"tz": "timezone", "dialect": "dialect", "start": "start_at", "end": "end_at",
 	"timeout": "timeout_seconds", "concurrency": "concurrency", "max-concurrency": "max_concurrency", "scope": "scope",
 	"max-executions": "max_executions", "catch-up": "catch_up", "catch-up-window": "catch_up_window_seconds",

@@ -58,6 +58,7 @@ func renderTask(p *page, task *pb.Task, groupName string) {
 		{"Group", groupName},
 		{"Declared by", task.GetDeclaredBy()},
 		{"Handler", task.GetHandler().GetRef()},
+		{"Secrets", strings.Join(task.GetHandler().GetSecrets(), ", ")},
 		{"Directory", task.GetShell().GetWorkDir()},
 	}, taskPolicies(task), []field{
 		{"Created", localTime(task.CreatedAt)},

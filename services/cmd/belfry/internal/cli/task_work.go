@@ -26,6 +26,8 @@ type WorkFlags struct {
 	Stdin      *string           `placeholder:"TEXT" help:"The command's standard input."`
 	Handler    *string           `xor:"work" placeholder:"PLUGIN:NAME" help:"A handler to call."`
 	Params     *string           `placeholder:"JSON" help:"The handler's parameters, as a JSON object."`
+
+	HandlerSecret []string `placeholder:"SECRET" help:"Give the handler a named secret. Repeatable; replaces the list."`
 }
 
 func (f *WorkFlags) fillWork(task *pb.Task, m *mask, saved *pb.Task, stdin io.Reader) error {
@@ -79,13 +81,16 @@ func addVariables(m *mask, path string, saved, given map[string]string) map[stri
 }
 
 func (f *WorkFlags) fillHandler(task *pb.Task, m *mask, saved *pb.Handler) error {
-	if f.Handler == nil && f.Params == nil {
+	if f.Handler == nil && f.Params == nil && len(f.HandlerSecret) == 0 {
 		return nil
 	}
 	if f.Handler == nil && saved == nil {
-		return badInput("--params is for a task with --handler")
+		return badInput("--params and --handler-secret are for a task with --handler")
 	}
 	task.Handler = &pb.Handler{Ref: take(m, "handler.ref", f.Handler)}
+	if len(f.HandlerSecret) > 0 {
+		task.Handler.Secrets = take(m, "handler.secrets", &f.HandlerSecret)
+	}
 	if f.Params == nil {
 		return nil
 	}

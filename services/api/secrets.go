@@ -1,0 +1,41 @@
+package api
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
+)
+
+const maxSecretBytes = 64 << 10
+
+type secretService struct {
+	pb.UnimplementedSecretServiceServer
+	store *store.Store
+	vault vault.Vault
+}
+
+func (s *secretService) SetSecret(ctx context.Context, req *pb.SetSecretRequest) (*pb.Secret, error) {
+	if err := fault.First(taskspec.CheckSecretName("name", req.Name), fault.Required("value", req.Value, maxSecretBytes)); err != nil {
+		return nil, err
+	}
+	return s.store.SetSecret(ctx, s.vault, rpc.Caller(ctx), req.Name, req.Value)
+}
+
+func (s *secretService) ListSecrets(ctx context.Context, req *pb.ListSecretsRequest) (*pb.ListSecretsResponse, error) {
+	page, err := store.NewPage(req.Limit, req.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.ListSecrets(ctx, rpc.Caller(ctx), page)
+}
+
+func (s *secretService) DeleteSecret(ctx context.Context, req *pb.DeleteSecretRequest) (*emptypb.Empty, error) {
+	return &emptypb.Empty{}, s.store.DeleteSecret(ctx, rpc.Caller(ctx), req.Name)
+}

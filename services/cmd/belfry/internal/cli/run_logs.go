@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/pkg/client"
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+)
+
+type runLogs struct {
+	RunArg
+	Follow bool `short:"f" help:"Go on until the run has finished. With --json, print an object for each chunk."`
+	Raw    bool `help:"Pass control characters through, for colours or for a file."`
+}
+
+func (c *runLogs) Run(ctx context.Context, r *remote) error {
+	run, err := r.run(ctx, c.Ref)
+	if err != nil {
+		return err
+	}
+	chunks := r.Log(ctx, run.Id)
+	if c.Follow {
+		chunks = r.FollowLog(ctx, run.Id)
+	} else if r.json {
+		all, err := client.Collect(chunks)
+		if err != nil {
+			return err
+		}
+		return writeJSON(r.Out, &pb.RunLog{Items: all, Finished: vocab.Finished(run.Status)})
+	}
+	out := logPrinter{printer: r.printer, raw: c.Raw}
+	if err := out.copy(chunks); err != nil {
+		return err
+	}
+	if !out.printed && run.GetSessionId() != "" {
+		r.notef("A prompt has no log. See `belfry run transcript %s`.", run.Id)
+	}
+	return nil
+}
+
+// A logPrinter passes each stream of a run to the process's own.
+type logPrinter struct {
+	printer
+	raw     bool
+	printed bool
+	// midLine is whether standard output so far ends within a line.
+	midLine bool
+}
+
+func (p *logPrinter) copy(chunks iter.Seq2[*pb.LogChunk, error]) error {
+	for chunk, err := range chunks {
+		if err == nil {
+			err = p.write(chunk)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *logPrinter) write(chunk *pb.LogChunk) error {
+	p.printed = true
+	if p.json {
+		return writeJSON(p.Out, chunk)
+	}
+	if chunk.SkippedBytes > 0 {
+		// The lines on both sides of a gap must not read as one.
+		if err := p.endLine(); err != nil {
+			return err
+		}
+		p.notef("[… %d bytes left out …]", chunk.SkippedBytes)
+	}
+	text, stream := chunk.Text, p.Err
+	if !p.raw {
+		text = printable(text)
+	}
+	if chunk.Stream == vocab.Stdout {
+		stream, p.midLine = p.Out, !strings.HasSuffix(text, "\n")
+	}
+	_, err := io.WriteString(stream, text)
+	return err
+}
+
+func (p *logPrinter) endLine() (err error) {
+	if p.midLine {
+		p.midLine = false
+		_, err = io.WriteString(p.Out, "\n")
+	}
+	return err
+}
+
+// watchRun shows a run's output as it comes, and then the run. With --json it shows only the run.
+func (r *remote) watchRun(ctx context.Context, id string) (*pb.Run, error) {
+	out := logPrinter{printer: r.printer}
+	if !r.json {
+		if err := out.copy(r.FollowLog(ctx, id)); err != nil {
+			return nil, err
+		}
+	}
+	run, err := r.WaitForRun(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if out.printed && run.Result != nil {
+		run.Result.Stdout, run.Result.Stderr = "", ""
+	}
+	if err := out.endLine(); err != nil {
+		return nil, err
+	}
+	return run, r.printRun(run)
+}

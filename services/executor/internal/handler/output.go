@@ -1,0 +1,81 @@
+package handler
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/belfry-scheduler/belfry/services/executor/internal/runlog"
+)
+
+const (
+	maxOutputBytes = 256 << 10
+	maxOutputDepth = 32
+)
+
+func encode(output any, mask runlog.Mask) (*structpb.Value, error) {
+	encoded, err := json.Marshal(output)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the handler's output is not JSON: %w", err)
+	case string(encoded) == "null":
+		return nil, nil
+	case len(encoded) > maxOutputBytes:
+		return nil, fmt.Errorf("the handler's output must be at most %d bytes, not %d", maxOutputBytes, len(encoded))
+	}
+	var plain any
+	if err := json.Unmarshal(encoded, &plain); err != nil {
+		return nil, fmt.Errorf("the handler's output cannot be stored: %w", err)
+	}
+	if depth(plain) > maxOutputDepth {
+		return nil, fmt.Errorf("the handler's output must nest at most %d levels deep", maxOutputDepth)
+	}
+	return structpb.NewValue(hide(plain, mask))
+}
+
+func depth(v any) (deepest int) {
+	switch v := v.(type) {
+	case []any:
+		for _, member := range v {
+			deepest = max(deepest, 1+depth(member))
+		}
+	case map[string]any:
+		for _, member := range v {
+			deepest = max(deepest, 1+depth(member))
+		}
+	}
+	return deepest
+}
+
+func summary(output *structpb.Value) string {
+	if text, ok := output.AsInterface().(string); ok {
+		return text
+	}
+	encoded, _ := json.Marshal(output.AsInterface()) // It came from JSON.
+	return string(encoded)
+}
+
+// hide masks decoded values, since a secret looks different once it is escaped as JSON.
+func hide(v any, mask runlog.Mask) any {
+	switch v := v.(type) {
+	case string:
+		return mask.Text(v)
+	case float64:
+		if digits := strconv.FormatFloat(v, 'f', -1, 64); mask.Text(digits) != digits {
+			return mask.Text(digits)
+		}
+	case []any:
+		for i, member := range v {
+			v[i] = hide(member, mask)
+		}
+	case map[string]any:
+		hidden := make(map[string]any, len(v))
+		for key, member := range v {
+			hidden[mask.Text(key)] = hide(member, mask)
+		}
+		return hidden
+	}
+	return v
+}

@@ -1,0 +1,136 @@
+// Package shell runs the commands of shell tasks.
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/runlog"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/supervise"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/workspace"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
+)
+
+// detailBytes is how much of the end of stderr a failure quotes.
+const detailBytes = 2000
+
+// A Runner runs commands, as the executor's own account.
+type Runner struct {
+	Store      *store.Store
+	Vault      vault.Vault
+	Logs       *runlog.Recorder
+	Workspaces workspace.Dir
+	// Grace is the time between SIGTERM and SIGKILL.
+	Grace time.Duration
+}
+
+// Run checks again that the command is allowed, since the task may have been saved long ago, and runs it.
+func (r Runner) Run(ctx context.Context, job runner.Job) store.Outcome {
+	settings, err := r.Store.Settings(ctx)
+	switch {
+	case err != nil:
+		return runner.NotStarted(ctx, job, err)
+	case !settings.ShellEnabled:
+		return store.Failure(vocab.ClassBlocked, "Shell tasks are switched off: see the setting shell_enabled.")
+	case !job.Privileged:
+		return store.Failure(vocab.ClassBlocked, "Only an operator may run commands, and the task's owner is no longer one.")
+	}
+	secrets, err := r.Store.OpenSecrets(ctx, r.Vault, job.OwnerID, slices.Collect(maps.Values(job.Task.Shell.Secrets)))
+	if err != nil {
+		return runner.NotStarted(ctx, job, err)
+	}
+	dir, err := r.workDir(job)
+	if err != nil {
+		return runner.NotStarted(ctx, job, err)
+	}
+
+	env := environment(job, dir, secrets)
+	log := r.Logs.Open(job.Ticket, runlog.NewMask(secrets))
+	outcome, exitCode := r.execute(ctx, job, supervise.Command{
+		Path: env["SHELL"], Args: []string{"-c", job.Task.Shell.Command}, Env: env.list(), Dir: dir,
+		Stdin: strings.NewReader(job.Task.Shell.GetStdin()), Stdout: log.Stdout(), Stderr: log.Stderr(),
+	})
+	stdout, stderr := log.Close()
+	if outcome.ErrorClass == vocab.ClassExitCode {
+		outcome.ErrorDetail = strings.TrimSpace(outcome.ErrorDetail + "\n" + lastLines(stderr, detailBytes))
+	}
+	if outcome.Summary = lastLine(stdout); outcome.Summary == "" {
+		outcome.Summary = lastLine(stderr)
+	}
+	outcome.Result = &pb.Result{ExitCode: exitCode, Stdout: stdout, Stderr: stderr}
+	return outcome
+}
+
+func (r Runner) workDir(job runner.Job) (string, error) {
+	dir := job.Task.Shell.GetWorkDir()
+	if dir == "" {
+		return r.Workspaces.Create(job.RunID)
+	}
+	if info, err := os.Stat(dir); err != nil {
+		return "", fmt.Errorf("work_dir %s: %w", dir, errors.Unwrap(err))
+	} else if !info.IsDir() {
+		return "", fmt.Errorf("work_dir %s: not a directory", dir)
+	}
+	return dir, nil
+}
+
+func (r Runner) execute(ctx context.Context, job runner.Job, command supervise.Command) (_ store.Outcome, exitCode *int32) {
+	process, err := supervise.Start(command)
+	if err != nil {
+		return runner.NotStarted(ctx, job, err), nil
+	}
+	uninterrupted := context.AfterFunc(ctx, func() {
+		if errors.Is(context.Cause(ctx), runner.ErrLeaseLost) {
+			// The run is about to be given up for dead, and its retry must not meet it.
+			process.Stop(0)
+		} else {
+			process.Stop(r.Grace)
+		}
+	})
+	exit, err := process.Wait()
+	if err == nil {
+		exitCode = new(int32(exit.Code))
+	}
+	switch {
+	case !uninterrupted():
+		// A command that traps SIGTERM often exits 0, and that is no success.
+		return runner.Interrupted(ctx, job), exitCode
+	case err != nil:
+		return store.Failure(vocab.ClassExecutor, "The command was cut short on %s: %v.", job.Node, err), nil
+	case exit.Signal != 0:
+		return store.Failure(vocab.ClassExitCode, "The command was ended by signal %d (%s).", exit.Signal, unix.SignalName(exit.Signal)), exitCode
+	case exit.Code != 0:
+		return store.Failure(vocab.ClassExitCode, "The command exited with code %d.", exit.Code), exitCode
+	}
+	return store.Outcome{Status: vocab.Succeeded}, exitCode
+}
+
+// lastLine takes a carriage return as a line's end too, as progress meters mean it.
+func lastLine(output string) string {
+	output = strings.TrimSpace(output)
+	return output[strings.LastIndexAny(output, "\r\n")+1:]
+}
+
+// lastLines returns at most limit bytes of the end of output, from the start of a line if it can.
+func lastLines(output string, limit int) string {
+	if output = strings.TrimSpace(output); len(output) <= limit {
+		return output
+	}
+	end := output[len(output)-limit:]
+	if _, lines, ok := strings.Cut(end, "\n"); ok {
+		return lines
+	}
+	return "…" + strings.ToValidUTF8(end, "")
+}

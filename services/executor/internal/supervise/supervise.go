@@ -1,0 +1,132 @@
+// Package supervise runs a command so that none of its processes is left behind.
+//
+// Between the caller and the command stands a supervisor, which is this same
+// executable started again. It stays until the last of the command's processes
+// has ended, and kills them all if the caller dies. On Linux that includes those
+// that leave the process group; elsewhere it does not.
+//
+// The package imports little, because a supervisor must get through the
+// initialisation of all that it imports before it can begin.
+package supervise
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// drainTimeout bounds the wait for output once the processes are gone. An
+// outsider may still hold their pipes, as a shared ssh connection does.
+const drainTimeout = 5 * time.Second
+
+// A Command is a program to run.
+type Command struct {
+	// Path is not looked up in PATH. Args does not include it.
+	Path string
+	Args []string
+	// Env is the whole environment. Nothing is inherited.
+	Env []string
+	Dir string
+	// The streams are as in exec.Cmd. For a conversation, give ends of os.Pipe, and close them after Start.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// An Exit is how a command's first process ended.
+type Exit struct {
+	// Code is 128 plus the signal's number if one ended it, as in a shell.
+	Code   int
+	Signal syscall.Signal
+}
+
+// A Process is a command that has started, and all that it starts in turn.
+type Process struct {
+	supervisor *exec.Cmd
+	group      int
+	// The supervisor kills everything when orders closes, by whatever cause.
+	orders, reports *os.File
+	decoder         *gob.Decoder
+
+	mu      sync.Mutex
+	encoder *gob.Encoder
+}
+
+// Start starts a command in a process group of its own, with no terminal. The caller must call Wait.
+func Start(c Command) (*Process, error) {
+	p, err := startSupervisor(c)
+	if err != nil {
+		return nil, fmt.Errorf("starting the supervisor: %w", err)
+	}
+	// The environment goes by pipe, so that it neither shows on the supervisor nor steers it.
+	var answer launched
+	if err = p.encoder.Encode(launch{Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir}); err == nil {
+		err = p.decoder.Decode(&answer)
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the supervisor did not start: %w", errors.Join(err, p.release()))
+	case answer.Error != "":
+		return nil, errors.Join(errors.New(answer.Error), p.release())
+	}
+	p.group = answer.PID
+	return p, nil
+}
+
+func startSupervisor(c Command) (*Process, error) {
+	self, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	theirOrders, orders, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirOrders.Close()
+	reports, theirReports, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, orders.Close())
+	}
+	defer theirReports.Close()
+
+	supervisor := &exec.Cmd{
+		Path: self, Args: []string{supervisorName}, Env: []string{"GOMAXPROCS=1"},
+		Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, ExtraFiles: []*os.File{theirOrders, theirReports},
+		// In a session of its own, it is spared the Ctrl-C or the kill that is meant for the caller's group.
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true}, WaitDelay: drainTimeout,
+	}
+	if err := supervisor.Start(); err != nil {
+		return nil, errors.Join(err, orders.Close(), reports.Close())
+	}
+	return &Process{supervisor: supervisor, orders: orders, reports: reports, encoder: gob.NewEncoder(orders), decoder: gob.NewDecoder(reports)}, nil
+}
+
+// Stop sends SIGTERM to every process, and SIGKILL to those left after grace. With no grace
+// it kills at once. It does not wait, and may be called at any time, from any goroutine.
+func (p *Process) Stop(grace time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_ = p.encoder.Encode(stop{Grace: grace}) // It fails only once the supervisor is gone.
+}
+
+// Wait returns when every process has ended, and their output has been written.
+func (p *Process) Wait() (Exit, error) {
+	var exit Exit
+	if err := p.decoder.Decode(&exit); err != nil {
+		_ = syscall.Kill(-p.group, syscall.SIGKILL) // The group may be empty by now.
+		return Exit{}, fmt.Errorf("the supervisor ended before the command: %w", p.release())
+	}
+	if err := p.release(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return exit, fmt.Errorf("passing on the command's streams: %w", err)
+	}
+	return exit, nil
+}
+
+func (p *Process) release() error {
+	return errors.Join(p.orders.Close(), p.supervisor.Wait(), p.reports.Close())
+}

@@ -1,0 +1,117 @@
+package supervise
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+const (
+	// supervisorName lacks the word belfry, so that killing servers by name leaves their supervisors to clean up.
+	supervisorName = "(run-supervisor)"
+
+	ordersFD, reportsFD = 3, 4
+
+	firstPoll, slowestPoll = 10 * time.Millisecond, time.Second
+)
+
+// The caller sends a launch and then any number of stops. The supervisor answers with launched, and at last an Exit.
+type (
+	launch struct {
+		Path, Dir string
+		Args, Env []string
+	}
+	launched struct {
+		PID   int
+		Error string
+	}
+	stop struct{ Grace time.Duration }
+)
+
+// Being an init, this works in any program that imports the package, whatever its main does.
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == supervisorName {
+		// Unlike os.Exit, this skips the exit hooks of coverage and the race detector.
+		syscall.Exit(supervise())
+	}
+}
+
+func supervise() (code int) {
+	syscall.CloseOnExec(ordersFD)
+	syscall.CloseOnExec(reportsFD)
+	orders, reports := gob.NewDecoder(os.NewFile(ordersFD, "orders")), gob.NewEncoder(os.NewFile(reportsFD, "reports"))
+	// These are caught and dropped: if they were ignored, the command would inherit that.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
+
+	var command launch
+	if orders.Decode(&command) != nil {
+		return 1
+	}
+	// A report fails only if the caller is dead, which obey then finds.
+	pid, err := command.start()
+	if err != nil {
+		_ = reports.Encode(launched{Error: err.Error()})
+		return 0
+	}
+	_ = reports.Encode(launched{PID: pid})
+	go obey(orders, pid)
+	_ = reports.Encode(reap(pid))
+	return 0
+}
+
+func (l launch) start() (pid int, err error) {
+	attributes, err := adopt()
+	if err != nil {
+		return 0, fmt.Errorf("becoming a subreaper: %w", err)
+	}
+	pid, err = syscall.ForkExec(l.Path, append([]string{l.Path}, l.Args...), &syscall.ProcAttr{
+		Dir: l.Dir, Env: l.Env, Files: []uintptr{0, 1, 2}, Sys: attributes,
+	})
+	if err != nil {
+		return 0, fmt.Errorf("running %s in %s: %w", l.Path, l.Dir, err)
+	}
+	// The caller must see a stream end when the command closes it.
+	_ = errors.Join(os.Stdin.Close(), os.Stdout.Close(), os.Stderr.Close())
+	return pid, nil
+}
+
+func obey(orders *gob.Decoder, group int) {
+	for {
+		var order stop
+		if orders.Decode(&order) != nil || order.Grace <= 0 {
+			killAll(group)
+		}
+		// A stopped process would not act on SIGTERM.
+		signalAll(group, syscall.SIGTERM, syscall.SIGCONT)
+		time.AfterFunc(order.Grace, func() { killAll(group) })
+	}
+}
+
+// killAll goes on until the supervisor exits, since a process can fork between being found and being killed.
+func killAll(group int) {
+	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
+		signalAll(group, syscall.SIGKILL)
+		time.Sleep(pause)
+	}
+}
+
+// reap returns how the first process ended, once no process is left.
+func reap(first int) (exit Exit) {
+	for {
+		var status syscall.WaitStatus
+		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			awaitOrphans(first)
+			return exit
+		case pid == first && status.Signaled():
+			exit = Exit{Code: 128 + int(status.Signal()), Signal: status.Signal()}
+		case pid == first:
+			exit = Exit{Code: status.ExitStatus()}
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package supervise
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// executable names the running program, even if its file has been replaced or deleted.
+func executable() (string, error) { return "/proc/self/exe", nil } //nolint:unparam // It can fail on other systems.
+
+// adopt makes this process the parent of every orphan below it, and returns the attributes for its child.
+func adopt() (*syscall.SysProcAttr, error) {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+}
+
+// awaitOrphans has nothing to wait for: orphans are children here.
+func awaitOrphans(int) {}
+
+// signalAll signals each group that has a descendant in it. A group cannot span
+// sessions, so none of them holds a stranger.
+func signalAll(_ int, signals ...syscall.Signal) {
+	self, targets := os.Getpid(), map[int]bool{}
+	for _, p := range descendants(self) {
+		if p.group == self {
+			targets[p.pid] = true
+		} else if p.group > 1 {
+			targets[-p.group] = true
+		}
+	}
+	for target := range targets {
+		for _, sig := range signals {
+			_ = syscall.Kill(target, sig) // It may have ended since.
+		}
+	}
+}
+
+type process struct{ pid, parent, group int }
+
+func descendants(root int) []process {
+	children := map[int][]process{}
+	// A process that cannot be read has ended, or is found on the next pass.
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
+			if p, ok := parseStat(pid, stat); ok {
+				children[p.parent] = append(children[p.parent], p)
+			}
+		}
+	}
+	found := []process{{pid: root}}
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i].pid]...)
+		// An ID that was reused during the scan could otherwise close a loop.
+		delete(children, found[i].pid)
+	}
+	return found[1:]
+}
+
+// parseStat reads "PID (NAME) STATE PARENT GROUP …", where the name may hold anything.
+func parseStat(pid int, stat []byte) (process, bool) {
+	p, state := process{pid: pid}, ""
+	_, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &p.parent, &p.group)
+	return p, err == nil
+}

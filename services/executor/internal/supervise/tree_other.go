@@ -1,0 +1,26 @@
+//go:build !linux
+
+package supervise
+
+import (
+	"os"
+	"syscall"
+	"time"
+)
+
+func executable() (string, error) { return os.Executable() }
+
+func adopt() (*syscall.SysProcAttr, error) { return &syscall.SysProcAttr{Setpgid: true}, nil }
+
+// awaitOrphans polls, because the group's orphans are no longer this process's children.
+func awaitOrphans(group int) {
+	for pause := firstPoll; syscall.Kill(-group, 0) == nil; pause = min(2*pause, slowestPoll) {
+		time.Sleep(pause)
+	}
+}
+
+func signalAll(group int, signals ...syscall.Signal) {
+	for _, sig := range signals {
+		_ = syscall.Kill(-group, sig) // The group may be empty by now.
+	}
+}

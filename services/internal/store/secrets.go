@@ -1,0 +1,110 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
+)
+
+const maxSecrets = 1000
+
+func secretContext(owner uuid.UUID, name string) string {
+	return "secret/" + owner.String() + "/" + name
+}
+
+// SetSecret seals and stores one of the caller's secrets.
+func (s *Store) SetSecret(ctx context.Context, v vault.Vault, who Caller, name, value string) (*pb.Secret, error) {
+	sealed, err := v.Seal(secretContext(who.ID, name), []byte(value))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkKey(ctx, v); err != nil {
+		return nil, err
+	}
+	row, err := s.q.SetSecret(ctx, dbgen.SetSecretParams{ID: newID(), OwnerID: who.ID, Name: name, Sealed: sealed, Most: maxSecrets})
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, fault.Conflict("a user may keep at most %d secrets", maxSecrets)
+	}
+	return secretMessage(dbgen.ListSecretsRow(row)), err
+}
+
+// checkKey keeps an api with another key from storing secrets that no executor could open.
+func (s *Store) checkKey(ctx context.Context, v vault.Vault) error {
+	oldest, err := s.q.OldestSecret(ctx)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, err = v.Open(secretContext(oldest.OwnerID, oldest.Name), oldest.Sealed)
+	return err
+}
+
+// ListSecrets returns a page of the names of the caller's secrets.
+func (s *Store) ListSecrets(ctx context.Context, who Caller, page Page) (*pb.ListSecretsResponse, error) {
+	rows, err := s.q.ListSecrets(ctx, dbgen.ListSecretsParams{OwnerID: who.ID, Before: page.at, BeforeID: page.id, PageSize: page.fetch()})
+	rows, next := cut(page, rows, func(r dbgen.ListSecretsRow) position { return position{r.CreatedAt, r.ID} })
+	return &pb.ListSecretsResponse{Items: mapped(rows, secretMessage), NextCursor: next}, err
+}
+
+// DeleteSecret removes one of the caller's secrets, even if tasks name it: a leaked value must be quick to withdraw.
+func (s *Store) DeleteSecret(ctx context.Context, who Caller, name string) error {
+	rows, err := s.q.DeleteSecret(ctx, who.ID, name)
+	return affected("secret", rows, err)
+}
+
+// OpenSecrets returns the values of an owner's secrets by name, or an error that names one that it cannot give.
+func (s *Store) OpenSecrets(ctx context.Context, v vault.Vault, owner uuid.UUID, names []string) (map[string]string, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	rows, err := s.q.GetSecrets(ctx, owner, names)
+	if err != nil {
+		return nil, fmt.Errorf("reading the secrets: %w", err)
+	}
+	values := make(map[string]string, len(rows))
+	for _, row := range rows {
+		plain, err := v.Open(secretContext(owner, row.Name), row.Sealed)
+		if err != nil {
+			return nil, fmt.Errorf("the secret %q cannot be read: %w", row.Name, err)
+		}
+		values[row.Name] = string(plain)
+	}
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		if _, ok := values[name]; !ok {
+			return nil, fmt.Errorf("the secret %q does not exist", name)
+		}
+	}
+	return values, nil
+}
+
+// checkSecrets refuses a task that names a secret which its owner lacks.
+func checkSecrets(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, task *pb.Task) error {
+	field, names := "handler.secrets", task.Handler.GetSecrets()
+	if task.Shell != nil {
+		field, names = "shell.secrets", slices.Collect(maps.Values(task.Shell.Secrets))
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	missing, err := q.MissingSecrets(ctx, names, owner)
+	if len(missing) > 0 {
+		return fault.Invalid(field, "you have no secret named %q", missing[0])
+	}
+	return err
+}
+
+func secretMessage(r dbgen.ListSecretsRow) *pb.Secret {
+	return &pb.Secret{Name: r.Name, CreatedAt: timestamppb.New(r.CreatedAt), UpdatedAt: timestamppb.New(r.UpdatedAt)}
+}
