@@ -58,6 +58,40 @@ func Example() {
 	// assistant: All quiet.
 }
 
+// Give a command a secret, and follow what it prints.
+func ExampleClient_FollowLog() {
+	ctx := context.Background()
+	c, err := client.Local("")
+	if err != nil {
+		log.Panic(err)
+	}
+	defer c.Close()
+
+	if _, err := c.Secrets.SetSecret(ctx, &pb.SetSecretRequest{Name: "db", Value: "hunter2"}); err != nil {
+		log.Panic(err)
+	}
+	task, err := c.Tasks.CreateTask(ctx, &pb.CreateTaskRequest{
+		Task: client.Daily("03:00").Apply(&pb.Task{
+			Name:  "Backup",
+			Shell: &pb.Shell{Command: `echo "signing in with $PASSWORD"`, Secrets: map[string]string{"PASSWORD": "db"}},
+		}),
+	})
+	if err != nil {
+		log.Panic(err)
+	}
+	started, err := c.Tasks.RunTaskNow(ctx, &pb.RunTaskNowRequest{Id: task.Id})
+	if err != nil {
+		log.Panic(err)
+	}
+	for chunk, err := range c.FollowLog(ctx, started.RunId) {
+		if err != nil {
+			log.Panic(err)
+		}
+		fmt.Printf("%s: %s", chunk.Stream, chunk.Text)
+	}
+	// Output: stdout: signing in with ***
+}
+
 func ExampleClient_AllTasks() {
 	ctx := context.Background()
 	c, err := client.Local("")

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// JoinFile, in the data directory, is a shell script that sets what another executor needs to join this Belfry.
+// JoinFile is a shell script in the data directory that sets what another executor needs to join this Belfry.
 const JoinFile = "join.env"
 
 func (c *Config) writeJoinFile() error {

@@ -7,7 +7,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
-// KeyFile, in the data directory, holds the key of secrets unless a flag gives another.
+// KeyFile is where the data directory holds the key of secrets, unless a flag gives another.
 const KeyFile = "secret-key"
 
 // ensureKey leaves c with a key that works.

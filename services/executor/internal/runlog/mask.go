@@ -70,7 +70,8 @@ func (f *filter) pass(out, p []byte, last bool) []byte {
 	if len(f.patterns) == 0 {
 		return append(out, p...)
 	}
-	input := append(f.held, p...) //nolint:gocritic // The rest of input goes back into held below.
+	f.held = append(f.held, p...)
+	input := f.held
 	decided := len(input)
 	if !last {
 		decided = f.undecidedFrom(input)
@@ -94,7 +95,7 @@ func (f *filter) pass(out, p []byte, last bool) []byte {
 	if decided > 0 {
 		f.hidden = max(0, done-decided)
 	}
-	f.held = append(input[:0], input[decided:]...)
+	f.held = append(f.held[:0], input[decided:]...)
 	return out
 }
 

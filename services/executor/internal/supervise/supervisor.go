@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -41,8 +42,6 @@ func init() {
 }
 
 func supervise() (code int) {
-	syscall.CloseOnExec(ordersFD)
-	syscall.CloseOnExec(reportsFD)
 	orders, reports := gob.NewDecoder(os.NewFile(ordersFD, "orders")), gob.NewEncoder(os.NewFile(reportsFD, "reports"))
 	// These are caught and dropped: if they were ignored, the command would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
@@ -64,6 +63,9 @@ func supervise() (code int) {
 }
 
 func (l launch) start() (pid int, err error) {
+	if err := withholdFiles(); err != nil {
+		return 0, fmt.Errorf("listing the open files: %w", err)
+	}
 	attributes, err := adopt()
 	if err != nil {
 		return 0, fmt.Errorf("becoming a subreaper: %w", err)
@@ -77,6 +79,23 @@ func (l launch) start() (pid int, err error) {
 	// The caller must see a stream end when the command closes it.
 	_ = errors.Join(os.Stdin.Close(), os.Stdout.Close(), os.Stderr.Close())
 	return pid, nil
+}
+
+// withholdFiles keeps all but the standard streams from the command: the
+// supervisor's pipes, and whatever the server itself inherited, such as a lock.
+func withholdFiles() error {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
 }
 
 func obey(orders *gob.Decoder, group int) {

@@ -11,7 +11,7 @@ import (
 )
 
 // executable names the running program, even if its file has been replaced or deleted.
-func executable() (string, error) { return "/proc/self/exe", nil } //nolint:unparam // It can fail on other systems.
+func executable() (string, error) { return "/proc/self/exe", nil }
 
 // adopt makes this process the parent of every orphan below it, and returns the attributes for its child.
 func adopt() (*syscall.SysProcAttr, error) {

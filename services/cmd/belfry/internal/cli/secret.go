@@ -30,7 +30,7 @@ type SecretArg struct {
 type secretSet struct {
 	SecretArg
 	// Without this, the parser's refusal would quote the value.
-	Stray []string `arg:"" optional:"" hidden:""`
+	Stray []string `arg:"" optional:"" name:"no-value" help:"A value is refused here, since other accounts can read a command line."`
 }
 
 func (c *secretSet) Run(ctx context.Context, r *remote) error {

@@ -37,6 +37,8 @@ func TestEveryFlagReachesTheTaskAndEditKeepsTheRest(t *testing.T) {
 	t.Parallel()
 	term, _ := start(t, nil)
 	group := answer(term, &pb.Group{}, "group", "create", "ops")
+	term.stdin = "hunter2"
+	term.ok("secret", "set", "prod")
 	created := answer(term, &pb.Task{}, words(`task create backup --description nightly --group ops --paused
 		--shell true --work-dir /srv --env A=1;2 --env B=x=y --secret KEY=prod --stdin hello
 		--daily 9:30 --weekdays fri-mon --tz Europe/Berlin --dialect vixie --start 2030-01-01 --end 2031-07-01T12:00
@@ -59,15 +61,15 @@ func TestEveryFlagReachesTheTaskAndEditKeepsTheRest(t *testing.T) {
 		t.Errorf("got  %v\nwant %v", edited, want)
 	}
 
-	flags := slices.DeleteFunc(slices.Collect(maps.Keys(clearable)), func(flag string) bool { return flag == "params" })
+	flags := slices.DeleteFunc(slices.Collect(maps.Keys(clearable)), func(flag string) bool { return strings.HasPrefix(clearable[flag], "handler.") })
 	hasFields(t, answer(term, &pb.Task{}, "task", "edit", "backup", "--clear", strings.Join(flags, ",")),
 		`{"shell": {"command": "true"}, "timezone": "UTC", "dialect": "standard", "timeout_seconds": 300,
 		"concurrency": "singleton", "scope": "any", "catch_up": "once"}`,
 		"description", "group_id", "start_at", "end_at", "max_concurrency", "max_executions",
 		"catch_up_window_seconds", "jitter_seconds", "retry", "pause_after_failures", "retention")
 
-	hasFields(t, answer(term, &pb.Task{}, words(`task edit backup --handler host:session-cleanup --params {"to":["a"]}`)...),
-		`{"handler": {"ref": "host:session-cleanup", "params": {"to": ["a"]}}}`, "shell")
+	hasFields(t, answer(term, &pb.Task{}, words(`task edit backup --handler host:session-cleanup --params {"to":["a"]} --handler-secret prod`)...),
+		`{"handler": {"ref": "host:session-cleanup", "params": {"to": ["a"]}, "secrets": ["prod"]}}`, "shell")
 	term.stdin = "Line one.\nLine two.\n"
 	hasFields(t, answer(term, &pb.Task{}, words("task edit backup --prompt-file - --name brief")...),
 		`{"name": "brief", "prompt": "Line one.\nLine two.\n"}`, "handler")

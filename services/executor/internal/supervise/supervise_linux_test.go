@@ -1,0 +1,144 @@
+package supervise
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func script(text string) Command {
+	return Command{Path: "/bin/sh", Args: []string{"-c", text}, Env: []string{"PATH=/usr/bin:/bin"}}
+}
+
+// converse starts a script, with pipes to its standard input and from its standard output.
+func converse(t *testing.T, text string) (*Process, io.WriteCloser, *bufio.Reader) {
+	t.Helper()
+	theirIn, in, inErr := os.Pipe()
+	out, theirOut, outErr := os.Pipe()
+	if inErr != nil || outErr != nil {
+		t.Fatal(inErr, outErr)
+	}
+	defer theirIn.Close()
+	defer theirOut.Close()
+	command := script(text)
+	command.Stdin, command.Stdout = theirIn, theirOut
+	p, err := Start(command)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { p.Stop(0); in.Close(); out.Close() })
+	return p, in, bufio.NewReader(out)
+}
+
+func readPID(t *testing.T, out io.Reader) (pid int) {
+	t.Helper()
+	if _, err := fmt.Fscanln(out, &pid); err != nil {
+		t.Fatal(err)
+	}
+	return pid
+}
+
+func wantExit(t *testing.T, p *Process, want Exit) {
+	t.Helper()
+	if exit, err := p.Wait(); exit != want || err != nil {
+		t.Errorf("got %+v, %v; want %+v", exit, err, want)
+	}
+}
+
+func TestPipesStayOpenAndCloseWithTheCommand(t *testing.T) {
+	t.Parallel()
+	p, in, out := converse(t, `read a; echo "got $a"; exec >&-; read b; exit $b`)
+	fmt.Fprintln(in, "one")
+	if answer, err := io.ReadAll(out); string(answer) != "got one\n" || err != nil {
+		t.Errorf("got %q, %v", answer, err)
+	}
+	fmt.Fprintln(in, 7)
+	wantExit(t, p, Exit{Code: 7})
+}
+
+func TestStopReachesEveryProcess(t *testing.T) {
+	t.Parallel()
+	const sleeper = `sh -c 'echo $$; exec sleep 600'`
+	for name, c := range map[string]struct {
+		script string
+		grace  time.Duration
+		want   Exit
+	}{
+		"in the group":     {sleeper + " & wait", time.Hour, Exit{143, syscall.SIGTERM}},
+		"in a new session": {"setsid " + sleeper + " & wait", time.Hour, Exit{143, syscall.SIGTERM}},
+		"deaf to SIGTERM":  {"trap '' TERM; (setsid " + sleeper + " &); sleep 600", 50 * time.Millisecond, Exit{137, syscall.SIGKILL}},
+		"with no grace":    {"exec " + sleeper, 0, Exit{137, syscall.SIGKILL}},
+		"stopped":          {`sh -c 'kill -STOP $PPID; echo $PPID'; sleep 600`, time.Hour, Exit{143, syscall.SIGTERM}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p, _, out := converse(t, c.script)
+			pid := readPID(t, out)
+			p.Stop(c.grace)
+			wantExit(t, p, c.want)
+			if syscall.Kill(pid, 0) == nil {
+				t.Errorf("process %d is left", pid)
+			}
+		})
+	}
+}
+
+func TestAKilledSupervisorIsAnErrorAndTakesTheGroupAlong(t *testing.T) {
+	t.Parallel()
+	p, _, out := converse(t, "sleep 600 & echo $!; wait")
+	readPID(t, out)
+	if err := p.supervisor.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := p.Wait(); err == nil || !strings.Contains(err.Error(), "killed") {
+		t.Errorf("got %v", err)
+	}
+	// The pipe ends only when sleep has.
+	if _, err := io.ReadAll(out); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTheCommandGetsNothingOfTheSupervisors(t *testing.T) {
+	t.Parallel()
+	// Unlike the files that Go opens, a duplicate is inherited.
+	inherited, err := syscall.Dup(syscall.Stderr)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer syscall.Close(inherited)
+	var out strings.Builder
+	command := script(`ls /proc/$$/fd; tr '\0' '\n' < /proc/$PPID/environ; echo "[$GOMAXPROCS]"`)
+	command.Stdout = &out
+	p, err := Start(command)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantExit(t, p, Exit{})
+	if want := "0\n1\n2\nGOMAXPROCS=1\n[]\n"; out.String() != want {
+		t.Errorf("got %q, want %q", out.String(), want)
+	}
+}
+
+func TestAMissingProgramIsNamed(t *testing.T) {
+	t.Parallel()
+	if _, err := Start(Command{Path: "/no/such/program"}); err == nil || !strings.Contains(err.Error(), "/no/such/program") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzParseStat(f *testing.F) {
+	f.Add("sh")
+	f.Add(") R 1 1 (\n")
+	f.Fuzz(func(t *testing.T, name string) {
+		parseStat(7, []byte(name))
+		if got, ok := parseStat(7, []byte("7 ("+name+") S 8 9 10 0 -1\n")); !ok || got != (process{7, 8, 9}) {
+			t.Errorf("got %+v, %t", got, ok)
+		}
+	})
+}
