@@ -1,0 +1,118 @@
+// Package apptool gives an agent one HTTP API, with a credential that the model never sees.
+package apptool
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/belfry-scheduler/belfry/services/executor/internal/runlog"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
+	"github.com/belfry-scheduler/belfry/services/internal/netguard"
+)
+
+const (
+	callTimeout  = 2 * time.Minute
+	maxRedirects = 5
+
+	schema = `{"type":"object","properties":{` +
+		`"method":{"type":"string","enum":["GET","HEAD","POST","PUT","PATCH","DELETE","OPTIONS"]},` +
+		`"path":{"type":"string","description":"The path below the base URL, such as /items/7."},` +
+		`"query":{"type":"object","description":"Query parameters. A value is a string, a number, a boolean or a list of them."},` +
+		`"headers":{"type":"object","additionalProperties":{"type":"string"}},` +
+		`"body":{"description":"A string is sent as it is, and any other value as JSON."}},` +
+		`"required":["method","path"],"additionalProperties":false}`
+)
+
+var validName = regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
+
+// An App is an HTTP API that an admin has registered.
+type App struct {
+	Name, Description, BaseURL string
+	// Credential is the whole value of Header, which is Authorization by default.
+	Header, Credential string
+	AllowPrivate       bool
+}
+
+type client struct {
+	App
+	base base
+	http *http.Client
+	mask runlog.Mask
+}
+
+// New returns the app's tool, and a function that closes its connections.
+func New(app App) (tool.Tool, func(), error) {
+	app.Header, app.Credential = cmp.Or(app.Header, "Authorization"), strings.TrimSpace(app.Credential)
+	b, err := parseBase(app.BaseURL)
+	switch {
+	case err != nil:
+		return tool.Tool{}, nil, err
+	case !validName.MatchString(app.Name):
+		return tool.Tool{}, nil, fmt.Errorf("the app name %.80q is not 1 to 32 of a-z, 0-9, _ and -", app.Name)
+	case !httpguts.ValidHeaderFieldName(app.Header):
+		return tool.Tool{}, nil, fmt.Errorf("%.80q is not a header name", app.Header)
+	case !httpguts.ValidHeaderFieldValue(app.Credential):
+		return tool.Tool{}, nil, errors.New("the credential holds a character that a header cannot")
+	}
+	c := &client{App: app, base: b, mask: credentialMask(app.Credential)}
+	c.http = &http.Client{Transport: netguard.Transport(app.AllowPrivate), CheckRedirect: c.checkRedirect}
+	description := fmt.Sprintf("Sends an HTTP request to %s, at %s. The credential is added for you. %s", app.Name, b.url, app.Description)
+	return tool.Tool{
+		Name: "app_" + app.Name, Target: "app:" + app.Name, Schema: json.RawMessage(schema),
+		Description: c.mask.Text(strings.TrimSpace(description)), Prepare: c.prepare,
+	}, c.http.CloseIdleConnections, nil
+}
+
+func (c *client) prepare(input json.RawMessage) (tool.Call, error) {
+	r, err := c.parseRequest(input)
+	if err != nil {
+		return tool.Call{}, err
+	}
+	return tool.Call{Target: "app:" + c.Name + ":" + r.method, Run: func(ctx context.Context) (string, error) {
+		output, err := c.send(ctx, r)
+		switch {
+		case err == nil:
+			return output, nil
+		case ctx.Err() != nil:
+			return output, context.Cause(ctx)
+		}
+		return output, errors.New(c.mask.Text(err.Error()))
+	}}, nil
+}
+
+func (c *client) send(ctx context.Context, r request) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, fmt.Errorf("the app did not answer within %v", callTimeout))
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, r.method, r.url, strings.NewReader(r.body))
+	if err != nil {
+		return "", err
+	}
+	req.Header = r.header.Clone()
+	if c.Credential != "" {
+		req.Header.Set(c.Header, c.Credential)
+	}
+	response, err := c.http.Do(req)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	return c.describe(response)
+}
+
+// checkRedirect follows reads only: a write that went elsewhere would not be the one that was approved.
+func (c *client) checkRedirect(next *http.Request, via []*http.Request) error {
+	read := via[0].Method == http.MethodGet || via[0].Method == http.MethodHead
+	if !read || len(via) > maxRedirects || !c.base.holds(next.URL) {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}

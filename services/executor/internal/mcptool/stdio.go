@@ -1,0 +1,120 @@
+package mcptool
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/belfry-scheduler/belfry/services/executor/internal/runlog"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/supervise"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+const (
+	// exitGrace is how long a server has after its input closes, and again after SIGTERM.
+	exitGrace   = 2 * time.Second
+	stderrBytes = 2 << 10
+	defaultPath = "/usr/local/bin:/usr/bin:/bin"
+)
+
+func spawn(server Server, mask runlog.Mask) (_ link, err error) {
+	dir, err := os.MkdirTemp("", "belfry-mcp-")
+	if err != nil {
+		return link{}, err
+	}
+	stdin, toServer, inErr := os.Pipe()
+	fromServer, stdout, outErr := os.Pipe()
+	defer stdin.Close()
+	defer stdout.Close()
+	release := func() { _ = errors.Join(toServer.Close(), fromServer.Close(), os.RemoveAll(dir)) }
+	defer func() {
+		if err != nil {
+			release()
+		}
+	}()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return link{}, err
+	}
+
+	// PATH is the executor's, since that is where an admin's npx or uvx is found.
+	env := map[string]string{"PATH": cmp.Or(os.Getenv("PATH"), defaultPath), "LANG": "C.UTF-8", "HOME": dir, "TMPDIR": dir}
+	maps.Copy(env, server.Env)
+	stderr := new(tail)
+	command := supervise.Command{Args: server.Command[1:], Dir: dir, Stdin: stdin, Stdout: stdout, Stderr: stderr}
+	for name, value := range env {
+		if name == "" || strings.Contains(name, "=") {
+			return link{}, fmt.Errorf("%.80q is not a variable's name", name)
+		}
+		command.Env = append(command.Env, name+"="+value)
+		stderr.margin = max(stderr.margin, len(value))
+	}
+	if command.Path, err = lookPath(server.Command[0], env["PATH"]); err != nil {
+		return link{}, err
+	}
+	process, err := supervise.Start(command)
+	if err != nil {
+		return link{}, err
+	}
+	return link{
+		transport: &mcp.IOTransport{Reader: fromServer, Writer: toServer, MaxLineLength: maxMessageBytes},
+		close: sync.OnceValue(func() (lastWords string) {
+			defer release()
+			// The protocol's order: close the input, then SIGTERM, then SIGKILL.
+			_ = toServer.Close()
+			defer time.AfterFunc(exitGrace, func() { process.Stop(exitGrace) }).Stop()
+			if exit, err := process.Wait(); err == nil && exit.Code != 0 {
+				lastWords = fmt.Sprintf("; it exited with code %d", exit.Code)
+			}
+			if said := stderr.text(mask); said != "" {
+				lastWords += "; its standard error ends: " + said
+			}
+			return lastWords
+		}),
+	}, nil
+}
+
+// lookPath searches the server's PATH, which exec.LookPath cannot be given.
+func lookPath(name, path string) (string, error) {
+	if strings.Contains(name, "/") {
+		return filepath.Abs(name)
+	}
+	for _, dir := range filepath.SplitList(path) {
+		if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(found) {
+			return found, nil
+		}
+	}
+	return "", fmt.Errorf("the command %.200q is not in PATH", name)
+}
+
+// A tail keeps the end of a stream, and before it a margin as long as any secret.
+type tail struct {
+	margin int
+	kept   []byte
+	cut    bool
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.kept = append(t.kept, p...)
+	if over := len(t.kept) - stderrBytes - t.margin; over > 0 {
+		t.kept, t.cut = t.kept[over:], true
+	}
+	return len(p), nil
+}
+
+func (t *tail) text(mask runlog.Mask) string {
+	s := mask.Text(string(t.kept))
+	if t.cut {
+		// The start may be the end of a secret, which the mask cannot know.
+		s = s[min(len(s), t.margin):]
+	}
+	return strings.TrimSpace(text.Clean(s))
+}

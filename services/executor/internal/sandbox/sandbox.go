@@ -1,0 +1,126 @@
+// Package sandbox runs an agent's commands with sight of their workspace and the
+// system's read-only files, and of little else. docs/sandbox.md says what it stops.
+//
+// The supervisor starts this same executable again. That child confines itself
+// and then becomes the command, so the command's exit and signals are its own.
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/services/executor/internal/supervise"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
+)
+
+const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// Unlimited lifts one of the Limits.
+const Unlimited = math.MaxUint64
+
+// Options hold for every command of a Sandbox.
+type Options struct {
+	// Private lists files and folders that stay unreadable wherever they lie. Only
+	// a Policy's Work and Home may be inside one. They need not exist yet.
+	Private []string
+}
+
+// A Policy is what one run's commands may do.
+type Policy struct {
+	// Work and Home are existing folders, and the only writable ones. Work is the
+	// current directory. Home is HOME and holds TMPDIR. Under root, each start
+	// hands both, with all that is in them, to a user ID that is derived from Work.
+	Work, Home string
+	// ReadOnly lists more files and folders to read and to run programs from.
+	ReadOnly []string
+	// ConnectPorts are the TCP ports that may be dialled, on any host. Port 53
+	// also allows UDP, without which names do not resolve.
+	ConnectPorts []uint16
+	// AllowBind allows listening on any TCP port.
+	AllowBind bool
+	// Proc guarantees every process its /proc/self, which Bun cannot start without. Where the
+	// sandbox has no /proc of its own, the price is that other processes' command lines show.
+	Proc   bool
+	Limits Limits
+}
+
+// Limits bound a command's resources. A zero field takes its default.
+type Limits struct {
+	// Processes counts threads too. The default is 1,024.
+	Processes uint64
+	// FileBytes bounds each file. The default is 1 GiB.
+	FileBytes uint64
+	// MemoryBytes bounds each process's private writable mappings, used or not. The default is 4 GiB.
+	MemoryBytes uint64
+	// OpenFiles bounds each process's descriptors. The default is 4,096.
+	OpenFiles uint64
+}
+
+func (l Limits) withDefaults() Limits {
+	return Limits{
+		Processes: cmp.Or(l.Processes, 1024), FileBytes: cmp.Or(l.FileBytes, 1<<30),
+		MemoryBytes: cmp.Or(l.MemoryBytes, 4<<30), OpenFiles: cmp.Or(l.OpenFiles, 4096),
+	}
+}
+
+// A Sandbox confines commands. It is safe for concurrent use.
+type Sandbox struct {
+	private []string
+	// mounts is whether commands get a mount namespace of their own.
+	mounts bool
+}
+
+// New returns a sandbox that it has seen work, or the reason why this machine has none.
+func New(o Options) (*Sandbox, error) {
+	s := new(Sandbox)
+	for _, path := range o.Private {
+		if path == "" {
+			continue
+		}
+		path, err := filepath.Abs(path)
+		if err != nil {
+			return nil, err
+		}
+		s.private = append(s.private, path)
+	}
+	if err := s.probe(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Start is supervise.Start under a policy. It ignores c.Dir, and adds to c.Env the PATH, LANG,
+// HOME and TMPDIR that it lacks. If the error matches tool.ErrSandbox, nothing was run.
+// A nil Sandbox confines nothing.
+func (s *Sandbox) Start(p Policy, c supervise.Command) (*supervise.Process, error) {
+	if !filepath.IsAbs(p.Work) || !filepath.IsAbs(p.Home) {
+		return nil, unprepared(fmt.Errorf("the folders %q and %q must be absolute", p.Work, p.Home))
+	}
+	temp := filepath.Join(p.Home, "tmp")
+	if err := os.Mkdir(temp, 0o700); err != nil && !os.IsExist(err) {
+		return nil, unprepared(err)
+	}
+	c.Dir, c.Env = p.Work, withDefaults(c.Env, "PATH="+defaultPath, "LANG=C.UTF-8", "HOME="+p.Home, "TMPDIR="+temp)
+	if s == nil {
+		return supervise.Start(c)
+	}
+	return s.start(p, c)
+}
+
+func withDefaults(env []string, defaults ...string) []string {
+	env = slices.Clone(env)
+	for _, entry := range defaults {
+		name, _, _ := strings.Cut(entry, "=")
+		if !slices.ContainsFunc(env, func(given string) bool { return strings.HasPrefix(given, name+"=") }) {
+			env = append(env, entry)
+		}
+	}
+	return env
+}
+
+func unprepared(cause error) error { return fmt.Errorf("%w: %w", tool.ErrSandbox, cause) }

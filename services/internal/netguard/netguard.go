@@ -1,0 +1,77 @@
+// Package netguard keeps requests to addresses that users supply off private networks.
+package netguard
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// ErrPrivate matches the error of a request that a guarded transport refused to dial.
+var ErrPrivate = errors.New("not a public address")
+
+var (
+	// special is what IANA's special-purpose registries hold beyond the ranges that netip knows.
+	special = []netip.Prefix{
+		netip.MustParsePrefix("0.0.0.0/8"),        // this network
+		netip.MustParsePrefix("100.64.0.0/10"),    // carrier-grade NAT
+		netip.MustParsePrefix("168.63.129.16/32"), // Azure's host services, at a public-looking address
+		netip.MustParsePrefix("192.0.0.0/24"),     // protocol assignments
+		netip.MustParsePrefix("192.0.2.0/24"),     // documentation
+		netip.MustParsePrefix("192.88.99.0/24"),   // 6to4 relays
+		netip.MustParsePrefix("198.18.0.0/15"),    // benchmarking
+		netip.MustParsePrefix("198.51.100.0/24"),  // documentation
+		netip.MustParsePrefix("203.0.113.0/24"),   // documentation
+		netip.MustParsePrefix("240.0.0.0/4"),      // reserved
+		netip.MustParsePrefix("2001::/23"),        // protocol assignments, Teredo among them
+		netip.MustParsePrefix("2001:db8::/32"),    // documentation
+		netip.MustParsePrefix("2002::/16"),        // 6to4
+		netip.MustParsePrefix("3fff::/20"),        // documentation
+	}
+	globalIPv6 = netip.MustParsePrefix("2000::/3")
+	nat64      = netip.MustParsePrefix("64:ff9b::/96")
+)
+
+// Public reports whether addr is an ordinary address on the internet.
+func Public(addr netip.Addr) bool {
+	addr = addr.Unmap()
+	// An IPv6-only host reaches all of IPv4 this way, so the address within decides.
+	if nat64.Contains(addr) {
+		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
+	}
+	// No prefix contains an address with a zone.
+	if addr.Is6() && !globalIPv6.Contains(addr) {
+		return false
+	}
+	return addr.IsGlobalUnicast() && !addr.IsPrivate() &&
+		!slices.ContainsFunc(special, func(p netip.Prefix) bool { return p.Contains(addr) })
+}
+
+// Transport returns a new transport. Unless allowPrivate is set it dials public addresses only,
+// judged after the name is resolved, and takes no proxy, which would do the dialling out of its sight.
+func Transport(allowPrivate bool) *http.Transport {
+	dialer := &net.Dialer{Timeout: 30 * time.Second}
+	transport := &http.Transport{
+		DialContext: dialer.DialContext, ForceAttemptHTTP2: true,
+		TLSHandshakeTimeout: 10 * time.Second, IdleConnTimeout: 90 * time.Second, MaxResponseHeaderBytes: 1 << 20,
+	}
+	if allowPrivate {
+		transport.Proxy = http.ProxyFromEnvironment
+	} else {
+		dialer.Control = refusePrivate
+	}
+	return transport
+}
+
+func refusePrivate(_, address string, _ syscall.RawConn) error {
+	target, err := netip.ParseAddrPort(address)
+	if err == nil && !Public(target.Addr()) {
+		return fmt.Errorf("%s is %w", target.Addr(), ErrPrivate)
+	}
+	return err
+}
