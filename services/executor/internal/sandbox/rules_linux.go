@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -102,10 +101,6 @@ func (v view) readable(path string) (rules []landlock.Rule) {
 		rules = append(rules, v.readable(filepath.Join(path, entry.Name()))...)
 	}
 	return rules
-}
-
-func inside(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
 func insideAny(path string, dirs []string) bool {

@@ -35,6 +35,7 @@ type Policy struct {
 	// Work and Home are existing folders, and the only writable ones. Work is the
 	// current directory. Home is HOME and holds TMPDIR. Under root, each start
 	// hands both, with all that is in them, to a user ID that is derived from Work.
+	// No path of a Policy may lie inside either.
 	Work, Home string
 	// ReadOnly lists more files and folders to read and to run programs from.
 	ReadOnly []string
@@ -98,11 +99,8 @@ func New(o Options) (*Sandbox, error) {
 // HOME and TMPDIR that it lacks. If the error matches tool.ErrSandbox, nothing was run.
 // A nil Sandbox confines nothing.
 func (s *Sandbox) Start(p Policy, c supervise.Command) (*supervise.Process, error) {
-	if !filepath.IsAbs(p.Work) || !filepath.IsAbs(p.Home) {
-		return nil, unprepared(fmt.Errorf("the folders %q and %q must be absolute", p.Work, p.Home))
-	}
 	temp := filepath.Join(p.Home, "tmp")
-	if err := os.Mkdir(temp, 0o700); err != nil && !os.IsExist(err) {
+	if err := p.prepare(temp); err != nil {
 		return nil, unprepared(err)
 	}
 	c.Dir, c.Env = p.Work, withDefaults(c.Env, "PATH="+defaultPath, "LANG=C.UTF-8", "HOME="+p.Home, "TMPDIR="+temp)
@@ -110,6 +108,32 @@ func (s *Sandbox) Start(p Policy, c supervise.Command) (*supervise.Process, erro
 		return supervise.Start(c)
 	}
 	return s.start(p, c)
+}
+
+func (p Policy) prepare(temp string) error {
+	for _, dir := range []string{p.Work, p.Home} {
+		if !filepath.IsAbs(dir) {
+			return fmt.Errorf("the folder %q is not absolute", dir)
+		}
+		// A command could swap such a path for a link, and be given its target at the next start.
+		for _, path := range slices.Concat([]string{p.Work, p.Home}, p.ReadOnly) {
+			if path != dir && inside(filepath.Clean(path), filepath.Clean(dir)) {
+				return fmt.Errorf("%s must not lie inside the writable folder %s", path, dir)
+			}
+		}
+		// An earlier command may have locked itself out.
+		if err := os.Chmod(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	if err := os.Mkdir(temp, 0o700); !os.IsExist(err) {
+		return err
+	}
+	return nil
+}
+
+func inside(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
 func withDefaults(env []string, defaults ...string) []string {
