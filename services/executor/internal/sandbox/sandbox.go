@@ -122,7 +122,11 @@ func (p Policy) prepare(temp string) error {
 			}
 		}
 		// An earlier command may have locked itself out.
-		if err := os.Chmod(dir, 0o700); err != nil {
+		info, err := os.Stat(dir)
+		if err == nil && info.Mode()&0o700 != 0o700 {
+			err = os.Chmod(dir, 0o700)
+		}
+		if err != nil {
 			return err
 		}
 	}
