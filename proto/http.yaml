@@ -123,3 +123,52 @@ http:
       body: "*"
     - selector: belfry.v1.PluginService.RemovePlugin
       delete: /api/admin/plugins/{name}
+
+    - selector: belfry.v1.SessionService.CreateSession
+      post: /api/build/sessions
+      body: "*"
+    - selector: belfry.v1.SessionService.DeleteSession
+      delete: /api/build/sessions/{id}
+    - selector: belfry.v1.SessionService.SendMessage
+      post: /api/build/sessions/{session_id}/send-message
+      body: "*"
+    - selector: belfry.v1.SessionService.ListFiles
+      get: /api/build/sessions/{session_id}/files
+
+    - selector: belfry.v1.ApprovalService.ListApprovals
+      get: /api/build/approvals
+    - selector: belfry.v1.ApprovalService.GetApproval
+      get: /api/build/approvals/{id}
+    - selector: belfry.v1.ApprovalService.DecideApproval
+      post: /api/build/approvals/{id}/decision
+      body: "*"
+    - selector: belfry.v1.ApprovalService.ListGrants
+      get: /api/build/grants
+    - selector: belfry.v1.ApprovalService.RevokeGrant
+      delete: /api/build/grants/{id}
+
+    - selector: belfry.v1.SkillService.SetSkill
+      put: /api/build/skills/{name}
+      body: "*"
+    - selector: belfry.v1.SkillService.GetSkill
+      get: /api/build/skills/{name}
+    - selector: belfry.v1.SkillService.ListSkills
+      get: /api/build/skills
+    - selector: belfry.v1.SkillService.DeleteSkill
+      delete: /api/build/skills/{name}
+
+    - selector: belfry.v1.IntegrationService.ListIntegrations
+      get: /api/build/integrations
+    - selector: belfry.v1.IntegrationService.CreateIntegration
+      post: /api/admin/integrations
+      body: integration
+    - selector: belfry.v1.IntegrationService.UpdateIntegration
+      patch: /api/admin/integrations/{id}
+      body: integration
+    - selector: belfry.v1.IntegrationService.DeleteIntegration
+      delete: /api/admin/integrations/{id}
+    - selector: belfry.v1.IntegrationService.ListModels
+      get: /api/build/models
+    - selector: belfry.v1.IntegrationService.SetModel
+      put: /api/admin/models
+      body: model

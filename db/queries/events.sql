@@ -1,5 +1,5 @@
 -- name: InsertEvent :exec
-INSERT INTO events (type, task_id, run_id, detail) VALUES (@type, @task_id, @run_id, @detail);
+INSERT INTO events (type, task_id, run_id, detail, data) VALUES (@type, @task_id, @run_id, @detail, @data);
 
 -- name: TakeEventsToPublish :many
 UPDATE events
@@ -11,7 +11,7 @@ RETURNING id;
 WITH consumed AS (
     DELETE FROM events WHERE events.id = ANY(@ids::uuid[]) RETURNING *
 )
-SELECT e.type, e.task_id, e.run_id, e.detail, e.created_at, t.owner_id, v.name AS task_name
+SELECT e.type, e.task_id, e.run_id, e.detail, e.data, e.created_at, t.owner_id, v.name AS task_name
 FROM consumed e
 JOIN tasks t ON t.id = e.task_id
 JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision);

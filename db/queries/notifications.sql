@@ -1,7 +1,7 @@
 -- What concerns the system user's tasks goes to every operator.
 -- name: InsertNotification :exec
-INSERT INTO notifications (user_id, type, title, description, task_id, run_id, created_at)
-SELECT a.id, @type, @title, @description, @task_id, @run_id, @created_at
+INSERT INTO notifications (user_id, type, title, description, task_id, run_id, data, created_at)
+SELECT a.id, @type, @title, @description, @task_id, @run_id, @data, @created_at
 FROM accounts a
 WHERE CASE WHEN @to_operators::boolean THEN a.operator ELSE a.id = @owner_id::uuid END;
 
@@ -19,3 +19,6 @@ UPDATE notifications SET dismissed = true WHERE id = @id AND user_id = @user_id;
 
 -- name: DismissAllNotifications :exec
 UPDATE notifications SET dismissed = true WHERE user_id = @user_id AND NOT dismissed;
+
+-- name: DismissApprovalNotification :exec
+UPDATE notifications SET dismissed = true WHERE user_id = @user_id AND NOT dismissed AND data ->> 'approval_id' = @approval_id::text;

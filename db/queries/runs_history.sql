@@ -6,7 +6,7 @@ WHERE r.id = @id AND r.owner_id = ANY(@owners::uuid[]);
 -- name: ListRuns :many
 SELECT sqlc.embed(r), v.name AS task_name
 FROM runs r JOIN task_revisions v USING (task_id, revision)
-WHERE r.owner_id = @owner_id
+WHERE r.owner_id = @owner_id AND r.trigger_source <> 'MESSAGE'
   AND (r.queued_at, r.id) < (@before::timestamptz, @before_id::uuid)
   AND (sqlc.narg(task_id)::uuid IS NULL OR r.task_id = sqlc.narg(task_id))
   AND (sqlc.narg(group_id)::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = sqlc.narg(group_id)))

@@ -9,12 +9,12 @@ WITH claimable AS (
 )
 UPDATE runs r
 SET status = 'RUNNING', node_id = @node_id::text, publish_at = NULL, started_at = coalesce(r.started_at, clock_timestamp()),
-    lease_expires_at = clock_timestamp() + @lease::interval
+    claimed_at = clock_timestamp(), lease_expires_at = clock_timestamp() + @lease::interval
 FROM claimable, tasks t, task_revisions v, accounts a
 WHERE r.id = claimable.id AND a.id = r.owner_id AND t.id = r.task_id AND (v.task_id, v.revision) = (r.task_id, r.revision)
 RETURNING r.id, r.generation, r.task_id, r.owner_id, r.trigger_source, r.scheduled_for, r.attempt, r.started_at,
-          (t.deleted_at IS NOT NULL)::boolean AS task_deleted, (a.operator OR a.role = 'system')::boolean AS privileged,
-          a.effectively_enabled, v.route, v.spec;
+          (t.deleted_at IS NOT NULL AND r.trigger_source <> 'MESSAGE')::boolean AS task_deleted, (a.operator OR a.role = 'system')::boolean AS privileged,
+          a.effectively_enabled, r.session_id, r.worked, r.usage, v.route, v.spec;
 
 -- name: RenewLeases :many
 WITH held AS (
@@ -33,6 +33,9 @@ SELECT id FROM runs WHERE id = @id AND generation = @generation AND status = 'RU
 
 -- name: SetRunSession :exec
 UPDATE runs SET session_id = @session_id WHERE id = @id;
+
+-- name: GetRunUsage :one
+SELECT usage FROM runs WHERE id = @id;
 
 -- name: SetRunUsage :exec
 UPDATE runs SET usage = @usage WHERE id = @id;
@@ -55,11 +58,11 @@ SET status = o.status, finished_at = clock_timestamp(), lease_expires_at = NULL,
     skip_reason = nullif(o.skip_reason, ''), started_at = CASE WHEN o.skip_reason = '' THEN r.started_at END
 FROM unfinished JOIN outcome o USING (id)
 WHERE r.id = unfinished.id AND r.generation = o.generation
-RETURNING r.id, r.task_id, r.status;
+RETURNING r.id, r.task_id, r.status, r.trigger_source, r.session_id, r.error_detail;
 
 -- name: GetFailures :many
 SELECT r.id, r.task_id, r.revision, r.owner_id, r.trigger_source, r.scheduled_for, r.lane, r.attempt, r.retries,
-       r.error_class, r.error_detail, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
+       r.error_class, r.error_detail, r.session_id, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
        (r.cancel_requested OR t.deleted_at IS NOT NULL)::boolean AS unwanted
 FROM runs r JOIN task_revisions v USING (task_id, revision) JOIN tasks t ON t.id = r.task_id
 WHERE r.id = ANY(@ids::uuid[])

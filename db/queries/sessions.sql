@@ -1,8 +1,12 @@
 -- name: InsertSession :exec
-INSERT INTO sessions (id, owner_id, name, origin, run_id) VALUES (@id, @owner_id, @name, @origin, @run_id);
+INSERT INTO sessions (id, owner_id, name, origin, run_id, task_id, spec) VALUES (@id, @owner_id, @name, @origin, @run_id, @task_id, @spec);
 
 -- name: GetSession :one
 SELECT * FROM sessions WHERE id = @id AND owner_id = ANY(@owners::uuid[]);
+
+-- Whoever starts a turn holds this lock.
+-- name: LockSession :one
+SELECT * FROM sessions WHERE id = @id AND owner_id = @owner_id FOR NO KEY UPDATE;
 
 -- name: ListSessions :many
 SELECT * FROM sessions
@@ -10,3 +14,28 @@ WHERE owner_id = @owner_id AND (@origin::text = '' OR origin = @origin)
   AND (created_at, id) < (@before::timestamptz, @before_id::uuid)
 ORDER BY created_at DESC, id DESC
 LIMIT @page_size;
+
+-- name: LatestTurns :many
+SELECT DISTINCT ON (session_id) session_id::uuid AS session_id, id, status
+FROM runs WHERE session_id = ANY(@ids::uuid[]) ORDER BY session_id, queued_at DESC, id DESC;
+
+-- name: DeleteSession :exec
+WITH turns AS (DELETE FROM runs WHERE session_id = @id::uuid)
+DELETE FROM sessions WHERE sessions.id = @id::uuid;
+
+-- A user's turns are runs of one task that has the user's own ID. It is born deleted, which hides it and keeps it off the schedule.
+-- name: InsertTurnsTask :exec
+INSERT INTO tasks (id, tenant_id, owner_id, revision, deleted_at) VALUES (@owner_id, @tenant_id, @owner_id, 0, now()) ON CONFLICT DO NOTHING;
+
+-- name: FindRevision :one
+SELECT coalesce(max(revision) FILTER (WHERE spec = @spec), 0)::integer AS same, coalesce(max(revision), 0)::integer AS latest
+FROM task_revisions WHERE task_id = @task_id;
+
+-- name: SetRevision :exec
+UPDATE tasks SET revision = @revision WHERE id = @id;
+
+-- name: PreviousRun :one
+SELECT sqlc.embed(r), v.name AS task_name
+FROM runs r JOIN task_revisions v USING (task_id, revision)
+WHERE r.task_id = @task_id AND r.status IN ('SUCCEEDED', 'FAILED', 'CANCELLED') AND r.started_at IS NOT NULL
+ORDER BY r.queued_at DESC, r.id DESC LIMIT 1;

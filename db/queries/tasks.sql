@@ -57,7 +57,7 @@ SELECT due.id::uuid FROM busy CROSS JOIN LATERAL (
 ) due;
 
 -- name: GetDueTasks :many
-SELECT t.id, t.owner_id, t.revision, t.next_run_at, t.execution_count, a.effectively_enabled,
+SELECT t.id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, a.effectively_enabled,
        v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight,
        v.max_executions, v.catch_up, v.catch_up_window, v.jitter
 FROM tasks t

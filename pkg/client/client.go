@@ -22,6 +22,9 @@ type Client struct {
 	Notifications pb.NotificationServiceClient
 	Account       pb.AccountServiceClient
 	Admin         pb.AdminServiceClient
+	Approvals     pb.ApprovalServiceClient
+	Skills        pb.SkillServiceClient
+	Integrations  pb.IntegrationServiceClient
 	Plugins       pb.PluginServiceClient
 
 	conn *grpc.ClientConn
@@ -51,6 +54,9 @@ func New(addr, token string, opts ...grpc.DialOption) (*Client, error) {
 		Account:       pb.NewAccountServiceClient(conn),
 		Admin:         pb.NewAdminServiceClient(conn),
 		Plugins:       pb.NewPluginServiceClient(conn),
+		Approvals:     pb.NewApprovalServiceClient(conn),
+		Skills:        pb.NewSkillServiceClient(conn),
+		Integrations:  pb.NewIntegrationServiceClient(conn),
 		conn:          conn,
 	}, nil
 }

@@ -65,6 +65,7 @@ const (
 	TriggerScheduled = "SCHEDULED"
 	TriggerManual    = "MANUAL_RUN_NOW"
 	TriggerBackfill  = "BACKFILL"
+	TriggerMessage   = "MESSAGE"
 )
 
 // Why a slot was skipped.
@@ -112,6 +113,7 @@ const (
 	MessageToolCall   = "tool_call"
 	MessageToolResult = "tool_result"
 	MessageNotice     = "notice"
+	MessageNote       = "note"
 	MessageRetry      = "retry"
 )
 
@@ -123,8 +125,10 @@ const (
 
 // A notification's type.
 const (
-	NotifyFailed = "scheduled_task_failed"
-	NotifyPaused = "scheduled_task_paused"
+	NotifyFailed   = "scheduled_task_failed"
+	NotifyPaused   = "scheduled_task_paused"
+	NotifyApproval = "scheduled_task_awaiting_approval"
+	NotifyBudget   = "scheduled_task_budget_exhausted"
 )
 
 // A plugin's kind.

@@ -84,7 +84,7 @@ func (s *adminService) UpdateTenant(ctx context.Context, req *pb.UpdateTenantReq
 		if err := patch.Apply(tenant, req.Tenant, patch.Paths(req.Tenant, req.UpdateMask)); err != nil {
 			return err
 		}
-		return fault.Name("name", &tenant.Name)
+		return fault.First(fault.Name("name", &tenant.Name), taskspec.CheckToolPolicy(tenant.ToolPolicy))
 	})
 }
 

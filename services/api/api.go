@@ -85,18 +85,23 @@ func run(ctx context.Context, cfg Config) error {
 	defer notifier.Close()
 	listener, err := net.Listen("tcp", cfg.HTTP)
 	if err != nil {
-		return fmt.Errorf("--http: %w", err)
+		return fault.Invalid("--http", "%v", err)
 	}
 	defer listener.Close()
 	server, err := rpc.Listen(cfg.GRPC, st, cfg.Log)
 	if err != nil {
 		return err
 	}
-	register(server, st, secrets, notifier, cfg.DefaultTimezone)
+	watchers := newWatchers(ctx)
+	register(server, st, secrets, notifier, watchers, cfg.DefaultTimezone)
 
 	// REST requests go through the gRPC server, so it must outlast their draining.
 	grpcCtx, stopGRPC := context.WithCancel(context.WithoutCancel(ctx))
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		st.Listen(ctx, watchers.heard, store.SessionChanged)
+		return nil
+	})
 	group.Go(func() error { return server.Serve(grpcCtx, st.Ping) })
 	group.Go(func() error {
 		defer stopGRPC()
@@ -124,10 +129,13 @@ func run(ctx context.Context, cfg Config) error {
 	return group.Wait()
 }
 
-func register(server grpc.ServiceRegistrar, st *store.Store, secrets vault.Vault, notifier *grpc.ClientConn, defaultZone string) {
+func register(server grpc.ServiceRegistrar, st *store.Store, secrets vault.Vault, notifier *grpc.ClientConn, watchers *watchers, defaultZone string) {
 	pb.RegisterTaskServiceServer(server, &taskService{store: st, defaultZone: defaultZone})
 	pb.RegisterRunServiceServer(server, &runService{store: st})
-	pb.RegisterSessionServiceServer(server, &sessionService{store: st})
+	pb.RegisterSessionServiceServer(server, &sessionService{store: st, watchers: watchers, defaultZone: defaultZone})
+	pb.RegisterApprovalServiceServer(server, &approvalService{store: st})
+	pb.RegisterSkillServiceServer(server, &skillService{store: st})
+	pb.RegisterIntegrationServiceServer(server, &integrationService{store: st, vault: secrets})
 	pb.RegisterGroupServiceServer(server, &groupService{store: st})
 	pb.RegisterSecretServiceServer(server, &secretService{store: st, vault: secrets})
 	pb.RegisterAccountServiceServer(server, &accountService{store: st})

@@ -19,7 +19,9 @@ const (
 
 type sessionService struct {
 	pb.UnimplementedSessionServiceServer
-	store *store.Store
+	store       *store.Store
+	watchers    *watchers
+	defaultZone string
 }
 
 func (s *sessionService) ListSessions(ctx context.Context, req *pb.ListSessionsRequest) (*pb.ListSessionsResponse, error) {

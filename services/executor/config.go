@@ -23,6 +23,9 @@ type Options struct {
 	NodeID       string        `help:"The executor's name, unique among live ones. The default comes from the host's name."`
 	WorkspaceDir string        `type:"path" help:"Where runs get their folders."`
 	Model        string        `placeholder:"VENDOR/NAME" help:"The model that runs prompts: openai/NAME or anthropic/NAME."`
+	OtherModels  []string      `placeholder:"VENDOR/NAME" help:"More models, for tasks that ask for one by name."`
+	PrivatePaths []string      `placeholder:"PATH" help:"Files and folders under the system's own that agents must not read."`
+	NoSandbox    bool          `help:"Act as on a machine that has no sandbox."`
 	Skip         []string      `enum:"prompt,shell,wasm" placeholder:"KIND" help:"Kinds of work to leave to other executors: prompt, shell or wasm."`
 }
 

@@ -6,7 +6,6 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/belfry-scheduler/belfry/pkg/plugin"
-	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/process"
 )
 
@@ -30,10 +29,6 @@ func runMain(plugins []plugin.Plugin) int {
 	cfg := flags.Config
 	cfg.Plugins, cfg.Log = plugins, flags.Logger()
 	cfg.Started = process.Announce(cfg.Log)
-	// It runs beside other executors, and must not fail the prompts that they could run.
-	if cfg.Model == "" {
-		cfg.Skip = append(cfg.Skip, vocab.KindPrompt)
-	}
 	ctx, stop := process.UntilSignal()
 	defer stop()
 	return process.Report(ctx, os.Stderr, Run(ctx, cfg))

@@ -26,5 +26,9 @@ func (e *executor) renewNode(ctx context.Context) error {
 	// A renewal that was only abandoned could still arrive after the node has retired.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(e.AckWait/2, retireTimeout))
 	defer cancel()
-	return e.store.RenewNode(ctx, policy.Node{ID: e.node, Routes: e.runners.Routes()}, int(e.Slots), len(e.jobs.list()), e.AckWait)
+	routes, err := e.servedRoutes(ctx)
+	if err != nil {
+		return err
+	}
+	return e.store.RenewNode(ctx, policy.Node{ID: e.node, Routes: routes}, int(e.Slots), len(e.jobs.list()), e.AckWait)
 }

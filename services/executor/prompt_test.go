@@ -88,7 +88,7 @@ func TestFileToolsStayInTheWorkspace(t *testing.T) {
 			if req.Step() > 0 {
 				return modeltest.Response{Text: "Could not."}
 			}
-			folders, _ := filepath.Glob(filepath.Join(workspaces, "*"))
+			folders, _ := filepath.Glob(filepath.Join(workspaces, "*", "work"))
 			if err := os.Symlink(outside, filepath.Join(folders[0], "link")); err != nil {
 				t.Error(err)
 			}

@@ -2,15 +2,11 @@ package executor
 
 import (
 	"context"
-	"os"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/executor/internal/agent"
-	"github.com/belfry-scheduler/belfry/services/executor/internal/model"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/shell"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/upkeep"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/workspace"
-	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 )
 
@@ -20,19 +16,11 @@ func (e *executor) addRunners(ctx context.Context, cfg Config, level *upkeep.Lev
 	if err != nil {
 		return nil, err
 	}
-	getenv := cfg.Getenv
-	if getenv == nil {
-		getenv = os.Getenv
-	}
-
-	// An executor with no model still takes prompts, so that their owners hear at once what to set.
-	prompts := agent.Runner{Store: e.store, Workspaces: workspace.Dir(dir), Log: e.log}
-	prompts.Model, prompts.NoModel = model.New(cfg.Model, model.ConfigFromEnv(getenv))
-	if cfg.Model != "" && prompts.NoModel != nil {
-		return nil, fault.Invalid("--model", "%v", prompts.NoModel)
-	}
+	closeAll = func() {}
 	if cfg.serves(vocab.KindPrompt) {
-		e.runners.Set(policy.RoutePrompt, prompts)
+		if closeAll, err = e.addAgents(ctx, cfg, workspace.Dir(dir)); err != nil {
+			return nil, err
+		}
 	}
 	if cfg.serves(vocab.KindShell) {
 		e.runners.Set(policy.RouteShell, shell.Runner{Store: e.store, Vault: e.vault, Logs: e.runLogs, Workspaces: workspace.Dir(dir), Grace: cfg.KillGrace})
@@ -51,9 +39,5 @@ func (e *executor) addRunners(ctx context.Context, cfg Config, level *upkeep.Lev
 		}
 	}
 
-	return func() {
-		if prompts.Model != nil {
-			prompts.Model.CloseIdleConnections()
-		}
-	}, nil
+	return closeAll, nil
 }

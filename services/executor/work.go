@@ -46,7 +46,7 @@ func (e *executor) work(ctx context.Context, claim store.Claim) (outcome store.O
 		return store.Failure(vocab.ClassExecutor, "The executor %s no longer serves %s.", e.node, claim.Route)
 	}
 	job := runner.Job{Claim: claim, Task: task, Node: e.node}
-	ctx, cancel := context.WithTimeoutCause(ctx, job.Timeout(), runner.ErrTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, job.Timeout()-job.Worked, runner.ErrTimeout)
 	defer cancel()
 	return r.Run(ctx, job)
 }

@@ -46,7 +46,14 @@ func (r ringer) ring(ctx context.Context) (time.Duration, error) {
 
 func title(eventType, taskName string) string {
 	task := "Scheduled task “" + taskName + "”"
+	if taskName == "" {
+		task = "A turn of a conversation"
+	}
 	switch eventType {
+	case vocab.NotifyApproval:
+		return task + " needs your approval"
+	case vocab.NotifyBudget:
+		return task + " has spent its budget"
 	case vocab.NotifyFailed:
 		return task + " failed"
 	case vocab.NotifyPaused:

@@ -57,6 +57,16 @@ func Unauthenticated(reason string) error {
 	return &Error{Code: codes.Unauthenticated, Reason: reason}
 }
 
+// TooMany refuses a caller who is past a quota or a rate.
+func TooMany(format string, args ...any) error {
+	return &Error{Code: codes.ResourceExhausted, Reason: fmt.Sprintf(format, args...)}
+}
+
+// Unavailable refuses what may work if it is asked again.
+func Unavailable(reason string) error {
+	return &Error{Code: codes.Unavailable, Reason: reason}
+}
+
 // First returns the first error that is not nil.
 func First(errs ...error) error {
 	for _, err := range errs {

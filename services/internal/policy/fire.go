@@ -19,6 +19,8 @@ type Due struct {
 	Executions int
 	// OwnerEnabled is false while Belfry is switched off for the owner.
 	OwnerEnabled bool
+	// BudgetSpentUntil is when the task has money again.
+	BudgetSpentUntil time.Time
 	// Unfinished counts the task's unfinished runs by lane.
 	Unfinished map[string]int
 }
@@ -36,6 +38,7 @@ type Firing struct {
 // Fire decides what becomes of a due task's slots.
 func Fire(task Due, nodes []Node, now time.Time) Firing {
 	table := task.Timetable
+	barred := task.barred(now)
 	now = now.Add(-table.Delay)
 	latest := table.latest(task.NextRunAt, now)
 	slots := task.slotsToRun(latest, now)
@@ -54,8 +57,8 @@ func Fire(task Due, nodes []Node, now time.Time) Firing {
 			firing.Entries = append(firing.Entries, Missed(table, slot, latest)...)
 			break
 		}
-		if !task.OwnerEnabled {
-			firing.Entries = append(firing.Entries, Entry{Slot: slot, Slots: 1, SkipReason: vocab.SkipOwnerDisabled})
+		if barred != "" {
+			firing.Entries = append(firing.Entries, Entry{Slot: slot, Slots: 1, SkipReason: barred})
 			continue
 		}
 		fired := false
@@ -76,6 +79,17 @@ func Fire(task Due, nodes []Node, now time.Time) Firing {
 		firing.Next, firing.PauseReason = time.Time{}, vocab.PauseMaxExecutions
 	}
 	return firing
+}
+
+// barred returns the reason why no slot of the task may run, if there is one.
+func (task Due) barred(now time.Time) string {
+	switch {
+	case !task.OwnerEnabled:
+		return vocab.SkipOwnerDisabled
+	case now.Before(task.BudgetSpentUntil):
+		return vocab.SkipBudgetExhausted
+	}
+	return ""
 }
 
 // slotsToRun returns the slots up to latest that the catch-up rule still runs, oldest first.

@@ -33,8 +33,14 @@ const (
 	RoutePrompt = vocab.KindPrompt
 	RouteShell  = vocab.KindShell
 
+	// RouteAgent is for outside agents, which need no model of the executor's.
+	RouteAgent = vocab.IntegrationAgent
+
 	handlerPrefix = "handler/"
 )
+
+// ModelRoute returns the route of prompts that name their model.
+func ModelRoute(model string) string { return RoutePrompt + "/" + model }
 
 // HandlerRoute returns the route of a handler.
 func HandlerRoute(ref string) string { return handlerPrefix + ref }

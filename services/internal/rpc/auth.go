@@ -28,6 +28,12 @@ func authenticate(st *store.Store) auth.AuthFunc {
 	}
 }
 
+// Reauthenticate refuses a long call whose token has since expired or been revoked.
+func Reauthenticate(ctx context.Context, st *store.Store) error {
+	_, err := authenticate(st)(ctx)
+	return err
+}
+
 // Caller returns who made the call. Only a handler may ask.
 func Caller(ctx context.Context) store.Caller { return ctx.Value(callerKey{}).(store.Caller) }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/sqlc-dev/pqtype"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
@@ -30,7 +31,12 @@ type Claim struct {
 	Privileged bool
 	// OwnerEnabled is false if Belfry has been switched off for the owner since the run was queued.
 	OwnerEnabled bool
-	spec         []byte
+	// SessionID is set if the run goes on with a session: after an approval, or to answer a message.
+	SessionID uuid.UUID
+	// Worked is how much of its time limit the run used before it waited for an approval.
+	Worked time.Duration
+	spec   []byte
+	usage  pqtype.NullRawMessage
 }
 
 // Task returns the task as it was when the run was queued.
@@ -41,6 +47,9 @@ func (c Claim) Task() (*pb.Task, error) {
 	}
 	return task, nil
 }
+
+// Usage returns what the run used before it waited for an approval, or nil.
+func (c Claim) Usage() (*pb.Usage, error) { return usageMessage(c.usage) }
 
 func columns(tickets []Ticket) ([]uuid.UUID, []int32) {
 	return mapped(tickets, func(t Ticket) uuid.UUID { return t.RunID }), mapped(tickets, func(t Ticket) int32 { return t.Generation })
@@ -54,7 +63,8 @@ func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration,
 		return Claim{
 			Ticket: Ticket{RunID: r.ID, Generation: r.Generation}, TaskID: r.TaskID, OwnerID: r.OwnerID,
 			Route: r.Route, Trigger: r.TriggerSource, ScheduledFor: value(r.ScheduledFor), StartedAt: value(r.StartedAt),
-			Attempt: int(r.Attempt), TaskDeleted: r.TaskDeleted, Privileged: r.Privileged, OwnerEnabled: r.EffectivelyEnabled, spec: r.Spec,
+			Attempt: int(r.Attempt), TaskDeleted: r.TaskDeleted, Privileged: r.Privileged, OwnerEnabled: r.EffectivelyEnabled,
+			SessionID: value(r.SessionID), Worked: r.Worked, spec: r.Spec, usage: r.Usage,
 		}
 	}), err
 }

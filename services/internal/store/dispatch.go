@@ -78,7 +78,7 @@ func dueTask(t dbgen.GetDueTasksRow, unfinished map[string]int) (policy.Due, err
 	table, err := rules.Timetable(t.ID)
 	return policy.Due{
 		Rules: rules, Timetable: table, NextRunAt: value(t.NextRunAt), Executions: int(t.ExecutionCount),
-		OwnerEnabled: t.EffectivelyEnabled, Unfinished: unfinished,
+		OwnerEnabled: t.EffectivelyEnabled, BudgetSpentUntil: value(t.ExhaustedUntil), Unfinished: unfinished,
 	}, err
 }
 

@@ -2,9 +2,12 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
@@ -23,6 +26,8 @@ type Outcome struct {
 	Summary                 string
 	ErrorClass, ErrorDetail string
 	Result                  *pb.Result
+	// Ask, if set, makes the run wait for an approval instead of ending.
+	Ask *Ask
 }
 
 // Failure returns a FAILED outcome.
@@ -61,8 +66,9 @@ func (s *Store) FinishRuns(ctx context.Context, endings []Ending) error {
 // finish is the one way in which runs succeed or fail. A failure's retry, or
 // else its event, is written in the same transaction, so neither can be lost.
 func finish(ctx context.Context, q *dbgen.Queries, endings []Ending) error {
-	if len(endings) == 0 {
-		return nil
+	endings, err := park(ctx, q, endings)
+	if err != nil || len(endings) == 0 {
+		return err
 	}
 	var p dbgen.FinishRunsParams
 	for _, e := range endings {
@@ -81,6 +87,9 @@ func finish(ctx context.Context, q *dbgen.Queries, endings []Ending) error {
 	}
 	var succeededTasks, failedRuns []uuid.UUID
 	for _, run := range ended {
+		if err := closeTurn(ctx, q, run); err != nil {
+			return err
+		}
 		switch run.Status {
 		case vocab.Succeeded:
 			succeededTasks = append(succeededTasks, run.TaskID)
@@ -95,6 +104,26 @@ func finish(ctx context.Context, q *dbgen.Queries, endings []Ending) error {
 		return err
 	}
 	return signal(ctx, q, OutboxChanged)
+}
+
+// closeTurn tells those who follow a run's session that it is over. A turn of a
+// conversation is in no list of runs, so its transcript says what went wrong.
+func closeTurn(ctx context.Context, q *dbgen.Queries, run dbgen.FinishRunsRow) error {
+	if run.SessionID == nil {
+		return nil
+	}
+	if run.TriggerSource != vocab.TriggerMessage || run.Status == vocab.Succeeded {
+		return q.Signal(ctx, string(SessionChanged), run.SessionID.String())
+	}
+	// Retention may have deleted the session since the turn began.
+	if _, err := q.LockSession(ctx, *run.SessionID, run.TaskID); errors.Is(err, pgx.ErrNoRows) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	note := strings.TrimSpace("The turn ended as " + run.Status + ". " + value(run.ErrorDetail))
+	_, err := appendEvent(ctx, q, *run.SessionID, &pb.Message{Role: vocab.FromSystem, Type: vocab.MessageNote, Content: note, IsError: true})
+	return err
 }
 
 func retryOrReport(ctx context.Context, q *dbgen.Queries, runs []uuid.UUID) error {
@@ -145,6 +174,9 @@ func report(ctx context.Context, q *dbgen.Queries, run dbgen.GetFailuresRow) err
 		return err
 	}
 	event := Event{Type: vocab.NotifyFailed, TaskID: run.TaskID, RunID: &run.ID, Detail: value(run.ErrorDetail)}
+	if run.TriggerSource == vocab.TriggerMessage {
+		event.Data = map[string]string{"session_id": run.SessionID.String()}
+	}
 	if streak.Active && streak.PauseAfterFailures > 0 && streak.FailureStreak >= streak.PauseAfterFailures {
 		task, err := lockTask(ctx, q, []uuid.UUID{run.OwnerID}, run.TaskID)
 		if err != nil {

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -17,10 +19,16 @@ type Event struct {
 	TaskID uuid.UUID
 	RunID  *uuid.UUID
 	Detail string
+	// Data joins the IDs of the task and run in the notification.
+	Data map[string]string
 }
 
 func raise(ctx context.Context, q *dbgen.Queries, e Event) error {
-	if err := q.InsertEvent(ctx, dbgen.InsertEventParams(e)); err != nil {
+	data, err := json.Marshal(e.Data)
+	if err != nil {
+		return err
+	}
+	if err := q.InsertEvent(ctx, dbgen.InsertEventParams{Type: e.Type, TaskID: e.TaskID, RunID: e.RunID, Detail: e.Detail, Data: data}); err != nil {
 		return err
 	}
 	return signal(ctx, q, OutboxChanged)
@@ -28,6 +36,7 @@ func raise(ctx context.Context, q *dbgen.Queries, e Event) error {
 
 // ConsumeEvents turns events into notifications. An event is deleted in the
 // transaction that writes its notification, so it rings once however often it is delivered.
+// Title gets no task's name for a turn of a conversation.
 func (s *Store) ConsumeEvents(ctx context.Context, ids []uuid.UUID, title func(eventType, taskName string) string) error {
 	return s.tx(ctx, func(q *dbgen.Queries) error {
 		events, err := q.ConsumeEvents(ctx, ids)
@@ -35,9 +44,12 @@ func (s *Store) ConsumeEvents(ctx context.Context, ids []uuid.UUID, title func(e
 			return err
 		}
 		for _, e := range events {
+			if visibleTask(e.TaskID, e.OwnerID) == nil {
+				e.TaskName = ""
+			}
 			err := q.InsertNotification(ctx, dbgen.InsertNotificationParams{
 				Type: e.Type, Title: title(e.Type, e.TaskName), Description: e.Detail, TaskID: e.TaskID, RunID: e.RunID,
-				CreatedAt: e.CreatedAt, OwnerID: e.OwnerID, ToOperators: e.OwnerID == systemUser,
+				Data: e.Data, CreatedAt: e.CreatedAt, OwnerID: e.OwnerID, ToOperators: e.OwnerID == systemUser,
 			})
 			if err != nil {
 				return err
@@ -70,7 +82,13 @@ func (s *Store) DismissAllNotifications(ctx context.Context, who Caller) error {
 }
 
 func notificationMessage(n dbgen.Notification) *pb.Notification {
-	data := map[string]string{"task_id": n.TaskID.String()}
+	data := map[string]string{}
+	var more map[string]string
+	_ = json.Unmarshal(n.Data, &more) // It was written from such a map.
+	maps.Copy(data, more)
+	if task := visibleTask(n.TaskID, n.UserID); task != nil {
+		data["task_id"] = *task
+	}
 	if n.RunID != nil {
 		data["run_id"] = n.RunID.String()
 	}

@@ -13,7 +13,7 @@ func encodeResult(result *pb.Result) string {
 	if result == nil {
 		return ""
 	}
-	clean := &pb.Result{ExitCode: result.ExitCode, Stdout: text.Clean(result.Stdout), Stderr: text.Clean(result.Stderr)}
+	clean := &pb.Result{ExitCode: result.ExitCode, Outcome: result.Outcome, Stdout: text.Clean(result.Stdout), Stderr: text.Clean(result.Stderr)}
 	if result.Output != nil {
 		// AsInterface has already turned what JSON lacks, such as NaN, into strings.
 		clean.Output, _ = structpb.NewValue(cleanJSON(result.Output.AsInterface()))

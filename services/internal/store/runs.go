@@ -98,10 +98,7 @@ func runMessage(r dbgen.Run, taskName string) (*pb.Run, error) {
 		ErrorClass: r.ErrorClass, ErrorDetail: r.ErrorDetail, CancelRequested: r.CancelRequested,
 	}
 	var usageErr, resultErr error
-	if r.Usage.Valid {
-		run.Usage = &pb.Usage{}
-		usageErr = decodeJSON.Unmarshal(r.Usage.RawMessage, run.Usage)
-	}
+	run.Usage, usageErr = usageMessage(r.Usage)
 	if r.Result.Valid {
 		run.Result = &pb.Result{}
 		resultErr = decodeJSON.Unmarshal(r.Result.RawMessage, run.Result)

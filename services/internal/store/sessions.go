@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -12,33 +13,25 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
 )
 
-// OpenSession gives a claimed run its session.
-func (s *Store) OpenSession(ctx context.Context, claim Claim, name string) (uuid.UUID, error) {
-	id := newID()
-	return id, s.claimed(ctx, claim.Ticket, func(q *dbgen.Queries) error {
-		err := q.InsertSession(ctx, dbgen.InsertSessionParams{
-			ID: id, OwnerID: claim.OwnerID, Name: name, Origin: vocab.OriginScheduled, RunID: &claim.RunID,
-		})
-		if err != nil {
-			return err
-		}
-		return q.SetRunSession(ctx, &id, claim.RunID)
-	})
-}
-
 // GetSession returns one of the caller's sessions.
 func (s *Store) GetSession(ctx context.Context, who Caller, id uuid.UUID) (*pb.Session, error) {
 	row, err := s.q.GetSession(ctx, id, who.owners())
-	return sessionMessage(row), found("session", err)
+	if err != nil {
+		return nil, found("session", err)
+	}
+	sessions, err := sessionMessages(ctx, s.q, row)
+	return sessions[0], err
 }
 
 // ListSessions returns a page of the caller's sessions of one origin, or of any if origin is empty.
 func (s *Store) ListSessions(ctx context.Context, who Caller, origin string, page Page) (*pb.ListSessionsResponse, error) {
-	rows, err := perOwner(who, func(owner uuid.UUID) ([]dbgen.Session, error) {
-		return s.q.ListSessions(ctx, dbgen.ListSessionsParams{OwnerID: owner, Origin: origin, Before: page.at, BeforeID: page.id, PageSize: page.fetch()})
-	})
+	rows, err := s.q.ListSessions(ctx, dbgen.ListSessionsParams{OwnerID: who.ID, Origin: origin, Before: page.at, BeforeID: page.id, PageSize: page.fetch()})
+	if err != nil {
+		return nil, err
+	}
 	rows, next := cut(page, rows, func(s dbgen.Session) position { return position{s.CreatedAt, s.ID} })
-	return &pb.ListSessionsResponse{Items: mapped(rows, sessionMessage), NextCursor: next}, err
+	sessions, err := sessionMessages(ctx, s.q, rows...)
+	return &pb.ListSessionsResponse{Items: sessions, NextCursor: next}, err
 }
 
 // SessionRun returns the run that started one of the caller's sessions.
@@ -53,6 +46,45 @@ func (s *Store) SessionRun(ctx context.Context, who Caller, id uuid.UUID) (*pb.R
 	return s.GetRun(ctx, who, *session.RunID)
 }
 
-func sessionMessage(s dbgen.Session) *pb.Session {
-	return &pb.Session{Id: s.ID.String(), Name: s.Name, Origin: s.Origin, CreatedAt: timestamppb.New(s.CreatedAt)}
+// DeleteSession removes a session that a person started, with its turns.
+func (s *Store) DeleteSession(ctx context.Context, who Caller, id uuid.UUID) error {
+	return s.tx(ctx, func(q *dbgen.Queries) error {
+		session, err := lockIdleSession(ctx, q, who, id)
+		if err != nil {
+			return err
+		}
+		if session.RunID != nil {
+			return fault.Conflict("the session is the record of a run, and goes when retention deletes that")
+		}
+		return q.DeleteSession(ctx, id)
+	})
+}
+
+// lockIdleSession refuses a session in which a turn is under way.
+func lockIdleSession(ctx context.Context, q *dbgen.Queries, who Caller, id uuid.UUID) (dbgen.Session, error) {
+	session, err := q.LockSession(ctx, id, who.ID)
+	if err != nil {
+		return session, found("session", err)
+	}
+	turns, err := q.LatestTurns(ctx, []uuid.UUID{id})
+	if len(turns) > 0 && !vocab.Finished(turns[0].Status) {
+		return session, fault.Conflict("a turn is under way: its run, %s, is %s", turns[0].ID, turns[0].Status)
+	}
+	return session, err
+}
+
+func sessionMessages(ctx context.Context, q *dbgen.Queries, rows ...dbgen.Session) ([]*pb.Session, error) {
+	byID := map[uuid.UUID]*pb.Session{}
+	sessions := mapped(rows, func(s dbgen.Session) *pb.Session {
+		byID[s.ID] = &pb.Session{Id: s.ID.String(), Name: s.Name, Origin: s.Origin, CreatedAt: timestamppb.New(s.CreatedAt)}
+		return byID[s.ID]
+	})
+	turns, err := q.LatestTurns(ctx, mapped(rows, func(s dbgen.Session) uuid.UUID { return s.ID }))
+	if err != nil {
+		return sessions, fmt.Errorf("reading the sessions' turns: %w", err)
+	}
+	for _, turn := range turns {
+		byID[turn.SessionID].TurnRunId, byID[turn.SessionID].TurnStatus = idText(&turn.ID), &turn.Status
+	}
+	return sessions, nil
 }

@@ -24,6 +24,8 @@ const (
 	CancelRequested Topic = "belfry_cancel"
 	// PluginsChanged means that a plugin was declared, installed, switched or removed.
 	PluginsChanged Topic = "belfry_plugins"
+	// SessionChanged has the ID of a session that has news.
+	SessionChanged Topic = "belfry_session"
 )
 
 func signal(ctx context.Context, q *dbgen.Queries, topic Topic) error {

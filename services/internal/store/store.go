@@ -143,6 +143,16 @@ func txValue[T any](ctx context.Context, s *Store, work func(*dbgen.Queries) (T,
 	return result, err
 }
 
+// inTurn runs steps until one fails.
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func sqlState(err error) string {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return pgErr.Code

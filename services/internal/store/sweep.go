@@ -24,7 +24,7 @@ func (s *Store) FailLapsed(ctx context.Context, runs []uuid.UUID) error {
 }
 
 // Sweep fails up to batch runs whose lease has lapsed, and as many that nobody
-// claimed in time. It also moves runs on from a primary that is gone.
+// claimed or approved in time. It also moves runs on from a primary that is gone.
 func (s *Store) Sweep(ctx context.Context, residency time.Duration, batch int32) (failed int, err error) {
 	return txValue(ctx, s, func(q *dbgen.Queries) (int, error) {
 		if moved, err := q.RerouteRuns(ctx, batch); err != nil {
@@ -42,7 +42,15 @@ func (s *Store) Sweep(ctx context.Context, residency time.Duration, batch int32)
 		if err != nil {
 			return 0, err
 		}
+		expired, err := q.LockExpiredRuns(ctx, batch)
+		if err != nil {
+			return 0, err
+		}
 		endings := mapped(lapsed, lapsedEnding)
+		for _, run := range expired {
+			outcome := Failure(vocab.ClassApprovalExpired, "Nobody decided in time on the agent's call of %s, which was not made.", run.Tool)
+			endings = append(endings, Ending{Ticket{RunID: run.ID, Generation: run.Generation}, outcome})
+		}
 		for _, run := range unclaimed {
 			outcome := Failure(vocab.ClassStuck, "The node %s stopped answering before it started the run.", run.Lane)
 			if run.Outstayed {

@@ -101,6 +101,9 @@ func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
 		if err = checkSecrets(ctx, t.q, t.OwnerID, spec.Task); err != nil {
 			return err
 		}
+		if err = checkAgent(ctx, t.q, t.TenantID, spec.Task); err != nil {
+			return err
+		}
 		if err = t.revise(ctx, spec); err != nil {
 			return err
 		}
@@ -117,7 +120,10 @@ func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
 	if err := t.followPlugin(ctx); err != nil {
 		return err
 	}
-	return t.save(ctx)
+	if err := t.save(ctx); err != nil || t.ExhaustedUntil == nil && !policy.NeedsPrice(spec.Task.Budget) {
+		return err
+	}
+	return charge(ctx, t.q, t.ID, 0)
 }
 
 // changeTask locks one of the caller's tasks, lets change work on it, and returns the result.
@@ -190,12 +196,12 @@ func (s *Store) DeleteTask(ctx context.Context, who Caller, id uuid.UUID) error 
 }
 
 func (t *lockedTask) delete(ctx context.Context) error {
-	if err := t.stop(ctx); err != nil {
-		return err
-	}
-	if err := t.q.CancelWaitingRuns(ctx, t.ID); err != nil {
-		return err
-	}
 	t.DeletedAt = &t.now
-	return t.save(ctx)
+	return inTurn(
+		func() error { return t.stop(ctx) },
+		func() error { return t.q.CancelWaitingRuns(ctx, t.ID) },
+		func() error { return t.q.DeleteTaskGrants(ctx, t.ID) },
+		func() error { return t.q.ClearMemoryFiles(ctx, t.ID) },
+		func() error { return t.save(ctx) },
+	)
 }

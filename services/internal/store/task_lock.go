@@ -90,28 +90,31 @@ func (t *lockedTask) revise(ctx context.Context, spec taskspec.Spec) error {
 			return err
 		}
 	}
-	encoded, err := encodeJSON.Marshal(spec.Task)
-	if err != nil {
-		return err
-	}
 	t.Revision++
 	t.rules = spec.Rules
-	r := t.rules
-	err = t.q.InsertRevision(ctx, dbgen.InsertRevisionParams{
-		TaskID: t.ID, Revision: t.Revision, Spec: encoded, Name: spec.Task.Name, Kind: spec.Kind, Route: r.Route,
-		Cron: r.Cron, Timezone: r.Timezone, Dialect: r.Dialect, StartAt: nullIfZero(r.Start), EndAt: nullIfZero(r.End),
-		Scope: r.Scope, Parallel: r.Parallel, MaxInFlight: int32(r.MaxInFlight), MaxExecutions: int32(r.MaxExecutions),
-		CatchUp: r.CatchUp, CatchUpWindow: int32(r.CatchUpWindow / time.Second), Jitter: int32(r.Jitter / time.Second),
-	})
-	switch {
+	switch err := insertRevision(ctx, t.q, t.ID, t.Revision, spec); {
 	case err != nil:
 		return err
-	case t.PauseReason == nil && r.Exhausted(int(t.ExecutionCount)):
+	case t.PauseReason == nil && t.rules.Exhausted(int(t.ExecutionCount)):
 		return t.pause(ctx, vocab.PauseMaxExecutions)
 	case retimed:
 		return t.start()
 	}
 	return nil
+}
+
+func insertRevision(ctx context.Context, q *dbgen.Queries, task uuid.UUID, revision int32, spec taskspec.Spec) error {
+	encoded, err := encodeJSON.Marshal(spec.Task)
+	if err != nil {
+		return err
+	}
+	r := spec.Rules
+	return q.InsertRevision(ctx, dbgen.InsertRevisionParams{
+		TaskID: task, Revision: revision, Spec: encoded, Name: spec.Task.Name, Kind: spec.Kind, Route: r.Route,
+		Cron: r.Cron, Timezone: r.Timezone, Dialect: r.Dialect, StartAt: nullIfZero(r.Start), EndAt: nullIfZero(r.End),
+		Scope: r.Scope, Parallel: r.Parallel, MaxInFlight: int32(r.MaxInFlight), MaxExecutions: int32(r.MaxExecutions),
+		CatchUp: r.CatchUp, CatchUpWindow: int32(r.CatchUpWindow / time.Second), Jitter: int32(r.Jitter / time.Second),
+	})
 }
 
 func (t *lockedTask) save(ctx context.Context) error {

@@ -96,6 +96,7 @@ func taskMessage(t dbgen.Task, v dbgen.TaskRevision) (*pb.Task, error) {
 	task.Id, task.Kind, task.GroupId, task.DeclaredBy = t.ID.String(), v.Kind, idText(t.GroupID), t.DeclaredBy
 	task.CreatedAt, task.UpdatedAt = timestamppb.New(t.CreatedAt), timestamppb.New(t.UpdatedAt)
 	task.CronExpression, task.NextRunAt, task.ExecutionCount = v.Cron, stamp(t.NextRunAt), t.ExecutionCount
+	task.BudgetExhaustedUntil = stamp(t.ExhaustedUntil)
 	task.Status, task.PauseReason = vocab.TaskActive, t.PauseReason
 	if t.PauseReason != nil {
 		task.Status = vocab.TaskPaused

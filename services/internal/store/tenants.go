@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -33,7 +34,7 @@ func (s *Store) ListTenants(ctx context.Context, who Caller, page Page) (*pb.Lis
 	return &pb.ListTenantsResponse{Items: mapped(rows, tenantMessage), NextCursor: next}, err
 }
 
-// UpdateTenant saves what edit makes of a tenant's name and default switch.
+// UpdateTenant saves what edit makes of a tenant's name, default switch and tool policy.
 func (s *Store) UpdateTenant(ctx context.Context, id uuid.UUID, edit func(*pb.Tenant) error) (*pb.Tenant, error) {
 	return txValue(ctx, s, func(q *dbgen.Queries) (*pb.Tenant, error) {
 		row, err := q.LockTenant(ctx, id)
@@ -45,10 +46,16 @@ func (s *Store) UpdateTenant(ctx context.Context, id uuid.UUID, edit func(*pb.Te
 			return nil, err
 		}
 		row.Name, row.EnabledByDefault = tenant.Name, tenant.EnabledByDefault
-		return tenantMessage(row), named("tenant", row.Name, q.UpdateTenant(ctx, row.Name, row.EnabledByDefault, id))
+		if row.ToolPolicy, err = json.Marshal(tenant.ToolPolicy); err != nil {
+			return nil, err
+		}
+		err = q.UpdateTenant(ctx, dbgen.UpdateTenantParams{ID: id, Name: row.Name, EnabledByDefault: row.EnabledByDefault, ToolPolicy: row.ToolPolicy})
+		return tenantMessage(row), named("tenant", row.Name, err)
 	})
 }
 
 func tenantMessage(t dbgen.Tenant) *pb.Tenant {
-	return &pb.Tenant{Id: t.ID.String(), Name: t.Name, EnabledByDefault: t.EnabledByDefault, CreatedAt: timestamppb.New(t.CreatedAt)}
+	tenant := &pb.Tenant{Id: t.ID.String(), Name: t.Name, EnabledByDefault: t.EnabledByDefault, CreatedAt: timestamppb.New(t.CreatedAt)}
+	_ = json.Unmarshal(t.ToolPolicy, &tenant.ToolPolicy) // It was written from such a map.
+	return tenant
 }

@@ -2,9 +2,9 @@ package store
 
 import (
 	"context"
+	"strings"
 
 	"github.com/google/uuid"
-	"github.com/sqlc-dev/pqtype"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -15,25 +15,38 @@ import (
 
 const eventsPerRead = 500
 
-// AppendEvents adds to the transcript of a claimed run, and records its usage so far, if given.
-func (s *Store) AppendEvents(ctx context.Context, ticket Ticket, session uuid.UUID, events []*pb.Message, usage *pb.Usage) error {
-	return s.claimed(ctx, ticket, func(q *dbgen.Queries) error {
-		if usage != nil {
-			encoded, err := encodeJSON.Marshal(usage)
-			if err != nil {
-				return err
-			}
-			if err := q.SetRunUsage(ctx, pqtype.NullRawMessage{RawMessage: encoded, Valid: true}, ticket.RunID); err != nil {
-				return err
-			}
+// An Entry is an event of a transcript, with what only its model reads.
+type Entry struct {
+	*pb.Message
+	Reasoning string
+}
+
+// AppendEntries adds to the transcript of a claimed run, and records its usage so far.
+func (s *Store) AppendEntries(ctx context.Context, turn *Turn, entries []Entry, usage *pb.Usage) error {
+	return s.claimed(ctx, turn.Ticket, func(q *dbgen.Queries) error {
+		if err := recordUsage(ctx, q, turn, usage); err != nil {
+			return err
 		}
-		return appendEvents(ctx, q, session, events)
+		return insertEntries(ctx, q, turn.SessionID, entries...)
 	})
 }
 
-func appendEvents(ctx context.Context, q *dbgen.Queries, session uuid.UUID, events []*pb.Message) error {
+// appendEvent is for a session that no executor is writing to. It returns the event's number.
+func appendEvent(ctx context.Context, q *dbgen.Queries, session uuid.UUID, event *pb.Message) (int32, error) {
+	last, err := q.LastSeq(ctx, session)
+	if err != nil {
+		return 0, err
+	}
+	event.Seq = last + 1
+	return event.Seq, insertEntries(ctx, q, session, Entry{Message: event})
+}
+
+func insertEntries(ctx context.Context, q *dbgen.Queries, session uuid.UUID, entries ...Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
 	p := dbgen.InsertSessionEventsParams{SessionID: session}
-	for _, e := range events {
+	for _, e := range entries {
 		p.Seqs = append(p.Seqs, e.Seq)
 		p.Roles = append(p.Roles, e.Role)
 		p.Types = append(p.Types, e.Type)
@@ -42,8 +55,12 @@ func appendEvents(ctx context.Context, q *dbgen.Queries, session uuid.UUID, even
 		p.Tools = append(p.Tools, text.Clean(e.ToolCall.GetName()))
 		p.Inputs = append(p.Inputs, text.Clean(e.ToolCall.GetInput()))
 		p.IsErrors = append(p.IsErrors, e.IsError)
+		p.Reasonings = append(p.Reasonings, e.Reasoning)
 	}
-	return q.InsertSessionEvents(ctx, p)
+	if err := q.InsertSessionEvents(ctx, p); err != nil {
+		return err
+	}
+	return q.Signal(ctx, string(SessionChanged), session.String())
 }
 
 // Messages returns a session's transcript after a sequence number, with the
@@ -51,6 +68,7 @@ func appendEvents(ctx context.Context, q *dbgen.Queries, session uuid.UUID, even
 // maxBytes, and then reports that there is more.
 func (s *Store) Messages(ctx context.Context, session uuid.UUID, after int32, maxBytes int) (messages []*pb.Message, more bool, err error) {
 	size := 0
+	var joined strings.Builder
 	for {
 		events, err := s.Events(ctx, session, after)
 		if err != nil {
@@ -59,12 +77,14 @@ func (s *Store) Messages(ctx context.Context, session uuid.UUID, after int32, ma
 		for _, event := range events {
 			switch last := len(messages) - 1; {
 			case last >= 0 && isAssistantText(messages[last]) && isAssistantText(event):
-				messages[last].Content += event.Content
-				messages[last].Seq = event.Seq
+				joined.WriteString(event.Content)
+				messages[last].Content, messages[last].Seq = joined.String(), event.Seq
 			case size >= maxBytes:
 				return messages, true, nil
 			default:
 				messages = append(messages, event)
+				joined.Reset()
+				joined.WriteString(event.Content)
 			}
 			size += len(event.Content) + len(event.ToolCall.GetInput())
 			after = event.Seq
@@ -81,12 +101,17 @@ func isAssistantText(m *pb.Message) bool {
 
 // Events returns the next few events of a session as they were stored.
 func (s *Store) Events(ctx context.Context, session uuid.UUID, after int32) ([]*pb.Message, error) {
+	entries, err := s.entries(ctx, session, after)
+	return mapped(entries, func(e Entry) *pb.Message { return e.Message }), err
+}
+
+func (s *Store) entries(ctx context.Context, session uuid.UUID, after int32) ([]Entry, error) {
 	rows, err := s.q.ListSessionEvents(ctx, session, after, eventsPerRead)
-	return mapped(rows, func(e dbgen.SessionEvent) *pb.Message {
+	return mapped(rows, func(e dbgen.SessionEvent) Entry {
 		message := &pb.Message{Seq: e.Seq, Role: e.Role, Type: e.Type, Content: e.Content, IsError: e.IsError, CreatedAt: timestamppb.New(e.CreatedAt)}
 		if e.CallID != "" {
 			message.ToolCall = &pb.ToolCall{Id: e.CallID, Name: e.Tool, Input: e.Input}
 		}
-		return message
+		return Entry{message, e.Reasoning}
 	}), err
 }

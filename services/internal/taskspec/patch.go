@@ -29,6 +29,10 @@ func Patch(saved, changes *pb.Task, mask *fieldmaskpb.FieldMask) (*pb.Task, erro
 		return nil, fault.Invalid("run_immediately", "works only when creating a task: use run-now")
 	}
 
+	if named["cron_expression"] && !named["editor_payload"] && changes.GetCronExpression() != saved.CronExpression {
+		return nil, fault.Invalid("cron_expression", "is only shown: change the schedule with editor_mode and editor_payload")
+	}
+
 	task := proto.CloneOf(saved)
 	task.Status = ""
 	if named["editor_payload"] {
@@ -39,6 +43,9 @@ func Patch(saved, changes *pb.Task, mask *fieldmaskpb.FieldMask) (*pb.Task, erro
 	}
 	if changesKind(saved, changes, named) {
 		task.Prompt, task.Shell, task.Handler = nil, nil, nil
+		for _, field := range agentFields(task) {
+			task.ProtoReflect().Clear(field)
+		}
 		if saved.TimeoutSeconds == defaultTimeout(saved) {
 			task.TimeoutSeconds = 0
 		}

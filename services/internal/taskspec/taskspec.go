@@ -62,6 +62,7 @@ func New(input *pb.Task, defaultZone string) (Spec, error) {
 		fault.MaxBytes("description", task.GetDescription(), maxDescriptionBytes),
 		fault.OneOf("status", &spec.Status, "", vocab.TaskActive, vocab.TaskPaused),
 		spec.checkWork(),
+		spec.checkAgent(),
 		spec.checkSchedule(),
 		spec.checkPolicies(),
 	)

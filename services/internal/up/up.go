@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	"github.com/belfry-scheduler/belfry/pkg/plugin"
@@ -53,7 +54,7 @@ func (c Config) Validate() error {
 	if _, err := schedule.LoadZone(c.DefaultTimezone); err != nil {
 		return fault.Invalid("--default-timezone", "%v", err)
 	}
-	return fault.First(c.Dispatcher.Validate(), c.Executor.Validate())
+	return fault.First(c.Dispatcher.Validate(), c.Executor.Validate(), c.Executor.CheckModels(c.Getenv))
 }
 
 // Run serves until ctx ends or a part fails, and then stops the parts in order.
@@ -126,6 +127,7 @@ func (c *Config) startServices(parts *parts) {
 	})
 	options := c.Executor
 	options.NodeID = cmp.Or(options.NodeID, nodeID(c.DataDir))
+	options.PrivatePaths = append(slices.Clip(options.PrivatePaths), c.DataDir)
 	options.WorkspaceDir = cmp.Or(options.WorkspaceDir, filepath.Join(c.DataDir, "workspaces"))
 	executorAddr := start(parts, "executor", func(ctx context.Context, started func(string)) error {
 		return executor.Run(ctx, executor.Config{

@@ -32,7 +32,9 @@ type Tenant struct {
 	EnabledByDefault bool                   `protobuf:"varint,3,opt,name=enabled_by_default,json=enabledByDefault,proto3" json:"enabled_by_default,omitempty"`
 	CreatedAt        *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
 	// The first admin, only in the answer that creates the tenant.
-	Admin         *User `protobuf:"bytes,5,opt,name=admin,proto3" json:"admin,omitempty"`
+	Admin *User `protobuf:"bytes,5,opt,name=admin,proto3" json:"admin,omitempty"`
+	// ALWAYS, ASK or DENY by target. DENY binds every task; the others are defaults.
+	ToolPolicy    map[string]string `protobuf:"bytes,6,rep,name=tool_policy,json=toolPolicy,proto3" json:"tool_policy,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -98,6 +100,13 @@ func (x *Tenant) GetCreatedAt() *timestamppb.Timestamp {
 func (x *Tenant) GetAdmin() *User {
 	if x != nil {
 		return x.Admin
+	}
+	return nil
+}
+
+func (x *Tenant) GetToolPolicy() map[string]string {
+	if x != nil {
+		return x.ToolPolicy
 	}
 	return nil
 }
@@ -894,14 +903,19 @@ var File_belfry_v1_admin_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x15belfry/v1/admin.proto\x12\tbelfry.v1\x1a\x17belfry/v1/account.proto\x1a\x14belfry/v1/task.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbc\x01\n" +
+	"\x15belfry/v1/admin.proto\x12\tbelfry.v1\x1a\x17belfry/v1/account.proto\x1a\x14belfry/v1/task.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbf\x02\n" +
 	"\x06Tenant\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12,\n" +
 	"\x12enabled_by_default\x18\x03 \x01(\bR\x10enabledByDefault\x129\n" +
 	"\n" +
 	"created_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12%\n" +
-	"\x05admin\x18\x05 \x01(\v2\x0f.belfry.v1.UserR\x05admin\"\xe7\x01\n" +
+	"\x05admin\x18\x05 \x01(\v2\x0f.belfry.v1.UserR\x05admin\x12B\n" +
+	"\vtool_policy\x18\x06 \x03(\v2!.belfry.v1.Tenant.ToolPolicyEntryR\n" +
+	"toolPolicy\x1a=\n" +
+	"\x0fToolPolicyEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe7\x01\n" +
 	"\bSettings\x12\x18\n" +
 	"\aenabled\x18\x01 \x01(\bR\aenabled\x12#\n" +
 	"\rshell_enabled\x18\x02 \x01(\bR\fshellEnabled\x122\n" +
@@ -990,7 +1004,7 @@ func file_belfry_v1_admin_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_admin_proto_rawDescData
 }
 
-var file_belfry_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_belfry_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_belfry_v1_admin_proto_goTypes = []any{
 	(*Tenant)(nil),                // 0: belfry.v1.Tenant
 	(*Settings)(nil),              // 1: belfry.v1.Settings
@@ -1007,49 +1021,51 @@ var file_belfry_v1_admin_proto_goTypes = []any{
 	(*UpdateSettingsRequest)(nil), // 12: belfry.v1.UpdateSettingsRequest
 	(*ListNodesRequest)(nil),      // 13: belfry.v1.ListNodesRequest
 	(*ListNodesResponse)(nil),     // 14: belfry.v1.ListNodesResponse
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
-	(*User)(nil),                  // 16: belfry.v1.User
-	(*Retention)(nil),             // 17: belfry.v1.Retention
-	(*fieldmaskpb.FieldMask)(nil), // 18: google.protobuf.FieldMask
+	nil,                           // 15: belfry.v1.Tenant.ToolPolicyEntry
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*User)(nil),                  // 17: belfry.v1.User
+	(*Retention)(nil),             // 18: belfry.v1.Retention
+	(*fieldmaskpb.FieldMask)(nil), // 19: google.protobuf.FieldMask
 }
 var file_belfry_v1_admin_proto_depIdxs = []int32{
-	15, // 0: belfry.v1.Tenant.created_at:type_name -> google.protobuf.Timestamp
-	16, // 1: belfry.v1.Tenant.admin:type_name -> belfry.v1.User
-	17, // 2: belfry.v1.Settings.retention:type_name -> belfry.v1.Retention
-	15, // 3: belfry.v1.Node.joined_at:type_name -> google.protobuf.Timestamp
-	15, // 4: belfry.v1.Node.lease_expires_at:type_name -> google.protobuf.Timestamp
-	16, // 5: belfry.v1.ListUsersResponse.items:type_name -> belfry.v1.User
-	16, // 6: belfry.v1.UpdateUserRequest.user:type_name -> belfry.v1.User
-	18, // 7: belfry.v1.UpdateUserRequest.update_mask:type_name -> google.protobuf.FieldMask
-	0,  // 8: belfry.v1.ListTenantsResponse.items:type_name -> belfry.v1.Tenant
-	0,  // 9: belfry.v1.UpdateTenantRequest.tenant:type_name -> belfry.v1.Tenant
-	18, // 10: belfry.v1.UpdateTenantRequest.update_mask:type_name -> google.protobuf.FieldMask
-	1,  // 11: belfry.v1.UpdateSettingsRequest.settings:type_name -> belfry.v1.Settings
-	18, // 12: belfry.v1.UpdateSettingsRequest.update_mask:type_name -> google.protobuf.FieldMask
-	2,  // 13: belfry.v1.ListNodesResponse.items:type_name -> belfry.v1.Node
-	3,  // 14: belfry.v1.AdminService.CreateUser:input_type -> belfry.v1.CreateUserRequest
-	4,  // 15: belfry.v1.AdminService.ListUsers:input_type -> belfry.v1.ListUsersRequest
-	6,  // 16: belfry.v1.AdminService.UpdateUser:input_type -> belfry.v1.UpdateUserRequest
-	7,  // 17: belfry.v1.AdminService.CreateTenant:input_type -> belfry.v1.CreateTenantRequest
-	8,  // 18: belfry.v1.AdminService.ListTenants:input_type -> belfry.v1.ListTenantsRequest
-	10, // 19: belfry.v1.AdminService.UpdateTenant:input_type -> belfry.v1.UpdateTenantRequest
-	11, // 20: belfry.v1.AdminService.GetSettings:input_type -> belfry.v1.GetSettingsRequest
-	12, // 21: belfry.v1.AdminService.UpdateSettings:input_type -> belfry.v1.UpdateSettingsRequest
-	13, // 22: belfry.v1.AdminService.ListNodes:input_type -> belfry.v1.ListNodesRequest
-	16, // 23: belfry.v1.AdminService.CreateUser:output_type -> belfry.v1.User
-	5,  // 24: belfry.v1.AdminService.ListUsers:output_type -> belfry.v1.ListUsersResponse
-	16, // 25: belfry.v1.AdminService.UpdateUser:output_type -> belfry.v1.User
-	0,  // 26: belfry.v1.AdminService.CreateTenant:output_type -> belfry.v1.Tenant
-	9,  // 27: belfry.v1.AdminService.ListTenants:output_type -> belfry.v1.ListTenantsResponse
-	0,  // 28: belfry.v1.AdminService.UpdateTenant:output_type -> belfry.v1.Tenant
-	1,  // 29: belfry.v1.AdminService.GetSettings:output_type -> belfry.v1.Settings
-	1,  // 30: belfry.v1.AdminService.UpdateSettings:output_type -> belfry.v1.Settings
-	14, // 31: belfry.v1.AdminService.ListNodes:output_type -> belfry.v1.ListNodesResponse
-	23, // [23:32] is the sub-list for method output_type
-	14, // [14:23] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	16, // 0: belfry.v1.Tenant.created_at:type_name -> google.protobuf.Timestamp
+	17, // 1: belfry.v1.Tenant.admin:type_name -> belfry.v1.User
+	15, // 2: belfry.v1.Tenant.tool_policy:type_name -> belfry.v1.Tenant.ToolPolicyEntry
+	18, // 3: belfry.v1.Settings.retention:type_name -> belfry.v1.Retention
+	16, // 4: belfry.v1.Node.joined_at:type_name -> google.protobuf.Timestamp
+	16, // 5: belfry.v1.Node.lease_expires_at:type_name -> google.protobuf.Timestamp
+	17, // 6: belfry.v1.ListUsersResponse.items:type_name -> belfry.v1.User
+	17, // 7: belfry.v1.UpdateUserRequest.user:type_name -> belfry.v1.User
+	19, // 8: belfry.v1.UpdateUserRequest.update_mask:type_name -> google.protobuf.FieldMask
+	0,  // 9: belfry.v1.ListTenantsResponse.items:type_name -> belfry.v1.Tenant
+	0,  // 10: belfry.v1.UpdateTenantRequest.tenant:type_name -> belfry.v1.Tenant
+	19, // 11: belfry.v1.UpdateTenantRequest.update_mask:type_name -> google.protobuf.FieldMask
+	1,  // 12: belfry.v1.UpdateSettingsRequest.settings:type_name -> belfry.v1.Settings
+	19, // 13: belfry.v1.UpdateSettingsRequest.update_mask:type_name -> google.protobuf.FieldMask
+	2,  // 14: belfry.v1.ListNodesResponse.items:type_name -> belfry.v1.Node
+	3,  // 15: belfry.v1.AdminService.CreateUser:input_type -> belfry.v1.CreateUserRequest
+	4,  // 16: belfry.v1.AdminService.ListUsers:input_type -> belfry.v1.ListUsersRequest
+	6,  // 17: belfry.v1.AdminService.UpdateUser:input_type -> belfry.v1.UpdateUserRequest
+	7,  // 18: belfry.v1.AdminService.CreateTenant:input_type -> belfry.v1.CreateTenantRequest
+	8,  // 19: belfry.v1.AdminService.ListTenants:input_type -> belfry.v1.ListTenantsRequest
+	10, // 20: belfry.v1.AdminService.UpdateTenant:input_type -> belfry.v1.UpdateTenantRequest
+	11, // 21: belfry.v1.AdminService.GetSettings:input_type -> belfry.v1.GetSettingsRequest
+	12, // 22: belfry.v1.AdminService.UpdateSettings:input_type -> belfry.v1.UpdateSettingsRequest
+	13, // 23: belfry.v1.AdminService.ListNodes:input_type -> belfry.v1.ListNodesRequest
+	17, // 24: belfry.v1.AdminService.CreateUser:output_type -> belfry.v1.User
+	5,  // 25: belfry.v1.AdminService.ListUsers:output_type -> belfry.v1.ListUsersResponse
+	17, // 26: belfry.v1.AdminService.UpdateUser:output_type -> belfry.v1.User
+	0,  // 27: belfry.v1.AdminService.CreateTenant:output_type -> belfry.v1.Tenant
+	9,  // 28: belfry.v1.AdminService.ListTenants:output_type -> belfry.v1.ListTenantsResponse
+	0,  // 29: belfry.v1.AdminService.UpdateTenant:output_type -> belfry.v1.Tenant
+	1,  // 30: belfry.v1.AdminService.GetSettings:output_type -> belfry.v1.Settings
+	1,  // 31: belfry.v1.AdminService.UpdateSettings:output_type -> belfry.v1.Settings
+	14, // 32: belfry.v1.AdminService.ListNodes:output_type -> belfry.v1.ListNodesResponse
+	24, // [24:33] is the sub-list for method output_type
+	15, // [15:24] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_belfry_v1_admin_proto_init() }
@@ -1070,7 +1086,7 @@ func file_belfry_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_admin_proto_rawDesc), len(file_belfry_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

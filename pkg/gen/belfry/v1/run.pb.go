@@ -30,7 +30,7 @@ type Run struct {
 	TaskId string                 `protobuf:"bytes,2,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
 	// QUEUED, RUNNING, AWAITING_APPROVAL, SUCCEEDED, FAILED, SKIPPED or CANCELLED.
 	Status string `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
-	// SCHEDULED, MANUAL_RUN_NOW or BACKFILL.
+	// SCHEDULED, MANUAL_RUN_NOW, BACKFILL, or MESSAGE for a turn of a conversation.
 	TriggerSource string `protobuf:"bytes,4,opt,name=trigger_source,json=triggerSource,proto3" json:"trigger_source,omitempty"`
 	// The slot. A manual run has none.
 	ScheduledFor *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=scheduled_for,json=scheduledFor,proto3" json:"scheduled_for,omitempty"`
@@ -241,10 +241,16 @@ func (x *Run) GetCancelRequested() bool {
 
 // What a run asked of its model.
 type Usage struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	ModelCalls    int32                  `protobuf:"varint,1,opt,name=model_calls,json=modelCalls,proto3" json:"model_calls,omitempty"`
-	InputTokens   int32                  `protobuf:"varint,2,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
-	OutputTokens  int32                  `protobuf:"varint,3,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	ModelCalls   int32                  `protobuf:"varint,1,opt,name=model_calls,json=modelCalls,proto3" json:"model_calls,omitempty"`
+	InputTokens  int32                  `protobuf:"varint,2,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
+	OutputTokens int32                  `protobuf:"varint,3,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
+	// The part of the input that the vendor had cached.
+	CachedInputTokens int32 `protobuf:"varint,4,opt,name=cached_input_tokens,json=cachedInputTokens,proto3" json:"cached_input_tokens,omitempty"`
+	// Unset where the model has no price.
+	CostUsd *float64 `protobuf:"fixed64,5,opt,name=cost_usd,json=costUsd,proto3,oneof" json:"cost_usd,omitempty"`
+	// The model, or the outside agent.
+	Model         string `protobuf:"bytes,6,opt,name=model,proto3" json:"model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -300,6 +306,27 @@ func (x *Usage) GetOutputTokens() int32 {
 	return 0
 }
 
+func (x *Usage) GetCachedInputTokens() int32 {
+	if x != nil {
+		return x.CachedInputTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetCostUsd() float64 {
+	if x != nil && x.CostUsd != nil {
+		return *x.CostUsd
+	}
+	return 0
+}
+
+func (x *Usage) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
 // What a command or handler left.
 type Result struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -309,7 +336,9 @@ type Result struct {
 	Stdout string `protobuf:"bytes,2,opt,name=stdout,proto3" json:"stdout,omitempty"`
 	Stderr string `protobuf:"bytes,3,opt,name=stderr,proto3" json:"stderr,omitempty"`
 	// What a handler returned.
-	Output        *structpb.Value `protobuf:"bytes,4,opt,name=output,proto3" json:"output,omitempty"`
+	Output *structpb.Value `protobuf:"bytes,4,opt,name=output,proto3" json:"output,omitempty"`
+	// What an agent reported with `finish`: done, nothing_to_do or blocked.
+	Outcome       *string `protobuf:"bytes,5,opt,name=outcome,proto3,oneof" json:"outcome,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -370,6 +399,13 @@ func (x *Result) GetOutput() *structpb.Value {
 		return x.Output
 	}
 	return nil
+}
+
+func (x *Result) GetOutcome() string {
+	if x != nil && x.Outcome != nil {
+		return *x.Outcome
+	}
+	return ""
 }
 
 type ListRunsRequest struct {
@@ -923,19 +959,26 @@ const file_belfry_v1_run_proto_rawDesc = "" +
 	"\b_summaryB\x0e\n" +
 	"\f_skip_reasonB\x0e\n" +
 	"\f_error_classB\x0f\n" +
-	"\r_error_detail\"p\n" +
+	"\r_error_detail\"\xe3\x01\n" +
 	"\x05Usage\x12\x1f\n" +
 	"\vmodel_calls\x18\x01 \x01(\x05R\n" +
 	"modelCalls\x12!\n" +
 	"\finput_tokens\x18\x02 \x01(\x05R\vinputTokens\x12#\n" +
-	"\routput_tokens\x18\x03 \x01(\x05R\foutputTokens\"\x98\x01\n" +
+	"\routput_tokens\x18\x03 \x01(\x05R\foutputTokens\x12.\n" +
+	"\x13cached_input_tokens\x18\x04 \x01(\x05R\x11cachedInputTokens\x12\x1e\n" +
+	"\bcost_usd\x18\x05 \x01(\x01H\x00R\acostUsd\x88\x01\x01\x12\x14\n" +
+	"\x05model\x18\x06 \x01(\tR\x05modelB\v\n" +
+	"\t_cost_usd\"\xc3\x01\n" +
 	"\x06Result\x12 \n" +
 	"\texit_code\x18\x01 \x01(\x05H\x00R\bexitCode\x88\x01\x01\x12\x16\n" +
 	"\x06stdout\x18\x02 \x01(\tR\x06stdout\x12\x16\n" +
 	"\x06stderr\x18\x03 \x01(\tR\x06stderr\x12.\n" +
-	"\x06output\x18\x04 \x01(\v2\x16.google.protobuf.ValueR\x06outputB\f\n" +
+	"\x06output\x18\x04 \x01(\v2\x16.google.protobuf.ValueR\x06output\x12\x1d\n" +
+	"\aoutcome\x18\x05 \x01(\tH\x01R\aoutcome\x88\x01\x01B\f\n" +
 	"\n" +
-	"_exit_code\"\x8d\x02\n" +
+	"_exit_codeB\n" +
+	"\n" +
+	"\b_outcome\"\x8d\x02\n" +
 	"\x0fListRunsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12\x17\n" +
@@ -1049,6 +1092,7 @@ func file_belfry_v1_run_proto_init() {
 		return
 	}
 	file_belfry_v1_run_proto_msgTypes[0].OneofWrappers = []any{}
+	file_belfry_v1_run_proto_msgTypes[1].OneofWrappers = []any{}
 	file_belfry_v1_run_proto_msgTypes[2].OneofWrappers = []any{}
 	file_belfry_v1_run_proto_msgTypes[3].OneofWrappers = []any{}
 	file_belfry_v1_run_proto_msgTypes[4].OneofWrappers = []any{}

@@ -9,6 +9,7 @@ package belfryv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	emptypb "google.golang.org/protobuf/types/known/emptypb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -28,8 +29,11 @@ type Session struct {
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Name  string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// SCHEDULED or INTERACTIVE.
-	Origin        string                 `protobuf:"bytes,3,opt,name=origin,proto3" json:"origin,omitempty"`
-	CreatedAt     *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	Origin    string                 `protobuf:"bytes,3,opt,name=origin,proto3" json:"origin,omitempty"`
+	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	// The run of the latest turn, and its status.
+	TurnRunId     *string `protobuf:"bytes,5,opt,name=turn_run_id,json=turnRunId,proto3,oneof" json:"turn_run_id,omitempty"`
+	TurnStatus    *string `protobuf:"bytes,6,opt,name=turn_status,json=turnStatus,proto3,oneof" json:"turn_status,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -92,6 +96,20 @@ func (x *Session) GetCreatedAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Session) GetTurnRunId() string {
+	if x != nil && x.TurnRunId != nil {
+		return *x.TurnRunId
+	}
+	return ""
+}
+
+func (x *Session) GetTurnStatus() string {
+	if x != nil && x.TurnStatus != nil {
+		return *x.TurnStatus
+	}
+	return ""
+}
+
 // One entry of a transcript.
 type Message struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -99,8 +117,8 @@ type Message struct {
 	Seq int32 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
 	// user, assistant, tool or system.
 	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
-	// text, tool_call, tool_result, notice, or retry: the model call failed, and
-	// the assistant's text just before it is void.
+	// text, tool_call, tool_result, notice (Belfry to the agent), note (Belfry to
+	// people), or retry: the model call failed, and the assistant's text just before it is void.
 	Type    string `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
 	Content string `protobuf:"bytes,4,opt,name=content,proto3" json:"content,omitempty"`
 	// Set on a tool call and on its result.
@@ -644,17 +662,586 @@ func (x *ScheduledRunContext) GetFinishedAt() *timestamppb.Timestamp {
 	return nil
 }
 
+type CreateSessionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Defaults to the start of `content`.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The first message. Without one, the session waits for SendMessage.
+	Content string `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	// These are as in a task.
+	Model      *string           `protobuf:"bytes,3,opt,name=model,proto3,oneof" json:"model,omitempty"`
+	AgentId    *string           `protobuf:"bytes,4,opt,name=agent_id,json=agentId,proto3,oneof" json:"agent_id,omitempty"`
+	ToolPolicy map[string]string `protobuf:"bytes,5,rep,name=tool_policy,json=toolPolicy,proto3" json:"tool_policy,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Budget     *Budget           `protobuf:"bytes,6,opt,name=budget,proto3" json:"budget,omitempty"`
+	// The zone in which the agent is told the time. Defaults to the server's.
+	Timezone      string `protobuf:"bytes,7,opt,name=timezone,proto3" json:"timezone,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateSessionRequest) Reset() {
+	*x = CreateSessionRequest{}
+	mi := &file_belfry_v1_session_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateSessionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateSessionRequest) ProtoMessage() {}
+
+func (x *CreateSessionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_session_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateSessionRequest.ProtoReflect.Descriptor instead.
+func (*CreateSessionRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_session_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *CreateSessionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CreateSessionRequest) GetContent() string {
+	if x != nil {
+		return x.Content
+	}
+	return ""
+}
+
+func (x *CreateSessionRequest) GetModel() string {
+	if x != nil && x.Model != nil {
+		return *x.Model
+	}
+	return ""
+}
+
+func (x *CreateSessionRequest) GetAgentId() string {
+	if x != nil && x.AgentId != nil {
+		return *x.AgentId
+	}
+	return ""
+}
+
+func (x *CreateSessionRequest) GetToolPolicy() map[string]string {
+	if x != nil {
+		return x.ToolPolicy
+	}
+	return nil
+}
+
+func (x *CreateSessionRequest) GetBudget() *Budget {
+	if x != nil {
+		return x.Budget
+	}
+	return nil
+}
+
+func (x *CreateSessionRequest) GetTimezone() string {
+	if x != nil {
+		return x.Timezone
+	}
+	return ""
+}
+
+type DeleteSessionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteSessionRequest) Reset() {
+	*x = DeleteSessionRequest{}
+	mi := &file_belfry_v1_session_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteSessionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteSessionRequest) ProtoMessage() {}
+
+func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_session_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteSessionRequest.ProtoReflect.Descriptor instead.
+func (*DeleteSessionRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_session_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *DeleteSessionRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type SendMessageRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	SessionId     string                 `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	Content       string                 `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SendMessageRequest) Reset() {
+	*x = SendMessageRequest{}
+	mi := &file_belfry_v1_session_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SendMessageRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SendMessageRequest) ProtoMessage() {}
+
+func (x *SendMessageRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_session_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SendMessageRequest.ProtoReflect.Descriptor instead.
+func (*SendMessageRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_session_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *SendMessageRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *SendMessageRequest) GetContent() string {
+	if x != nil {
+		return x.Content
+	}
+	return ""
+}
+
+type SendMessageResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The turn. It is read and cancelled like any run, but is in no list of runs.
+	RunId string `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// The message's place in the transcript.
+	Seq           int32 `protobuf:"varint,2,opt,name=seq,proto3" json:"seq,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SendMessageResponse) Reset() {
+	*x = SendMessageResponse{}
+	mi := &file_belfry_v1_session_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SendMessageResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SendMessageResponse) ProtoMessage() {}
+
+func (x *SendMessageResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_session_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SendMessageResponse.ProtoReflect.Descriptor instead.
+func (*SendMessageResponse) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_session_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *SendMessageResponse) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *SendMessageResponse) GetSeq() int32 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+type StreamSessionRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	SessionId string                 `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// The last `seq` that the caller has seen.
+	After         int32 `protobuf:"varint,2,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StreamSessionRequest) Reset() {
+	*x = StreamSessionRequest{}
+	mi := &file_belfry_v1_session_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StreamSessionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StreamSessionRequest) ProtoMessage() {}
+
+func (x *StreamSessionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_session_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StreamSessionRequest.ProtoReflect.Descriptor instead.
+func (*StreamSessionRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_session_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *StreamSessionRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *StreamSessionRequest) GetAfter() int32 {
+	if x != nil {
+		return x.After
+	}
+	return 0
+}
+
+// Either a piece of the transcript, or the session as it now stands.
+type SessionEvent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An assistant's text comes in pieces, each with a `seq` of its own.
+	Message *Message `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
+	// Sent when `turn_status` changes, after the messages that led to it.
+	Session       *Session `protobuf:"bytes,2,opt,name=session,proto3" json:"session,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SessionEvent) Reset() {
+	*x = SessionEvent{}
+	mi := &file_belfry_v1_session_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SessionEvent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SessionEvent) ProtoMessage() {}
+
+func (x *SessionEvent) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_session_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SessionEvent.ProtoReflect.Descriptor instead.
+func (*SessionEvent) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_session_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *SessionEvent) GetMessage() *Message {
+	if x != nil {
+		return x.Message
+	}
+	return nil
+}
+
+func (x *SessionEvent) GetSession() *Session {
+	if x != nil {
+		return x.Session
+	}
+	return nil
+}
+
+type ListFilesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	SessionId     string                 `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFilesRequest) Reset() {
+	*x = ListFilesRequest{}
+	mi := &file_belfry_v1_session_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFilesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFilesRequest) ProtoMessage() {}
+
+func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_session_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFilesRequest.ProtoReflect.Descriptor instead.
+func (*ListFilesRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_session_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ListFilesRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+type ListFilesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Items         []*File                `protobuf:"bytes,1,rep,name=items,proto3" json:"items,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFilesResponse) Reset() {
+	*x = ListFilesResponse{}
+	mi := &file_belfry_v1_session_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFilesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFilesResponse) ProtoMessage() {}
+
+func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_session_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFilesResponse.ProtoReflect.Descriptor instead.
+func (*ListFilesResponse) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_session_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ListFilesResponse) GetItems() []*File {
+	if x != nil {
+		return x.Items
+	}
+	return nil
+}
+
+func (x *ListFilesResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
+// A file of a session's workspace, as it was when a turn last ended or stopped for an approval.
+type File struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Path  string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Size  int32                  `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
+	// Lists leave this empty.
+	Content       []byte `protobuf:"bytes,3,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *File) Reset() {
+	*x = File{}
+	mi := &file_belfry_v1_session_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *File) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*File) ProtoMessage() {}
+
+func (x *File) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_session_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use File.ProtoReflect.Descriptor instead.
+func (*File) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_session_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *File) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *File) GetSize() int32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *File) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+type GetFileRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	SessionId     string                 `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	Path          string                 `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetFileRequest) Reset() {
+	*x = GetFileRequest{}
+	mi := &file_belfry_v1_session_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetFileRequest) ProtoMessage() {}
+
+func (x *GetFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_session_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetFileRequest.ProtoReflect.Descriptor instead.
+func (*GetFileRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_session_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *GetFileRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *GetFileRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
 var File_belfry_v1_session_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"\x17belfry/v1/session.proto\x12\tbelfry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x80\x01\n" +
+	"\x17belfry/v1/session.proto\x12\tbelfry.v1\x1a\x14belfry/v1/task.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xeb\x01\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
 	"\x06origin\x18\x03 \x01(\tR\x06origin\x129\n" +
 	"\n" +
-	"created_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\"\xe5\x01\n" +
+	"created_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12#\n" +
+	"\vturn_run_id\x18\x05 \x01(\tH\x00R\tturnRunId\x88\x01\x01\x12$\n" +
+	"\vturn_status\x18\x06 \x01(\tH\x01R\n" +
+	"turnStatus\x88\x01\x01B\x0e\n" +
+	"\f_turn_run_idB\x0e\n" +
+	"\f_turn_status\"\xe5\x01\n" +
 	"\aMessage\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x05R\x03seq\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x12\n" +
@@ -700,13 +1287,65 @@ const file_belfry_v1_session_proto_rawDesc = "" +
 	"\n" +
 	"started_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x12;\n" +
 	"\vfinished_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"finishedAt2\xd6\x02\n" +
+	"finishedAt\"\xee\x02\n" +
+	"\x14CreateSessionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\tR\acontent\x12\x19\n" +
+	"\x05model\x18\x03 \x01(\tH\x00R\x05model\x88\x01\x01\x12\x1e\n" +
+	"\bagent_id\x18\x04 \x01(\tH\x01R\aagentId\x88\x01\x01\x12P\n" +
+	"\vtool_policy\x18\x05 \x03(\v2/.belfry.v1.CreateSessionRequest.ToolPolicyEntryR\n" +
+	"toolPolicy\x12)\n" +
+	"\x06budget\x18\x06 \x01(\v2\x11.belfry.v1.BudgetR\x06budget\x12\x1a\n" +
+	"\btimezone\x18\a \x01(\tR\btimezone\x1a=\n" +
+	"\x0fToolPolicyEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
+	"\x06_modelB\v\n" +
+	"\t_agent_id\"&\n" +
+	"\x14DeleteSessionRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"M\n" +
+	"\x12SendMessageRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\tR\acontent\">\n" +
+	"\x13SendMessageResponse\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x10\n" +
+	"\x03seq\x18\x02 \x01(\x05R\x03seq\"K\n" +
+	"\x14StreamSessionRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n" +
+	"\x05after\x18\x02 \x01(\x05R\x05after\"j\n" +
+	"\fSessionEvent\x12,\n" +
+	"\amessage\x18\x01 \x01(\v2\x12.belfry.v1.MessageR\amessage\x12,\n" +
+	"\asession\x18\x02 \x01(\v2\x12.belfry.v1.SessionR\asession\"1\n" +
+	"\x10ListFilesRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\"p\n" +
+	"\x11ListFilesResponse\x12%\n" +
+	"\x05items\x18\x01 \x03(\v2\x0f.belfry.v1.FileR\x05items\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"H\n" +
+	"\x04File\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
+	"\x04size\x18\x02 \x01(\x05R\x04size\x12\x18\n" +
+	"\acontent\x18\x03 \x01(\fR\acontent\"C\n" +
+	"\x0eGetFileRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path2\x80\x06\n" +
 	"\x0eSessionService\x12O\n" +
 	"\fListSessions\x12\x1e.belfry.v1.ListSessionsRequest\x1a\x1f.belfry.v1.ListSessionsResponse\x12>\n" +
 	"\n" +
 	"GetSession\x12\x1c.belfry.v1.GetSessionRequest\x1a\x12.belfry.v1.Session\x12O\n" +
 	"\fListMessages\x12\x1e.belfry.v1.ListMessagesRequest\x1a\x1f.belfry.v1.ListMessagesResponse\x12b\n" +
-	"\x16GetScheduledRunContext\x12(.belfry.v1.GetScheduledRunContextRequest\x1a\x1e.belfry.v1.ScheduledRunContextB\xa1\x01\n" +
+	"\x16GetScheduledRunContext\x12(.belfry.v1.GetScheduledRunContextRequest\x1a\x1e.belfry.v1.ScheduledRunContext\x12D\n" +
+	"\rCreateSession\x12\x1f.belfry.v1.CreateSessionRequest\x1a\x12.belfry.v1.Session\x12H\n" +
+	"\rDeleteSession\x12\x1f.belfry.v1.DeleteSessionRequest\x1a\x16.google.protobuf.Empty\x12L\n" +
+	"\vSendMessage\x12\x1d.belfry.v1.SendMessageRequest\x1a\x1e.belfry.v1.SendMessageResponse\x12K\n" +
+	"\rStreamSession\x12\x1f.belfry.v1.StreamSessionRequest\x1a\x17.belfry.v1.SessionEvent0\x01\x12F\n" +
+	"\tListFiles\x12\x1b.belfry.v1.ListFilesRequest\x1a\x1c.belfry.v1.ListFilesResponse\x125\n" +
+	"\aGetFile\x12\x19.belfry.v1.GetFileRequest\x1a\x0f.belfry.v1.FileB\xa1\x01\n" +
 	"\rcom.belfry.v1B\fSessionProtoP\x01Z=github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1;belfryv1\xa2\x02\x03BXX\xaa\x02\tBelfry.V1\xca\x02\tBelfry\\V1\xe2\x02\x15Belfry\\V1\\GPBMetadata\xea\x02\n" +
 	"Belfry::V1b\x06proto3"
 
@@ -722,7 +1361,7 @@ func file_belfry_v1_session_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_session_proto_rawDescData
 }
 
-var file_belfry_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_belfry_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_belfry_v1_session_proto_goTypes = []any{
 	(*Session)(nil),                       // 0: belfry.v1.Session
 	(*Message)(nil),                       // 1: belfry.v1.Message
@@ -734,29 +1373,59 @@ var file_belfry_v1_session_proto_goTypes = []any{
 	(*ListMessagesResponse)(nil),          // 7: belfry.v1.ListMessagesResponse
 	(*GetScheduledRunContextRequest)(nil), // 8: belfry.v1.GetScheduledRunContextRequest
 	(*ScheduledRunContext)(nil),           // 9: belfry.v1.ScheduledRunContext
-	(*timestamppb.Timestamp)(nil),         // 10: google.protobuf.Timestamp
+	(*CreateSessionRequest)(nil),          // 10: belfry.v1.CreateSessionRequest
+	(*DeleteSessionRequest)(nil),          // 11: belfry.v1.DeleteSessionRequest
+	(*SendMessageRequest)(nil),            // 12: belfry.v1.SendMessageRequest
+	(*SendMessageResponse)(nil),           // 13: belfry.v1.SendMessageResponse
+	(*StreamSessionRequest)(nil),          // 14: belfry.v1.StreamSessionRequest
+	(*SessionEvent)(nil),                  // 15: belfry.v1.SessionEvent
+	(*ListFilesRequest)(nil),              // 16: belfry.v1.ListFilesRequest
+	(*ListFilesResponse)(nil),             // 17: belfry.v1.ListFilesResponse
+	(*File)(nil),                          // 18: belfry.v1.File
+	(*GetFileRequest)(nil),                // 19: belfry.v1.GetFileRequest
+	nil,                                   // 20: belfry.v1.CreateSessionRequest.ToolPolicyEntry
+	(*timestamppb.Timestamp)(nil),         // 21: google.protobuf.Timestamp
+	(*Budget)(nil),                        // 22: belfry.v1.Budget
+	(*emptypb.Empty)(nil),                 // 23: google.protobuf.Empty
 }
 var file_belfry_v1_session_proto_depIdxs = []int32{
-	10, // 0: belfry.v1.Session.created_at:type_name -> google.protobuf.Timestamp
+	21, // 0: belfry.v1.Session.created_at:type_name -> google.protobuf.Timestamp
 	2,  // 1: belfry.v1.Message.tool_call:type_name -> belfry.v1.ToolCall
-	10, // 2: belfry.v1.Message.created_at:type_name -> google.protobuf.Timestamp
+	21, // 2: belfry.v1.Message.created_at:type_name -> google.protobuf.Timestamp
 	0,  // 3: belfry.v1.ListSessionsResponse.items:type_name -> belfry.v1.Session
 	1,  // 4: belfry.v1.ListMessagesResponse.messages:type_name -> belfry.v1.Message
-	10, // 5: belfry.v1.ScheduledRunContext.started_at:type_name -> google.protobuf.Timestamp
-	10, // 6: belfry.v1.ScheduledRunContext.finished_at:type_name -> google.protobuf.Timestamp
-	3,  // 7: belfry.v1.SessionService.ListSessions:input_type -> belfry.v1.ListSessionsRequest
-	5,  // 8: belfry.v1.SessionService.GetSession:input_type -> belfry.v1.GetSessionRequest
-	6,  // 9: belfry.v1.SessionService.ListMessages:input_type -> belfry.v1.ListMessagesRequest
-	8,  // 10: belfry.v1.SessionService.GetScheduledRunContext:input_type -> belfry.v1.GetScheduledRunContextRequest
-	4,  // 11: belfry.v1.SessionService.ListSessions:output_type -> belfry.v1.ListSessionsResponse
-	0,  // 12: belfry.v1.SessionService.GetSession:output_type -> belfry.v1.Session
-	7,  // 13: belfry.v1.SessionService.ListMessages:output_type -> belfry.v1.ListMessagesResponse
-	9,  // 14: belfry.v1.SessionService.GetScheduledRunContext:output_type -> belfry.v1.ScheduledRunContext
-	11, // [11:15] is the sub-list for method output_type
-	7,  // [7:11] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	21, // 5: belfry.v1.ScheduledRunContext.started_at:type_name -> google.protobuf.Timestamp
+	21, // 6: belfry.v1.ScheduledRunContext.finished_at:type_name -> google.protobuf.Timestamp
+	20, // 7: belfry.v1.CreateSessionRequest.tool_policy:type_name -> belfry.v1.CreateSessionRequest.ToolPolicyEntry
+	22, // 8: belfry.v1.CreateSessionRequest.budget:type_name -> belfry.v1.Budget
+	1,  // 9: belfry.v1.SessionEvent.message:type_name -> belfry.v1.Message
+	0,  // 10: belfry.v1.SessionEvent.session:type_name -> belfry.v1.Session
+	18, // 11: belfry.v1.ListFilesResponse.items:type_name -> belfry.v1.File
+	3,  // 12: belfry.v1.SessionService.ListSessions:input_type -> belfry.v1.ListSessionsRequest
+	5,  // 13: belfry.v1.SessionService.GetSession:input_type -> belfry.v1.GetSessionRequest
+	6,  // 14: belfry.v1.SessionService.ListMessages:input_type -> belfry.v1.ListMessagesRequest
+	8,  // 15: belfry.v1.SessionService.GetScheduledRunContext:input_type -> belfry.v1.GetScheduledRunContextRequest
+	10, // 16: belfry.v1.SessionService.CreateSession:input_type -> belfry.v1.CreateSessionRequest
+	11, // 17: belfry.v1.SessionService.DeleteSession:input_type -> belfry.v1.DeleteSessionRequest
+	12, // 18: belfry.v1.SessionService.SendMessage:input_type -> belfry.v1.SendMessageRequest
+	14, // 19: belfry.v1.SessionService.StreamSession:input_type -> belfry.v1.StreamSessionRequest
+	16, // 20: belfry.v1.SessionService.ListFiles:input_type -> belfry.v1.ListFilesRequest
+	19, // 21: belfry.v1.SessionService.GetFile:input_type -> belfry.v1.GetFileRequest
+	4,  // 22: belfry.v1.SessionService.ListSessions:output_type -> belfry.v1.ListSessionsResponse
+	0,  // 23: belfry.v1.SessionService.GetSession:output_type -> belfry.v1.Session
+	7,  // 24: belfry.v1.SessionService.ListMessages:output_type -> belfry.v1.ListMessagesResponse
+	9,  // 25: belfry.v1.SessionService.GetScheduledRunContext:output_type -> belfry.v1.ScheduledRunContext
+	0,  // 26: belfry.v1.SessionService.CreateSession:output_type -> belfry.v1.Session
+	23, // 27: belfry.v1.SessionService.DeleteSession:output_type -> google.protobuf.Empty
+	13, // 28: belfry.v1.SessionService.SendMessage:output_type -> belfry.v1.SendMessageResponse
+	15, // 29: belfry.v1.SessionService.StreamSession:output_type -> belfry.v1.SessionEvent
+	17, // 30: belfry.v1.SessionService.ListFiles:output_type -> belfry.v1.ListFilesResponse
+	18, // 31: belfry.v1.SessionService.GetFile:output_type -> belfry.v1.File
+	22, // [22:32] is the sub-list for method output_type
+	12, // [12:22] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_belfry_v1_session_proto_init() }
@@ -764,16 +1433,20 @@ func file_belfry_v1_session_proto_init() {
 	if File_belfry_v1_session_proto != nil {
 		return
 	}
+	file_belfry_v1_task_proto_init()
+	file_belfry_v1_session_proto_msgTypes[0].OneofWrappers = []any{}
 	file_belfry_v1_session_proto_msgTypes[3].OneofWrappers = []any{}
 	file_belfry_v1_session_proto_msgTypes[4].OneofWrappers = []any{}
 	file_belfry_v1_session_proto_msgTypes[7].OneofWrappers = []any{}
+	file_belfry_v1_session_proto_msgTypes[10].OneofWrappers = []any{}
+	file_belfry_v1_session_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_session_proto_rawDesc), len(file_belfry_v1_session_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -71,6 +71,18 @@ type Task struct {
 	PauseAfterFailures *int32 `protobuf:"varint,39,opt,name=pause_after_failures,json=pauseAfterFailures,proto3,oneof" json:"pause_after_failures,omitempty"`
 	// Overrides the deployment's retention.
 	Retention *Retention `protobuf:"bytes,40,opt,name=retention,proto3" json:"retention,omitempty"`
+	// This group is for prompts only. One of the configured models; unset is the default one.
+	Model *string `protobuf:"bytes,50,opt,name=model,proto3,oneof" json:"model,omitempty"`
+	// An outside agent, in place of the built-in one.
+	AgentId *string `protobuf:"bytes,51,opt,name=agent_id,json=agentId,proto3,oneof" json:"agent_id,omitempty"`
+	// ALWAYS, ASK or DENY by target, such as `shell`, `app:github` or `mcp:files:write`.
+	ToolPolicy map[string]string `protobuf:"bytes,52,rep,name=tool_policy,json=toolPolicy,proto3" json:"tool_policy,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Apps and MCP servers that need no approval.
+	PreApprovedAppIds       []string `protobuf:"bytes,53,rep,name=pre_approved_app_ids,json=preApprovedAppIds,proto3" json:"pre_approved_app_ids,omitempty"`
+	PreApprovedMcpServerIds []string `protobuf:"bytes,54,rep,name=pre_approved_mcp_server_ids,json=preApprovedMcpServerIds,proto3" json:"pre_approved_mcp_server_ids,omitempty"`
+	// How long an approval waits. Defaults to a day.
+	ApprovalTimeoutSeconds *int32  `protobuf:"varint,55,opt,name=approval_timeout_seconds,json=approvalTimeoutSeconds,proto3,oneof" json:"approval_timeout_seconds,omitempty"`
+	Budget                 *Budget `protobuf:"bytes,56,opt,name=budget,proto3" json:"budget,omitempty"`
 	// Input only, on create: also start a manual run.
 	RunImmediately *bool `protobuf:"varint,90,opt,name=run_immediately,json=runImmediately,proto3,oneof" json:"run_immediately,omitempty"`
 	// Input only, on create: a repeat with the same key answers with the first
@@ -96,9 +108,11 @@ type Task struct {
 	// What is surprising about the schedule. Lists leave this empty.
 	Warnings []string `protobuf:"bytes,111,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// The plugin that declared the task; `host` for Belfry's own upkeep.
-	DeclaredBy    *string `protobuf:"bytes,112,opt,name=declared_by,json=declaredBy,proto3,oneof" json:"declared_by,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	DeclaredBy *string `protobuf:"bytes,112,opt,name=declared_by,json=declaredBy,proto3,oneof" json:"declared_by,omitempty"`
+	// Until when slots are skipped, because the task's budget is spent. It may have passed.
+	BudgetExhaustedUntil *timestamppb.Timestamp `protobuf:"bytes,113,opt,name=budget_exhausted_until,json=budgetExhaustedUntil,proto3" json:"budget_exhausted_until,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *Task) Reset() {
@@ -299,6 +313,55 @@ func (x *Task) GetRetention() *Retention {
 	return nil
 }
 
+func (x *Task) GetModel() string {
+	if x != nil && x.Model != nil {
+		return *x.Model
+	}
+	return ""
+}
+
+func (x *Task) GetAgentId() string {
+	if x != nil && x.AgentId != nil {
+		return *x.AgentId
+	}
+	return ""
+}
+
+func (x *Task) GetToolPolicy() map[string]string {
+	if x != nil {
+		return x.ToolPolicy
+	}
+	return nil
+}
+
+func (x *Task) GetPreApprovedAppIds() []string {
+	if x != nil {
+		return x.PreApprovedAppIds
+	}
+	return nil
+}
+
+func (x *Task) GetPreApprovedMcpServerIds() []string {
+	if x != nil {
+		return x.PreApprovedMcpServerIds
+	}
+	return nil
+}
+
+func (x *Task) GetApprovalTimeoutSeconds() int32 {
+	if x != nil && x.ApprovalTimeoutSeconds != nil {
+		return *x.ApprovalTimeoutSeconds
+	}
+	return 0
+}
+
+func (x *Task) GetBudget() *Budget {
+	if x != nil {
+		return x.Budget
+	}
+	return nil
+}
+
 func (x *Task) GetRunImmediately() bool {
 	if x != nil && x.RunImmediately != nil {
 		return *x.RunImmediately
@@ -402,6 +465,13 @@ func (x *Task) GetDeclaredBy() string {
 		return *x.DeclaredBy
 	}
 	return ""
+}
+
+func (x *Task) GetBudgetExhaustedUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.BudgetExhaustedUntil
+	}
+	return nil
 }
 
 // A command for the shell of an executor's machine.
@@ -628,6 +698,87 @@ func (x *EditorPayload) GetCron() string {
 	return ""
 }
 
+// What an agent may use. Money is in US dollars, and needs the model to have a price.
+type Budget struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For each run. Defaults to 100.
+	MaxModelCalls *int32 `protobuf:"varint,1,opt,name=max_model_calls,json=maxModelCalls,proto3,oneof" json:"max_model_calls,omitempty"`
+	// For each run: input and output together.
+	MaxTokens *int32 `protobuf:"varint,2,opt,name=max_tokens,json=maxTokens,proto3,oneof" json:"max_tokens,omitempty"`
+	// For each run.
+	MaxUsd *float64 `protobuf:"fixed64,3,opt,name=max_usd,json=maxUsd,proto3,oneof" json:"max_usd,omitempty"`
+	// For all of the task's runs in a day, and in a calendar month, of its time zone.
+	DailyUsd      *float64 `protobuf:"fixed64,4,opt,name=daily_usd,json=dailyUsd,proto3,oneof" json:"daily_usd,omitempty"`
+	MonthlyUsd    *float64 `protobuf:"fixed64,5,opt,name=monthly_usd,json=monthlyUsd,proto3,oneof" json:"monthly_usd,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Budget) Reset() {
+	*x = Budget{}
+	mi := &file_belfry_v1_task_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Budget) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Budget) ProtoMessage() {}
+
+func (x *Budget) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_task_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Budget.ProtoReflect.Descriptor instead.
+func (*Budget) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Budget) GetMaxModelCalls() int32 {
+	if x != nil && x.MaxModelCalls != nil {
+		return *x.MaxModelCalls
+	}
+	return 0
+}
+
+func (x *Budget) GetMaxTokens() int32 {
+	if x != nil && x.MaxTokens != nil {
+		return *x.MaxTokens
+	}
+	return 0
+}
+
+func (x *Budget) GetMaxUsd() float64 {
+	if x != nil && x.MaxUsd != nil {
+		return *x.MaxUsd
+	}
+	return 0
+}
+
+func (x *Budget) GetDailyUsd() float64 {
+	if x != nil && x.DailyUsd != nil {
+		return *x.DailyUsd
+	}
+	return 0
+}
+
+func (x *Budget) GetMonthlyUsd() float64 {
+	if x != nil && x.MonthlyUsd != nil {
+		return *x.MonthlyUsd
+	}
+	return 0
+}
+
 // How a failed run is tried again.
 type Retry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -643,7 +794,7 @@ type Retry struct {
 
 func (x *Retry) Reset() {
 	*x = Retry{}
-	mi := &file_belfry_v1_task_proto_msgTypes[4]
+	mi := &file_belfry_v1_task_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -655,7 +806,7 @@ func (x *Retry) String() string {
 func (*Retry) ProtoMessage() {}
 
 func (x *Retry) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[4]
+	mi := &file_belfry_v1_task_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -668,7 +819,7 @@ func (x *Retry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Retry.ProtoReflect.Descriptor instead.
 func (*Retry) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{4}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Retry) GetMaxAttempts() int32 {
@@ -703,7 +854,7 @@ type Retention struct {
 
 func (x *Retention) Reset() {
 	*x = Retention{}
-	mi := &file_belfry_v1_task_proto_msgTypes[5]
+	mi := &file_belfry_v1_task_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -715,7 +866,7 @@ func (x *Retention) String() string {
 func (*Retention) ProtoMessage() {}
 
 func (x *Retention) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[5]
+	mi := &file_belfry_v1_task_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -728,7 +879,7 @@ func (x *Retention) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Retention.ProtoReflect.Descriptor instead.
 func (*Retention) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{5}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Retention) GetDays() int32 {
@@ -754,7 +905,7 @@ type CreateTaskRequest struct {
 
 func (x *CreateTaskRequest) Reset() {
 	*x = CreateTaskRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[6]
+	mi := &file_belfry_v1_task_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +917,7 @@ func (x *CreateTaskRequest) String() string {
 func (*CreateTaskRequest) ProtoMessage() {}
 
 func (x *CreateTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[6]
+	mi := &file_belfry_v1_task_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +930,7 @@ func (x *CreateTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTaskRequest.ProtoReflect.Descriptor instead.
 func (*CreateTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{6}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *CreateTaskRequest) GetTask() *Task {
@@ -798,7 +949,7 @@ type GetTaskRequest struct {
 
 func (x *GetTaskRequest) Reset() {
 	*x = GetTaskRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[7]
+	mi := &file_belfry_v1_task_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -810,7 +961,7 @@ func (x *GetTaskRequest) String() string {
 func (*GetTaskRequest) ProtoMessage() {}
 
 func (x *GetTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[7]
+	mi := &file_belfry_v1_task_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -823,7 +974,7 @@ func (x *GetTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTaskRequest.ProtoReflect.Descriptor instead.
 func (*GetTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{7}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetTaskRequest) GetId() string {
@@ -853,7 +1004,7 @@ type ListTasksRequest struct {
 
 func (x *ListTasksRequest) Reset() {
 	*x = ListTasksRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[8]
+	mi := &file_belfry_v1_task_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -865,7 +1016,7 @@ func (x *ListTasksRequest) String() string {
 func (*ListTasksRequest) ProtoMessage() {}
 
 func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[8]
+	mi := &file_belfry_v1_task_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -878,7 +1029,7 @@ func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTasksRequest.ProtoReflect.Descriptor instead.
 func (*ListTasksRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{8}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListTasksRequest) GetLimit() int32 {
@@ -940,7 +1091,7 @@ type ListTasksResponse struct {
 
 func (x *ListTasksResponse) Reset() {
 	*x = ListTasksResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[9]
+	mi := &file_belfry_v1_task_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -952,7 +1103,7 @@ func (x *ListTasksResponse) String() string {
 func (*ListTasksResponse) ProtoMessage() {}
 
 func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[9]
+	mi := &file_belfry_v1_task_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -965,7 +1116,7 @@ func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTasksResponse.ProtoReflect.Descriptor instead.
 func (*ListTasksResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{9}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListTasksResponse) GetItems() []*Task {
@@ -995,7 +1146,7 @@ type UpdateTaskRequest struct {
 
 func (x *UpdateTaskRequest) Reset() {
 	*x = UpdateTaskRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[10]
+	mi := &file_belfry_v1_task_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1007,7 +1158,7 @@ func (x *UpdateTaskRequest) String() string {
 func (*UpdateTaskRequest) ProtoMessage() {}
 
 func (x *UpdateTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[10]
+	mi := &file_belfry_v1_task_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1020,7 +1171,7 @@ func (x *UpdateTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTaskRequest.ProtoReflect.Descriptor instead.
 func (*UpdateTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{10}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *UpdateTaskRequest) GetId() string {
@@ -1053,7 +1204,7 @@ type DeleteTaskRequest struct {
 
 func (x *DeleteTaskRequest) Reset() {
 	*x = DeleteTaskRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[11]
+	mi := &file_belfry_v1_task_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1065,7 +1216,7 @@ func (x *DeleteTaskRequest) String() string {
 func (*DeleteTaskRequest) ProtoMessage() {}
 
 func (x *DeleteTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[11]
+	mi := &file_belfry_v1_task_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1078,7 +1229,7 @@ func (x *DeleteTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteTaskRequest.ProtoReflect.Descriptor instead.
 func (*DeleteTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{11}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *DeleteTaskRequest) GetId() string {
@@ -1099,7 +1250,7 @@ type RunTaskNowRequest struct {
 
 func (x *RunTaskNowRequest) Reset() {
 	*x = RunTaskNowRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[12]
+	mi := &file_belfry_v1_task_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1111,7 +1262,7 @@ func (x *RunTaskNowRequest) String() string {
 func (*RunTaskNowRequest) ProtoMessage() {}
 
 func (x *RunTaskNowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[12]
+	mi := &file_belfry_v1_task_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1124,7 +1275,7 @@ func (x *RunTaskNowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunTaskNowRequest.ProtoReflect.Descriptor instead.
 func (*RunTaskNowRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{12}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *RunTaskNowRequest) GetId() string {
@@ -1151,7 +1302,7 @@ type RunTaskNowResponse struct {
 
 func (x *RunTaskNowResponse) Reset() {
 	*x = RunTaskNowResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[13]
+	mi := &file_belfry_v1_task_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1163,7 +1314,7 @@ func (x *RunTaskNowResponse) String() string {
 func (*RunTaskNowResponse) ProtoMessage() {}
 
 func (x *RunTaskNowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[13]
+	mi := &file_belfry_v1_task_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1176,7 +1327,7 @@ func (x *RunTaskNowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunTaskNowResponse.ProtoReflect.Descriptor instead.
 func (*RunTaskNowResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{13}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *RunTaskNowResponse) GetRunId() string {
@@ -1205,7 +1356,7 @@ type BackfillTaskRequest struct {
 
 func (x *BackfillTaskRequest) Reset() {
 	*x = BackfillTaskRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[14]
+	mi := &file_belfry_v1_task_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1217,7 +1368,7 @@ func (x *BackfillTaskRequest) String() string {
 func (*BackfillTaskRequest) ProtoMessage() {}
 
 func (x *BackfillTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[14]
+	mi := &file_belfry_v1_task_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1230,7 +1381,7 @@ func (x *BackfillTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackfillTaskRequest.ProtoReflect.Descriptor instead.
 func (*BackfillTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{14}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *BackfillTaskRequest) GetId() string {
@@ -1266,7 +1417,7 @@ type BackfillTaskResponse struct {
 
 func (x *BackfillTaskResponse) Reset() {
 	*x = BackfillTaskResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[15]
+	mi := &file_belfry_v1_task_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1278,7 +1429,7 @@ func (x *BackfillTaskResponse) String() string {
 func (*BackfillTaskResponse) ProtoMessage() {}
 
 func (x *BackfillTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[15]
+	mi := &file_belfry_v1_task_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1291,7 +1442,7 @@ func (x *BackfillTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackfillTaskResponse.ProtoReflect.Descriptor instead.
 func (*BackfillTaskResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{15}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *BackfillTaskResponse) GetQueued() int32 {
@@ -1317,7 +1468,7 @@ type ResetTaskExecutionsRequest struct {
 
 func (x *ResetTaskExecutionsRequest) Reset() {
 	*x = ResetTaskExecutionsRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[16]
+	mi := &file_belfry_v1_task_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1329,7 +1480,7 @@ func (x *ResetTaskExecutionsRequest) String() string {
 func (*ResetTaskExecutionsRequest) ProtoMessage() {}
 
 func (x *ResetTaskExecutionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[16]
+	mi := &file_belfry_v1_task_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1342,7 +1493,7 @@ func (x *ResetTaskExecutionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResetTaskExecutionsRequest.ProtoReflect.Descriptor instead.
 func (*ResetTaskExecutionsRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{16}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ResetTaskExecutionsRequest) GetId() string {
@@ -1370,7 +1521,7 @@ type PreviewScheduleRequest struct {
 
 func (x *PreviewScheduleRequest) Reset() {
 	*x = PreviewScheduleRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[17]
+	mi := &file_belfry_v1_task_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1382,7 +1533,7 @@ func (x *PreviewScheduleRequest) String() string {
 func (*PreviewScheduleRequest) ProtoMessage() {}
 
 func (x *PreviewScheduleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[17]
+	mi := &file_belfry_v1_task_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1395,7 +1546,7 @@ func (x *PreviewScheduleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewScheduleRequest.ProtoReflect.Descriptor instead.
 func (*PreviewScheduleRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{17}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *PreviewScheduleRequest) GetCron() string {
@@ -1461,7 +1612,7 @@ type PreviewScheduleResponse struct {
 
 func (x *PreviewScheduleResponse) Reset() {
 	*x = PreviewScheduleResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[18]
+	mi := &file_belfry_v1_task_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1473,7 +1624,7 @@ func (x *PreviewScheduleResponse) String() string {
 func (*PreviewScheduleResponse) ProtoMessage() {}
 
 func (x *PreviewScheduleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[18]
+	mi := &file_belfry_v1_task_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1486,7 +1637,7 @@ func (x *PreviewScheduleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewScheduleResponse.ProtoReflect.Descriptor instead.
 func (*PreviewScheduleResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{18}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *PreviewScheduleResponse) GetTimes() []*timestamppb.Timestamp {
@@ -1535,7 +1686,7 @@ var File_belfry_v1_task_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x14belfry/v1/task.proto\x12\tbelfry.v1\x1a\x13belfry/v1/run.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa9\x0e\n" +
+	"\x14belfry/v1/task.proto\x12\tbelfry.v1\x1a\x13belfry/v1/run.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc4\x12\n" +
 	"\x04Task\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x1e\n" +
@@ -1562,9 +1713,18 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\x0ejitter_seconds\x18% \x01(\x05H\x06R\rjitterSeconds\x88\x01\x01\x12&\n" +
 	"\x05retry\x18& \x01(\v2\x10.belfry.v1.RetryR\x05retry\x125\n" +
 	"\x14pause_after_failures\x18' \x01(\x05H\aR\x12pauseAfterFailures\x88\x01\x01\x122\n" +
-	"\tretention\x18( \x01(\v2\x14.belfry.v1.RetentionR\tretention\x12,\n" +
-	"\x0frun_immediately\x18Z \x01(\bH\bR\x0erunImmediately\x88\x01\x01\x12,\n" +
-	"\x0fidempotency_key\x18[ \x01(\tH\tR\x0eidempotencyKey\x88\x01\x01\x12\x0e\n" +
+	"\tretention\x18( \x01(\v2\x14.belfry.v1.RetentionR\tretention\x12\x19\n" +
+	"\x05model\x182 \x01(\tH\bR\x05model\x88\x01\x01\x12\x1e\n" +
+	"\bagent_id\x183 \x01(\tH\tR\aagentId\x88\x01\x01\x12@\n" +
+	"\vtool_policy\x184 \x03(\v2\x1f.belfry.v1.Task.ToolPolicyEntryR\n" +
+	"toolPolicy\x12/\n" +
+	"\x14pre_approved_app_ids\x185 \x03(\tR\x11preApprovedAppIds\x12<\n" +
+	"\x1bpre_approved_mcp_server_ids\x186 \x03(\tR\x17preApprovedMcpServerIds\x12=\n" +
+	"\x18approval_timeout_seconds\x187 \x01(\x05H\n" +
+	"R\x16approvalTimeoutSeconds\x88\x01\x01\x12)\n" +
+	"\x06budget\x188 \x01(\v2\x11.belfry.v1.BudgetR\x06budget\x12,\n" +
+	"\x0frun_immediately\x18Z \x01(\bH\vR\x0erunImmediately\x88\x01\x01\x12,\n" +
+	"\x0fidempotency_key\x18[ \x01(\tH\fR\x0eidempotencyKey\x88\x01\x01\x12\x0e\n" +
 	"\x02id\x18d \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18e \x01(\tR\x04kind\x12'\n" +
 	"\x0fcron_expression\x18f \x01(\tR\x0ecronExpression\x126\n" +
@@ -1572,16 +1732,19 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\vnext_run_at\x18h \x01(\v2\x1a.google.protobuf.TimestampR\tnextRunAt\x127\n" +
 	"\tnext_runs\x18i \x03(\v2\x1a.google.protobuf.TimestampR\bnextRuns\x12)\n" +
 	"\blast_run\x18j \x01(\v2\x0e.belfry.v1.RunR\alastRun\x12&\n" +
-	"\fpause_reason\x18k \x01(\tH\n" +
-	"R\vpauseReason\x88\x01\x01\x129\n" +
+	"\fpause_reason\x18k \x01(\tH\rR\vpauseReason\x88\x01\x01\x129\n" +
 	"\n" +
 	"created_at\x18l \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x129\n" +
 	"\n" +
 	"updated_at\x18m \x01(\v2\x1a.google.protobuf.TimestampR\tupdatedAt\x12'\n" +
 	"\x0fexecution_count\x18n \x01(\x05R\x0eexecutionCount\x12\x1a\n" +
 	"\bwarnings\x18o \x03(\tR\bwarnings\x12$\n" +
-	"\vdeclared_by\x18p \x01(\tH\vR\n" +
-	"declaredBy\x88\x01\x01B\x0e\n" +
+	"\vdeclared_by\x18p \x01(\tH\x0eR\n" +
+	"declaredBy\x88\x01\x01\x12P\n" +
+	"\x16budget_exhausted_until\x18q \x01(\v2\x1a.google.protobuf.TimestampR\x14budgetExhaustedUntil\x1a=\n" +
+	"\x0fToolPolicyEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x0e\n" +
 	"\f_descriptionB\v\n" +
 	"\t_group_idB\t\n" +
 	"\a_promptB\x12\n" +
@@ -1589,7 +1752,10 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\x0f_max_executionsB\x1a\n" +
 	"\x18_catch_up_window_secondsB\x11\n" +
 	"\x0f_jitter_secondsB\x17\n" +
-	"\x15_pause_after_failuresB\x12\n" +
+	"\x15_pause_after_failuresB\b\n" +
+	"\x06_modelB\v\n" +
+	"\t_agent_idB\x1b\n" +
+	"\x19_approval_timeout_secondsB\x12\n" +
 	"\x10_run_immediatelyB\x12\n" +
 	"\x10_idempotency_keyB\x0f\n" +
 	"\r_pause_reasonB\x0e\n" +
@@ -1621,7 +1787,22 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\x05_unitB\b\n" +
 	"\x06_everyB\x0e\n" +
 	"\f_time_of_dayB\a\n" +
-	"\x05_cron\"\x83\x01\n" +
+	"\x05_cron\"\x8c\x02\n" +
+	"\x06Budget\x12+\n" +
+	"\x0fmax_model_calls\x18\x01 \x01(\x05H\x00R\rmaxModelCalls\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"max_tokens\x18\x02 \x01(\x05H\x01R\tmaxTokens\x88\x01\x01\x12\x1c\n" +
+	"\amax_usd\x18\x03 \x01(\x01H\x02R\x06maxUsd\x88\x01\x01\x12 \n" +
+	"\tdaily_usd\x18\x04 \x01(\x01H\x03R\bdailyUsd\x88\x01\x01\x12$\n" +
+	"\vmonthly_usd\x18\x05 \x01(\x01H\x04R\n" +
+	"monthlyUsd\x88\x01\x01B\x12\n" +
+	"\x10_max_model_callsB\r\n" +
+	"\v_max_tokensB\n" +
+	"\n" +
+	"\b_max_usdB\f\n" +
+	"\n" +
+	"_daily_usdB\x0e\n" +
+	"\f_monthly_usd\"\x83\x01\n" +
 	"\x05Retry\x12!\n" +
 	"\fmax_attempts\x18\x01 \x01(\x05R\vmaxAttempts\x12'\n" +
 	"\x0fbackoff_seconds\x18\x02 \x01(\x05R\x0ebackoffSeconds\x12.\n" +
@@ -1716,83 +1897,88 @@ func file_belfry_v1_task_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_task_proto_rawDescData
 }
 
-var file_belfry_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_belfry_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_belfry_v1_task_proto_goTypes = []any{
 	(*Task)(nil),                       // 0: belfry.v1.Task
 	(*Shell)(nil),                      // 1: belfry.v1.Shell
 	(*Handler)(nil),                    // 2: belfry.v1.Handler
 	(*EditorPayload)(nil),              // 3: belfry.v1.EditorPayload
-	(*Retry)(nil),                      // 4: belfry.v1.Retry
-	(*Retention)(nil),                  // 5: belfry.v1.Retention
-	(*CreateTaskRequest)(nil),          // 6: belfry.v1.CreateTaskRequest
-	(*GetTaskRequest)(nil),             // 7: belfry.v1.GetTaskRequest
-	(*ListTasksRequest)(nil),           // 8: belfry.v1.ListTasksRequest
-	(*ListTasksResponse)(nil),          // 9: belfry.v1.ListTasksResponse
-	(*UpdateTaskRequest)(nil),          // 10: belfry.v1.UpdateTaskRequest
-	(*DeleteTaskRequest)(nil),          // 11: belfry.v1.DeleteTaskRequest
-	(*RunTaskNowRequest)(nil),          // 12: belfry.v1.RunTaskNowRequest
-	(*RunTaskNowResponse)(nil),         // 13: belfry.v1.RunTaskNowResponse
-	(*BackfillTaskRequest)(nil),        // 14: belfry.v1.BackfillTaskRequest
-	(*BackfillTaskResponse)(nil),       // 15: belfry.v1.BackfillTaskResponse
-	(*ResetTaskExecutionsRequest)(nil), // 16: belfry.v1.ResetTaskExecutionsRequest
-	(*PreviewScheduleRequest)(nil),     // 17: belfry.v1.PreviewScheduleRequest
-	(*PreviewScheduleResponse)(nil),    // 18: belfry.v1.PreviewScheduleResponse
-	nil,                                // 19: belfry.v1.Shell.EnvEntry
-	nil,                                // 20: belfry.v1.Shell.SecretsEntry
-	(*timestamppb.Timestamp)(nil),      // 21: google.protobuf.Timestamp
-	(*Run)(nil),                        // 22: belfry.v1.Run
-	(*structpb.Struct)(nil),            // 23: google.protobuf.Struct
-	(*fieldmaskpb.FieldMask)(nil),      // 24: google.protobuf.FieldMask
-	(*emptypb.Empty)(nil),              // 25: google.protobuf.Empty
+	(*Budget)(nil),                     // 4: belfry.v1.Budget
+	(*Retry)(nil),                      // 5: belfry.v1.Retry
+	(*Retention)(nil),                  // 6: belfry.v1.Retention
+	(*CreateTaskRequest)(nil),          // 7: belfry.v1.CreateTaskRequest
+	(*GetTaskRequest)(nil),             // 8: belfry.v1.GetTaskRequest
+	(*ListTasksRequest)(nil),           // 9: belfry.v1.ListTasksRequest
+	(*ListTasksResponse)(nil),          // 10: belfry.v1.ListTasksResponse
+	(*UpdateTaskRequest)(nil),          // 11: belfry.v1.UpdateTaskRequest
+	(*DeleteTaskRequest)(nil),          // 12: belfry.v1.DeleteTaskRequest
+	(*RunTaskNowRequest)(nil),          // 13: belfry.v1.RunTaskNowRequest
+	(*RunTaskNowResponse)(nil),         // 14: belfry.v1.RunTaskNowResponse
+	(*BackfillTaskRequest)(nil),        // 15: belfry.v1.BackfillTaskRequest
+	(*BackfillTaskResponse)(nil),       // 16: belfry.v1.BackfillTaskResponse
+	(*ResetTaskExecutionsRequest)(nil), // 17: belfry.v1.ResetTaskExecutionsRequest
+	(*PreviewScheduleRequest)(nil),     // 18: belfry.v1.PreviewScheduleRequest
+	(*PreviewScheduleResponse)(nil),    // 19: belfry.v1.PreviewScheduleResponse
+	nil,                                // 20: belfry.v1.Task.ToolPolicyEntry
+	nil,                                // 21: belfry.v1.Shell.EnvEntry
+	nil,                                // 22: belfry.v1.Shell.SecretsEntry
+	(*timestamppb.Timestamp)(nil),      // 23: google.protobuf.Timestamp
+	(*Run)(nil),                        // 24: belfry.v1.Run
+	(*structpb.Struct)(nil),            // 25: google.protobuf.Struct
+	(*fieldmaskpb.FieldMask)(nil),      // 26: google.protobuf.FieldMask
+	(*emptypb.Empty)(nil),              // 27: google.protobuf.Empty
 }
 var file_belfry_v1_task_proto_depIdxs = []int32{
 	1,  // 0: belfry.v1.Task.shell:type_name -> belfry.v1.Shell
 	2,  // 1: belfry.v1.Task.handler:type_name -> belfry.v1.Handler
 	3,  // 2: belfry.v1.Task.editor_payload:type_name -> belfry.v1.EditorPayload
-	21, // 3: belfry.v1.Task.start_at:type_name -> google.protobuf.Timestamp
-	21, // 4: belfry.v1.Task.end_at:type_name -> google.protobuf.Timestamp
-	4,  // 5: belfry.v1.Task.retry:type_name -> belfry.v1.Retry
-	5,  // 6: belfry.v1.Task.retention:type_name -> belfry.v1.Retention
-	21, // 7: belfry.v1.Task.next_run_at:type_name -> google.protobuf.Timestamp
-	21, // 8: belfry.v1.Task.next_runs:type_name -> google.protobuf.Timestamp
-	22, // 9: belfry.v1.Task.last_run:type_name -> belfry.v1.Run
-	21, // 10: belfry.v1.Task.created_at:type_name -> google.protobuf.Timestamp
-	21, // 11: belfry.v1.Task.updated_at:type_name -> google.protobuf.Timestamp
-	19, // 12: belfry.v1.Shell.env:type_name -> belfry.v1.Shell.EnvEntry
-	20, // 13: belfry.v1.Shell.secrets:type_name -> belfry.v1.Shell.SecretsEntry
-	23, // 14: belfry.v1.Handler.params:type_name -> google.protobuf.Struct
-	0,  // 15: belfry.v1.CreateTaskRequest.task:type_name -> belfry.v1.Task
-	0,  // 16: belfry.v1.ListTasksResponse.items:type_name -> belfry.v1.Task
-	0,  // 17: belfry.v1.UpdateTaskRequest.task:type_name -> belfry.v1.Task
-	24, // 18: belfry.v1.UpdateTaskRequest.update_mask:type_name -> google.protobuf.FieldMask
-	21, // 19: belfry.v1.BackfillTaskRequest.from:type_name -> google.protobuf.Timestamp
-	21, // 20: belfry.v1.BackfillTaskRequest.to:type_name -> google.protobuf.Timestamp
-	3,  // 21: belfry.v1.PreviewScheduleRequest.editor_payload:type_name -> belfry.v1.EditorPayload
-	21, // 22: belfry.v1.PreviewScheduleRequest.after:type_name -> google.protobuf.Timestamp
-	21, // 23: belfry.v1.PreviewScheduleResponse.times:type_name -> google.protobuf.Timestamp
-	6,  // 24: belfry.v1.TaskService.CreateTask:input_type -> belfry.v1.CreateTaskRequest
-	7,  // 25: belfry.v1.TaskService.GetTask:input_type -> belfry.v1.GetTaskRequest
-	8,  // 26: belfry.v1.TaskService.ListTasks:input_type -> belfry.v1.ListTasksRequest
-	10, // 27: belfry.v1.TaskService.UpdateTask:input_type -> belfry.v1.UpdateTaskRequest
-	11, // 28: belfry.v1.TaskService.DeleteTask:input_type -> belfry.v1.DeleteTaskRequest
-	12, // 29: belfry.v1.TaskService.RunTaskNow:input_type -> belfry.v1.RunTaskNowRequest
-	14, // 30: belfry.v1.TaskService.BackfillTask:input_type -> belfry.v1.BackfillTaskRequest
-	16, // 31: belfry.v1.TaskService.ResetTaskExecutions:input_type -> belfry.v1.ResetTaskExecutionsRequest
-	17, // 32: belfry.v1.TaskService.PreviewSchedule:input_type -> belfry.v1.PreviewScheduleRequest
-	0,  // 33: belfry.v1.TaskService.CreateTask:output_type -> belfry.v1.Task
-	0,  // 34: belfry.v1.TaskService.GetTask:output_type -> belfry.v1.Task
-	9,  // 35: belfry.v1.TaskService.ListTasks:output_type -> belfry.v1.ListTasksResponse
-	0,  // 36: belfry.v1.TaskService.UpdateTask:output_type -> belfry.v1.Task
-	25, // 37: belfry.v1.TaskService.DeleteTask:output_type -> google.protobuf.Empty
-	13, // 38: belfry.v1.TaskService.RunTaskNow:output_type -> belfry.v1.RunTaskNowResponse
-	15, // 39: belfry.v1.TaskService.BackfillTask:output_type -> belfry.v1.BackfillTaskResponse
-	0,  // 40: belfry.v1.TaskService.ResetTaskExecutions:output_type -> belfry.v1.Task
-	18, // 41: belfry.v1.TaskService.PreviewSchedule:output_type -> belfry.v1.PreviewScheduleResponse
-	33, // [33:42] is the sub-list for method output_type
-	24, // [24:33] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	23, // 3: belfry.v1.Task.start_at:type_name -> google.protobuf.Timestamp
+	23, // 4: belfry.v1.Task.end_at:type_name -> google.protobuf.Timestamp
+	5,  // 5: belfry.v1.Task.retry:type_name -> belfry.v1.Retry
+	6,  // 6: belfry.v1.Task.retention:type_name -> belfry.v1.Retention
+	20, // 7: belfry.v1.Task.tool_policy:type_name -> belfry.v1.Task.ToolPolicyEntry
+	4,  // 8: belfry.v1.Task.budget:type_name -> belfry.v1.Budget
+	23, // 9: belfry.v1.Task.next_run_at:type_name -> google.protobuf.Timestamp
+	23, // 10: belfry.v1.Task.next_runs:type_name -> google.protobuf.Timestamp
+	24, // 11: belfry.v1.Task.last_run:type_name -> belfry.v1.Run
+	23, // 12: belfry.v1.Task.created_at:type_name -> google.protobuf.Timestamp
+	23, // 13: belfry.v1.Task.updated_at:type_name -> google.protobuf.Timestamp
+	23, // 14: belfry.v1.Task.budget_exhausted_until:type_name -> google.protobuf.Timestamp
+	21, // 15: belfry.v1.Shell.env:type_name -> belfry.v1.Shell.EnvEntry
+	22, // 16: belfry.v1.Shell.secrets:type_name -> belfry.v1.Shell.SecretsEntry
+	25, // 17: belfry.v1.Handler.params:type_name -> google.protobuf.Struct
+	0,  // 18: belfry.v1.CreateTaskRequest.task:type_name -> belfry.v1.Task
+	0,  // 19: belfry.v1.ListTasksResponse.items:type_name -> belfry.v1.Task
+	0,  // 20: belfry.v1.UpdateTaskRequest.task:type_name -> belfry.v1.Task
+	26, // 21: belfry.v1.UpdateTaskRequest.update_mask:type_name -> google.protobuf.FieldMask
+	23, // 22: belfry.v1.BackfillTaskRequest.from:type_name -> google.protobuf.Timestamp
+	23, // 23: belfry.v1.BackfillTaskRequest.to:type_name -> google.protobuf.Timestamp
+	3,  // 24: belfry.v1.PreviewScheduleRequest.editor_payload:type_name -> belfry.v1.EditorPayload
+	23, // 25: belfry.v1.PreviewScheduleRequest.after:type_name -> google.protobuf.Timestamp
+	23, // 26: belfry.v1.PreviewScheduleResponse.times:type_name -> google.protobuf.Timestamp
+	7,  // 27: belfry.v1.TaskService.CreateTask:input_type -> belfry.v1.CreateTaskRequest
+	8,  // 28: belfry.v1.TaskService.GetTask:input_type -> belfry.v1.GetTaskRequest
+	9,  // 29: belfry.v1.TaskService.ListTasks:input_type -> belfry.v1.ListTasksRequest
+	11, // 30: belfry.v1.TaskService.UpdateTask:input_type -> belfry.v1.UpdateTaskRequest
+	12, // 31: belfry.v1.TaskService.DeleteTask:input_type -> belfry.v1.DeleteTaskRequest
+	13, // 32: belfry.v1.TaskService.RunTaskNow:input_type -> belfry.v1.RunTaskNowRequest
+	15, // 33: belfry.v1.TaskService.BackfillTask:input_type -> belfry.v1.BackfillTaskRequest
+	17, // 34: belfry.v1.TaskService.ResetTaskExecutions:input_type -> belfry.v1.ResetTaskExecutionsRequest
+	18, // 35: belfry.v1.TaskService.PreviewSchedule:input_type -> belfry.v1.PreviewScheduleRequest
+	0,  // 36: belfry.v1.TaskService.CreateTask:output_type -> belfry.v1.Task
+	0,  // 37: belfry.v1.TaskService.GetTask:output_type -> belfry.v1.Task
+	10, // 38: belfry.v1.TaskService.ListTasks:output_type -> belfry.v1.ListTasksResponse
+	0,  // 39: belfry.v1.TaskService.UpdateTask:output_type -> belfry.v1.Task
+	27, // 40: belfry.v1.TaskService.DeleteTask:output_type -> google.protobuf.Empty
+	14, // 41: belfry.v1.TaskService.RunTaskNow:output_type -> belfry.v1.RunTaskNowResponse
+	16, // 42: belfry.v1.TaskService.BackfillTask:output_type -> belfry.v1.BackfillTaskResponse
+	0,  // 43: belfry.v1.TaskService.ResetTaskExecutions:output_type -> belfry.v1.Task
+	19, // 44: belfry.v1.TaskService.PreviewSchedule:output_type -> belfry.v1.PreviewScheduleResponse
+	36, // [36:45] is the sub-list for method output_type
+	27, // [27:36] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_belfry_v1_task_proto_init() }
@@ -1804,16 +1990,17 @@ func file_belfry_v1_task_proto_init() {
 	file_belfry_v1_task_proto_msgTypes[0].OneofWrappers = []any{}
 	file_belfry_v1_task_proto_msgTypes[1].OneofWrappers = []any{}
 	file_belfry_v1_task_proto_msgTypes[3].OneofWrappers = []any{}
-	file_belfry_v1_task_proto_msgTypes[8].OneofWrappers = []any{}
+	file_belfry_v1_task_proto_msgTypes[4].OneofWrappers = []any{}
 	file_belfry_v1_task_proto_msgTypes[9].OneofWrappers = []any{}
-	file_belfry_v1_task_proto_msgTypes[17].OneofWrappers = []any{}
+	file_belfry_v1_task_proto_msgTypes[10].OneofWrappers = []any{}
+	file_belfry_v1_task_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_task_proto_rawDesc), len(file_belfry_v1_task_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

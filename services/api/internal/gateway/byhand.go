@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"net/http"
+	"strings"
 
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
@@ -28,4 +29,9 @@ func writeMessage(w http.ResponseWriter, answer proto.Message) error {
 		_, _ = w.Write(body)
 	}
 	return err
+}
+
+// pathText returns a part of the path as text that protobuf takes.
+func pathText(r *http.Request, name string) string {
+	return strings.ToValidUTF8(r.PathValue(name), "\uFFFD")
 }

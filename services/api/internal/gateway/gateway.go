@@ -77,6 +77,10 @@ func routes(rest http.Handler, conn *grpc.ClientConn, cfg Config) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", rest)
 	mux.Handle("POST /api/admin/plugins", byHand(installPlugin(conn)))
+	mux.Handle("GET /api/build/sessions/{id}/scheduled-run-events", sessionEvents(conn))
+	mux.Handle("GET /api/build/sessions/{id}/files/{path...}", downloadFile(conn))
+	// Else the mux would redirect this to the route above.
+	mux.Handle("GET /api/build/sessions/{id}/files", rest)
 	mux.HandleFunc("GET "+signInPath, cfg.signIn)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", cfg.ready)
@@ -125,6 +129,9 @@ func restRoutes(ctx context.Context, conn restConn) (http.Handler, error) {
 		pb.RegisterNotificationServiceHandlerClient(ctx, mux, pb.NewNotificationServiceClient(conn)),
 		pb.RegisterAccountServiceHandlerClient(ctx, mux, pb.NewAccountServiceClient(conn)),
 		pb.RegisterPluginServiceHandlerClient(ctx, mux, pb.NewPluginServiceClient(conn)),
+		pb.RegisterApprovalServiceHandlerClient(ctx, mux, pb.NewApprovalServiceClient(conn)),
+		pb.RegisterSkillServiceHandlerClient(ctx, mux, pb.NewSkillServiceClient(conn)),
+		pb.RegisterIntegrationServiceHandlerClient(ctx, mux, pb.NewIntegrationServiceClient(conn)),
 		pb.RegisterAdminServiceHandlerClient(ctx, mux, pb.NewAdminServiceClient(conn)),
 	)
 }

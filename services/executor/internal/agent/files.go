@@ -11,64 +11,56 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/belfry-scheduler/belfry/services/executor/internal/model"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
 )
 
 const maxReadBytes = 10 << 20
 
-// A tool is something that the model may call. Its error goes to the model, which may try otherwise.
-type tool struct {
-	model.Tool
-	call func(ctx context.Context, input []byte) (string, error)
-}
-
 // fileTools reach nothing outside root, whether by an absolute path, by .. or by a link.
-func fileTools(root *os.Root) []tool {
-	return []tool{{
-		Tool: model.Tool{
-			Name:        "read_file",
-			Description: "Read a text file in the workspace, or list a folder. Use . for the workspace itself.",
-			Schema:      json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`),
-		},
-		call: func(_ context.Context, input []byte) (string, error) {
+func fileTools(root *os.Root) []tool.Tool {
+	return []tool.Tool{{
+		Name: vocab.ToolReadFile, Target: vocab.ToolReadFile,
+		Description: "Read a text file in the workspace, or list a folder. Use . for the workspace itself.",
+		Schema:      json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`),
+		Prepare: func(input json.RawMessage) (tool.Call, error) {
 			var in struct{ Path string }
-			if err := json.Unmarshal(input, &in); err != nil {
-				return "", fmt.Errorf("the input is not what the tool takes: %w", err)
-			}
-			return readFile(root, in.Path)
+			err := tool.Decode(input, &in)
+			return tool.Call{Target: vocab.ToolReadFile, Run: func(context.Context) (string, error) { return readFile(root, in.Path) }}, err
 		},
 	}, {
-		Tool: model.Tool{
-			Name:        "write_file",
-			Description: "Create or replace a text file in the workspace. Missing folders are made.",
-			Schema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},` +
-				`"required":["path","content"]}`),
-		},
-		call: func(_ context.Context, input []byte) (string, error) {
+		Name: vocab.ToolWriteFile, Target: vocab.ToolWriteFile,
+		Description: "Create or replace a text file in the workspace. Missing folders are made.",
+		Schema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},` +
+			`"required":["path","content"]}`),
+		Prepare: func(input json.RawMessage) (tool.Call, error) {
 			var in struct {
 				Path    string
 				Content *string
 			}
-			if err := json.Unmarshal(input, &in); err != nil {
-				return "", fmt.Errorf("the input is not what the tool takes: %w", err)
+			err := tool.Decode(input, &in)
+			if err == nil && in.Content == nil {
+				err = errors.New("content is missing")
 			}
-			if in.Content == nil {
-				return "", errors.New("content is missing")
-			}
-			return writeFile(root, in.Path, *in.Content)
+			return tool.Call{Target: vocab.ToolWriteFile, Run: func(context.Context) (string, error) { return writeFile(root, in.Path, *in.Content) }}, err
 		},
 	}}
 }
 
-func checkPath(path string) error {
-	if !filepath.IsLocal(path) {
-		return fmt.Errorf("the path must be relative and stay inside the workspace, unlike %.200q", path)
+// inside returns a path from the workspace's root. A model that has run pwd tends to give absolute ones.
+func inside(root *os.Root, path string) (string, error) {
+	if relative, err := filepath.Rel(root.Name(), path); err == nil && filepath.IsLocal(relative) {
+		return relative, nil
 	}
-	return nil
+	if !filepath.IsLocal(path) {
+		return "", fmt.Errorf("the path must stay inside the workspace, unlike %.200q", path)
+	}
+	return path, nil
 }
 
 func readFile(root *os.Root, path string) (string, error) {
-	if err := checkPath(path); err != nil {
+	path, err := inside(root, path)
+	if err != nil {
 		return "", err
 	}
 	info, err := root.Stat(path)
@@ -105,11 +97,16 @@ func listFolder(root *os.Root, path string) (string, error) {
 }
 
 func writeFile(root *os.Root, path, content string) (string, error) {
-	if err := checkPath(path); err != nil {
+	path, err := inside(root, path)
+	if err != nil {
 		return "", err
 	}
 	if err := root.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
+	}
+	// Opening a named pipe would wait for ever.
+	if info, err := root.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a regular file", path)
 	}
 	if err := root.WriteFile(path, []byte(content), 0o600); err != nil {
 		return "", err

@@ -7,6 +7,8 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runlog"
 )
 
@@ -29,24 +31,10 @@ func encode(output any, mask runlog.Mask) (*structpb.Value, error) {
 	if err := json.Unmarshal(encoded, &plain); err != nil {
 		return nil, fmt.Errorf("the handler's output cannot be stored: %w", err)
 	}
-	if depth(plain) > maxOutputDepth {
+	if text.Depth(plain) > maxOutputDepth {
 		return nil, fmt.Errorf("the handler's output must nest at most %d levels deep", maxOutputDepth)
 	}
 	return structpb.NewValue(hide(plain, mask))
-}
-
-func depth(v any) (deepest int) {
-	switch v := v.(type) {
-	case []any:
-		for _, member := range v {
-			deepest = max(deepest, 1+depth(member))
-		}
-	case map[string]any:
-		for _, member := range v {
-			deepest = max(deepest, 1+depth(member))
-		}
-	}
-	return deepest
 }
 
 func summary(output *structpb.Value) string {

@@ -30,6 +30,15 @@ type Job struct {
 // Timeout returns the job's time limit.
 func (j Job) Timeout() time.Duration { return time.Duration(j.Task.TimeoutSeconds) * time.Second }
 
+// Env returns the variables that tell a command which run it is part of.
+func (j Job) Env() []string {
+	var slot string
+	if !j.ScheduledFor.IsZero() {
+		slot = j.ScheduledFor.UTC().Format(time.RFC3339)
+	}
+	return []string{"BELFRY_RUN_ID=" + j.RunID.String(), "BELFRY_TASK_ID=" + j.TaskID.String(), "BELFRY_SCHEDULED_FOR=" + slot}
+}
+
 // A Runner does one kind of work.
 type Runner interface {
 	// Run returns once the work is over. When ctx ends it stops the work, and returns Interrupted.
@@ -56,4 +65,12 @@ func NotStarted(ctx context.Context, job Job, err error) store.Outcome {
 		return Interrupted(ctx, job)
 	}
 	return store.Failure(vocab.ClassExecutor, "The run could not start on %s: %v.", job.Node, err)
+}
+
+// Refusal is a runner that fails every job with one message.
+type Refusal string
+
+// Run implements Runner.
+func (r Refusal) Run(context.Context, Job) store.Outcome {
+	return store.Failure(vocab.ClassExecutor, "%s", r)
 }

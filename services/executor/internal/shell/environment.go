@@ -7,8 +7,8 @@ import (
 	"os/user"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
-	"time"
 
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
 )
@@ -41,9 +41,9 @@ func environment(job runner.Job, dir string, secrets map[string]string) variable
 		env[variable] = secrets[secret]
 	}
 	env["SHELL"] = cmp.Or(env["SHELL"], defaultShell)
-	env["BELFRY_RUN_ID"], env["BELFRY_TASK_ID"], env["BELFRY_SCHEDULED_FOR"] = job.RunID.String(), job.TaskID.String(), ""
-	if !job.ScheduledFor.IsZero() {
-		env["BELFRY_SCHEDULED_FOR"] = job.ScheduledFor.UTC().Format(time.RFC3339)
+	for _, variable := range job.Env() {
+		name, value, _ := strings.Cut(variable, "=")
+		env[name] = value
 	}
 	return env
 }

@@ -14,9 +14,9 @@ import (
 
 const consumeEvents = `-- name: ConsumeEvents :many
 WITH consumed AS (
-    DELETE FROM events WHERE events.id = ANY($1::uuid[]) RETURNING id, type, task_id, run_id, detail, created_at, publish_at
+    DELETE FROM events WHERE events.id = ANY($1::uuid[]) RETURNING id, type, task_id, run_id, detail, created_at, publish_at, data
 )
-SELECT e.type, e.task_id, e.run_id, e.detail, e.created_at, t.owner_id, v.name AS task_name
+SELECT e.type, e.task_id, e.run_id, e.detail, e.data, e.created_at, t.owner_id, v.name AS task_name
 FROM consumed e
 JOIN tasks t ON t.id = e.task_id
 JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
@@ -27,6 +27,7 @@ type ConsumeEventsRow struct {
 	TaskID    uuid.UUID
 	RunID     *uuid.UUID
 	Detail    string
+	Data      []byte
 	CreatedAt time.Time
 	OwnerID   uuid.UUID
 	TaskName  string
@@ -46,6 +47,7 @@ func (q *Queries) ConsumeEvents(ctx context.Context, ids []uuid.UUID) ([]Consume
 			&i.TaskID,
 			&i.RunID,
 			&i.Detail,
+			&i.Data,
 			&i.CreatedAt,
 			&i.OwnerID,
 			&i.TaskName,
@@ -61,7 +63,7 @@ func (q *Queries) ConsumeEvents(ctx context.Context, ids []uuid.UUID) ([]Consume
 }
 
 const insertEvent = `-- name: InsertEvent :exec
-INSERT INTO events (type, task_id, run_id, detail) VALUES ($1, $2, $3, $4)
+INSERT INTO events (type, task_id, run_id, detail, data) VALUES ($1, $2, $3, $4, $5)
 `
 
 type InsertEventParams struct {
@@ -69,6 +71,7 @@ type InsertEventParams struct {
 	TaskID uuid.UUID
 	RunID  *uuid.UUID
 	Detail string
+	Data   []byte
 }
 
 func (q *Queries) InsertEvent(ctx context.Context, arg InsertEventParams) error {
@@ -77,6 +80,7 @@ func (q *Queries) InsertEvent(ctx context.Context, arg InsertEventParams) error 
 		arg.TaskID,
 		arg.RunID,
 		arg.Detail,
+		arg.Data,
 	)
 	return err
 }

@@ -22,6 +22,36 @@ type Account struct {
 	Operator           bool
 }
 
+type Approval struct {
+	ID        uuid.UUID
+	OwnerID   uuid.UUID
+	RunID     uuid.UUID
+	SessionID uuid.UUID
+	CallID    string
+	Tool      string
+	Target    string
+	Input     string
+	CanAlways bool
+	Decision  *string
+	DecidedBy *string
+	Reason    *string
+	GrantID   *uuid.UUID
+	CreatedAt time.Time
+	ExpiresAt *time.Time
+	DecidedAt *time.Time
+	Spent     bool
+}
+
+type Grant struct {
+	ID         uuid.UUID
+	OwnerID    uuid.UUID
+	TaskID     uuid.UUID
+	Target     string
+	UseCount   int32
+	CreatedAt  time.Time
+	LastUsedAt *time.Time
+}
+
 type Group struct {
 	ID        uuid.UUID
 	OwnerID   uuid.UUID
@@ -39,6 +69,27 @@ type Handler struct {
 	SeenAt        time.Time
 	Available     bool
 	Settled       bool
+}
+
+type Integration struct {
+	ID        uuid.UUID
+	TenantID  uuid.UUID
+	Kind      string
+	Name      string
+	Disabled  bool
+	Spec      []byte
+	Sealed    []byte
+	CreatedAt time.Time
+}
+
+type Model struct {
+	Name             string
+	Configured       bool
+	IsDefault        bool
+	InputPrice       *float64
+	OutputPrice      *float64
+	CachedInputPrice *float64
+	ContextTokens    *int32
 }
 
 type Node struct {
@@ -60,6 +111,7 @@ type Notification struct {
 	RunID       *uuid.UUID
 	Dismissed   bool
 	CreatedAt   time.Time
+	Data        []byte
 }
 
 type Run struct {
@@ -90,15 +142,20 @@ type Run struct {
 	ErrorDetail     *string
 	Usage           pqtype.NullRawMessage
 	Result          pqtype.NullRawMessage
+	Worked          time.Duration
+	ClaimedAt       *time.Time
 }
 
 type Session struct {
-	ID        uuid.UUID
-	OwnerID   uuid.UUID
-	Name      string
-	Origin    string
-	RunID     *uuid.UUID
-	CreatedAt time.Time
+	ID         uuid.UUID
+	OwnerID    uuid.UUID
+	Name       string
+	Origin     string
+	RunID      *uuid.UUID
+	CreatedAt  time.Time
+	TaskID     uuid.UUID
+	Spec       pqtype.NullRawMessage
+	FilesSaved bool
 }
 
 type SessionEvent struct {
@@ -112,6 +169,7 @@ type SessionEvent struct {
 	Input     string
 	IsError   bool
 	CreatedAt time.Time
+	Reasoning string
 }
 
 type Setting struct {
@@ -122,6 +180,14 @@ type Setting struct {
 	RetentionCount          int32
 	ExecutorLogLevel        string
 	WorkspaceRetentionHours int32
+}
+
+type Skill struct {
+	OwnerID     uuid.UUID
+	Name        string
+	Description string
+	Content     string
+	UpdatedAt   time.Time
 }
 
 type Task struct {
@@ -140,6 +206,7 @@ type Task struct {
 	UpdatedAt      time.Time
 	DeletedAt      *time.Time
 	PrunedThrough  *time.Time
+	ExhaustedUntil *time.Time
 }
 
 type TaskRevision struct {
@@ -169,6 +236,7 @@ type Tenant struct {
 	Name             string
 	EnabledByDefault bool
 	CreatedAt        time.Time
+	ToolPolicy       []byte
 }
 
 type Token struct {

@@ -32,6 +32,15 @@ func (q *Queries) DismissAllNotifications(ctx context.Context, userID uuid.UUID)
 	return err
 }
 
+const dismissApprovalNotification = `-- name: DismissApprovalNotification :exec
+UPDATE notifications SET dismissed = true WHERE user_id = $1 AND NOT dismissed AND data ->> 'approval_id' = $2::text
+`
+
+func (q *Queries) DismissApprovalNotification(ctx context.Context, userID uuid.UUID, approvalID string) error {
+	_, err := q.db.Exec(ctx, dismissApprovalNotification, userID, approvalID)
+	return err
+}
+
 const dismissNotification = `-- name: DismissNotification :execrows
 UPDATE notifications SET dismissed = true WHERE id = $1 AND user_id = $2
 `
@@ -45,10 +54,10 @@ func (q *Queries) DismissNotification(ctx context.Context, iD uuid.UUID, userID 
 }
 
 const insertNotification = `-- name: InsertNotification :exec
-INSERT INTO notifications (user_id, type, title, description, task_id, run_id, created_at)
-SELECT a.id, $1, $2, $3, $4, $5, $6
+INSERT INTO notifications (user_id, type, title, description, task_id, run_id, data, created_at)
+SELECT a.id, $1, $2, $3, $4, $5, $6, $7
 FROM accounts a
-WHERE CASE WHEN $7::boolean THEN a.operator ELSE a.id = $8::uuid END
+WHERE CASE WHEN $8::boolean THEN a.operator ELSE a.id = $9::uuid END
 `
 
 type InsertNotificationParams struct {
@@ -57,6 +66,7 @@ type InsertNotificationParams struct {
 	Description string
 	TaskID      uuid.UUID
 	RunID       *uuid.UUID
+	Data        []byte
 	CreatedAt   time.Time
 	ToOperators bool
 	OwnerID     uuid.UUID
@@ -70,6 +80,7 @@ func (q *Queries) InsertNotification(ctx context.Context, arg InsertNotification
 		arg.Description,
 		arg.TaskID,
 		arg.RunID,
+		arg.Data,
 		arg.CreatedAt,
 		arg.ToOperators,
 		arg.OwnerID,
@@ -78,7 +89,7 @@ func (q *Queries) InsertNotification(ctx context.Context, arg InsertNotification
 }
 
 const listNotifications = `-- name: ListNotifications :many
-SELECT id, user_id, type, title, description, task_id, run_id, dismissed, created_at FROM notifications
+SELECT id, user_id, type, title, description, task_id, run_id, dismissed, created_at, data FROM notifications
 WHERE user_id = $1 AND (created_at, id) < ($2::timestamptz, $3::uuid)
 ORDER BY created_at DESC, id DESC
 LIMIT $4
@@ -115,6 +126,7 @@ func (q *Queries) ListNotifications(ctx context.Context, arg ListNotificationsPa
 			&i.RunID,
 			&i.Dismissed,
 			&i.CreatedAt,
+			&i.Data,
 		); err != nil {
 			return nil, err
 		}

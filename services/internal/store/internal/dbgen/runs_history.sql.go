@@ -33,7 +33,7 @@ func (q *Queries) CountWork(ctx context.Context) (CountWorkRow, error) {
 }
 
 const getRun = `-- name: GetRun :one
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.usage, r.result, v.name AS task_name
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id = $1 AND r.owner_id = ANY($2::uuid[])
 `
@@ -74,13 +74,15 @@ func (q *Queries) GetRun(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) 
 		&i.Run.ErrorDetail,
 		&i.Run.Usage,
 		&i.Run.Result,
+		&i.Run.Worked,
+		&i.Run.ClaimedAt,
 		&i.TaskName,
 	)
 	return i, err
 }
 
 const lastRuns = `-- name: LastRuns :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.usage, r.result, v.name AS task_name
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
     SELECT (SELECT id FROM runs WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' ORDER BY queued_at DESC, id DESC LIMIT 1)
@@ -130,6 +132,8 @@ func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRuns
 			&i.Run.ErrorDetail,
 			&i.Run.Usage,
 			&i.Run.Result,
+			&i.Run.Worked,
+			&i.Run.ClaimedAt,
 			&i.TaskName,
 		); err != nil {
 			return nil, err
@@ -143,9 +147,9 @@ func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRuns
 }
 
 const listRuns = `-- name: ListRuns :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.usage, r.result, v.name AS task_name
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name
 FROM runs r JOIN task_revisions v USING (task_id, revision)
-WHERE r.owner_id = $1
+WHERE r.owner_id = $1 AND r.trigger_source <> 'MESSAGE'
   AND (r.queued_at, r.id) < ($2::timestamptz, $3::uuid)
   AND ($4::uuid IS NULL OR r.task_id = $4)
   AND ($5::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = $5))
@@ -226,6 +230,8 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 			&i.Run.ErrorDetail,
 			&i.Run.Usage,
 			&i.Run.Result,
+			&i.Run.Worked,
+			&i.Run.ClaimedAt,
 			&i.TaskName,
 		); err != nil {
 			return nil, err

@@ -23,12 +23,12 @@ WITH claimable AS (
 )
 UPDATE runs r
 SET status = 'RUNNING', node_id = $1::text, publish_at = NULL, started_at = coalesce(r.started_at, clock_timestamp()),
-    lease_expires_at = clock_timestamp() + $2::interval
+    claimed_at = clock_timestamp(), lease_expires_at = clock_timestamp() + $2::interval
 FROM claimable, tasks t, task_revisions v, accounts a
 WHERE r.id = claimable.id AND a.id = r.owner_id AND t.id = r.task_id AND (v.task_id, v.revision) = (r.task_id, r.revision)
 RETURNING r.id, r.generation, r.task_id, r.owner_id, r.trigger_source, r.scheduled_for, r.attempt, r.started_at,
-          (t.deleted_at IS NOT NULL)::boolean AS task_deleted, (a.operator OR a.role = 'system')::boolean AS privileged,
-          a.effectively_enabled, v.route, v.spec
+          (t.deleted_at IS NOT NULL AND r.trigger_source <> 'MESSAGE')::boolean AS task_deleted, (a.operator OR a.role = 'system')::boolean AS privileged,
+          a.effectively_enabled, r.session_id, r.worked, r.usage, v.route, v.spec
 `
 
 type ClaimRunsParams struct {
@@ -50,6 +50,9 @@ type ClaimRunsRow struct {
 	TaskDeleted        bool
 	Privileged         bool
 	EffectivelyEnabled bool
+	SessionID          *uuid.UUID
+	Worked             time.Duration
+	Usage              pqtype.NullRawMessage
 	Route              string
 	Spec               []byte
 }
@@ -81,6 +84,9 @@ func (q *Queries) ClaimRuns(ctx context.Context, arg ClaimRunsParams) ([]ClaimRu
 			&i.TaskDeleted,
 			&i.Privileged,
 			&i.EffectivelyEnabled,
+			&i.SessionID,
+			&i.Worked,
+			&i.Usage,
 			&i.Route,
 			&i.Spec,
 		); err != nil {
@@ -112,7 +118,7 @@ SET status = o.status, finished_at = clock_timestamp(), lease_expires_at = NULL,
     skip_reason = nullif(o.skip_reason, ''), started_at = CASE WHEN o.skip_reason = '' THEN r.started_at END
 FROM unfinished JOIN outcome o USING (id)
 WHERE r.id = unfinished.id AND r.generation = o.generation
-RETURNING r.id, r.task_id, r.status
+RETURNING r.id, r.task_id, r.status, r.trigger_source, r.session_id, r.error_detail
 `
 
 type FinishRunsParams struct {
@@ -127,9 +133,12 @@ type FinishRunsParams struct {
 }
 
 type FinishRunsRow struct {
-	ID     uuid.UUID
-	TaskID uuid.UUID
-	Status string
+	ID            uuid.UUID
+	TaskID        uuid.UUID
+	Status        string
+	TriggerSource string
+	SessionID     *uuid.UUID
+	ErrorDetail   *string
 }
 
 func (q *Queries) FinishRuns(ctx context.Context, arg FinishRunsParams) ([]FinishRunsRow, error) {
@@ -150,7 +159,14 @@ func (q *Queries) FinishRuns(ctx context.Context, arg FinishRunsParams) ([]Finis
 	var items []FinishRunsRow
 	for rows.Next() {
 		var i FinishRunsRow
-		if err := rows.Scan(&i.ID, &i.TaskID, &i.Status); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.TaskID,
+			&i.Status,
+			&i.TriggerSource,
+			&i.SessionID,
+			&i.ErrorDetail,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -163,7 +179,7 @@ func (q *Queries) FinishRuns(ctx context.Context, arg FinishRunsParams) ([]Finis
 
 const getFailures = `-- name: GetFailures :many
 SELECT r.id, r.task_id, r.revision, r.owner_id, r.trigger_source, r.scheduled_for, r.lane, r.attempt, r.retries,
-       r.error_class, r.error_detail, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
+       r.error_class, r.error_detail, r.session_id, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
        (r.cancel_requested OR t.deleted_at IS NOT NULL)::boolean AS unwanted
 FROM runs r JOIN task_revisions v USING (task_id, revision) JOIN tasks t ON t.id = r.task_id
 WHERE r.id = ANY($1::uuid[])
@@ -182,6 +198,7 @@ type GetFailuresRow struct {
 	Retries       int32
 	ErrorClass    *string
 	ErrorDetail   *string
+	SessionID     *uuid.UUID
 	Route         string
 	Scope         string
 	Retry         []byte
@@ -209,6 +226,7 @@ func (q *Queries) GetFailures(ctx context.Context, ids []uuid.UUID) ([]GetFailur
 			&i.Retries,
 			&i.ErrorClass,
 			&i.ErrorDetail,
+			&i.SessionID,
 			&i.Route,
 			&i.Scope,
 			&i.Retry,
@@ -222,6 +240,17 @@ func (q *Queries) GetFailures(ctx context.Context, ids []uuid.UUID) ([]GetFailur
 		return nil, err
 	}
 	return items, nil
+}
+
+const getRunUsage = `-- name: GetRunUsage :one
+SELECT usage FROM runs WHERE id = $1
+`
+
+func (q *Queries) GetRunUsage(ctx context.Context, id uuid.UUID) (pqtype.NullRawMessage, error) {
+	row := q.db.QueryRow(ctx, getRunUsage, id)
+	var usage pqtype.NullRawMessage
+	err := row.Scan(&usage)
+	return usage, err
 }
 
 const holdClaim = `-- name: HoldClaim :one

@@ -12,22 +12,24 @@ import (
 )
 
 const insertSessionEvents = `-- name: InsertSessionEvents :exec
-INSERT INTO session_events (session_id, seq, role, type, content, call_id, tool, input, is_error)
+INSERT INTO session_events (session_id, seq, role, type, content, call_id, tool, input, is_error, reasoning)
 SELECT $1, unnest($2::integer[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[]),
-       unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), unnest($9::boolean[])
+       unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), unnest($9::boolean[]),
+       unnest($10::text[])
 ON CONFLICT DO NOTHING
 `
 
 type InsertSessionEventsParams struct {
-	SessionID uuid.UUID
-	Seqs      []int32
-	Roles     []string
-	Types     []string
-	Contents  []string
-	CallIds   []string
-	Tools     []string
-	Inputs    []string
-	IsErrors  []bool
+	SessionID  uuid.UUID
+	Seqs       []int32
+	Roles      []string
+	Types      []string
+	Contents   []string
+	CallIds    []string
+	Tools      []string
+	Inputs     []string
+	IsErrors   []bool
+	Reasonings []string
 }
 
 // Writing the same events again, after an answer that was lost, changes nothing.
@@ -42,12 +44,24 @@ func (q *Queries) InsertSessionEvents(ctx context.Context, arg InsertSessionEven
 		arg.Tools,
 		arg.Inputs,
 		arg.IsErrors,
+		arg.Reasonings,
 	)
 	return err
 }
 
+const lastSeq = `-- name: LastSeq :one
+SELECT coalesce(max(seq), 0)::integer FROM session_events WHERE session_id = $1
+`
+
+func (q *Queries) LastSeq(ctx context.Context, sessionID uuid.UUID) (int32, error) {
+	row := q.db.QueryRow(ctx, lastSeq, sessionID)
+	var column_1 int32
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const listSessionEvents = `-- name: ListSessionEvents :many
-SELECT session_id, seq, role, type, content, call_id, tool, input, is_error, created_at FROM session_events WHERE session_id = $1 AND seq > $2 ORDER BY seq LIMIT $3
+SELECT session_id, seq, role, type, content, call_id, tool, input, is_error, created_at, reasoning FROM session_events WHERE session_id = $1 AND seq > $2 ORDER BY seq LIMIT $3
 `
 
 func (q *Queries) ListSessionEvents(ctx context.Context, sessionID uuid.UUID, after int32, pageSize int32) ([]SessionEvent, error) {
@@ -70,6 +84,7 @@ func (q *Queries) ListSessionEvents(ctx context.Context, sessionID uuid.UUID, af
 			&i.Input,
 			&i.IsError,
 			&i.CreatedAt,
+			&i.Reasoning,
 		); err != nil {
 			return nil, err
 		}

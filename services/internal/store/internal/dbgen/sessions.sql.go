@@ -10,10 +10,38 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/sqlc-dev/pqtype"
 )
 
+const deleteSession = `-- name: DeleteSession :exec
+WITH turns AS (DELETE FROM runs WHERE session_id = $1::uuid)
+DELETE FROM sessions WHERE sessions.id = $1::uuid
+`
+
+func (q *Queries) DeleteSession(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, deleteSession, id)
+	return err
+}
+
+const findRevision = `-- name: FindRevision :one
+SELECT coalesce(max(revision) FILTER (WHERE spec = $1), 0)::integer AS same, coalesce(max(revision), 0)::integer AS latest
+FROM task_revisions WHERE task_id = $2
+`
+
+type FindRevisionRow struct {
+	Same   int32
+	Latest int32
+}
+
+func (q *Queries) FindRevision(ctx context.Context, spec []byte, taskID uuid.UUID) (FindRevisionRow, error) {
+	row := q.db.QueryRow(ctx, findRevision, spec, taskID)
+	var i FindRevisionRow
+	err := row.Scan(&i.Same, &i.Latest)
+	return i, err
+}
+
 const getSession = `-- name: GetSession :one
-SELECT id, owner_id, name, origin, run_id, created_at FROM sessions WHERE id = $1 AND owner_id = ANY($2::uuid[])
+SELECT id, owner_id, name, origin, run_id, created_at, task_id, spec, files_saved FROM sessions WHERE id = $1 AND owner_id = ANY($2::uuid[])
 `
 
 func (q *Queries) GetSession(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) (Session, error) {
@@ -26,12 +54,15 @@ func (q *Queries) GetSession(ctx context.Context, iD uuid.UUID, owners []uuid.UU
 		&i.Origin,
 		&i.RunID,
 		&i.CreatedAt,
+		&i.TaskID,
+		&i.Spec,
+		&i.FilesSaved,
 	)
 	return i, err
 }
 
 const insertSession = `-- name: InsertSession :exec
-INSERT INTO sessions (id, owner_id, name, origin, run_id) VALUES ($1, $2, $3, $4, $5)
+INSERT INTO sessions (id, owner_id, name, origin, run_id, task_id, spec) VALUES ($1, $2, $3, $4, $5, $6, $7)
 `
 
 type InsertSessionParams struct {
@@ -40,6 +71,8 @@ type InsertSessionParams struct {
 	Name    string
 	Origin  string
 	RunID   *uuid.UUID
+	TaskID  uuid.UUID
+	Spec    pqtype.NullRawMessage
 }
 
 func (q *Queries) InsertSession(ctx context.Context, arg InsertSessionParams) error {
@@ -49,12 +82,55 @@ func (q *Queries) InsertSession(ctx context.Context, arg InsertSessionParams) er
 		arg.Name,
 		arg.Origin,
 		arg.RunID,
+		arg.TaskID,
+		arg.Spec,
 	)
 	return err
 }
 
+const insertTurnsTask = `-- name: InsertTurnsTask :exec
+INSERT INTO tasks (id, tenant_id, owner_id, revision, deleted_at) VALUES ($1, $2, $1, 0, now()) ON CONFLICT DO NOTHING
+`
+
+// A user's turns are runs of one task that has the user's own ID. It is born deleted, which hides it and keeps it off the schedule.
+func (q *Queries) InsertTurnsTask(ctx context.Context, ownerID uuid.UUID, tenantID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, insertTurnsTask, ownerID, tenantID)
+	return err
+}
+
+const latestTurns = `-- name: LatestTurns :many
+SELECT DISTINCT ON (session_id) session_id::uuid AS session_id, id, status
+FROM runs WHERE session_id = ANY($1::uuid[]) ORDER BY session_id, queued_at DESC, id DESC
+`
+
+type LatestTurnsRow struct {
+	SessionID uuid.UUID
+	ID        uuid.UUID
+	Status    string
+}
+
+func (q *Queries) LatestTurns(ctx context.Context, ids []uuid.UUID) ([]LatestTurnsRow, error) {
+	rows, err := q.db.Query(ctx, latestTurns, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LatestTurnsRow
+	for rows.Next() {
+		var i LatestTurnsRow
+		if err := rows.Scan(&i.SessionID, &i.ID, &i.Status); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listSessions = `-- name: ListSessions :many
-SELECT id, owner_id, name, origin, run_id, created_at FROM sessions
+SELECT id, owner_id, name, origin, run_id, created_at, task_id, spec, files_saved FROM sessions
 WHERE owner_id = $1 AND ($2::text = '' OR origin = $2)
   AND (created_at, id) < ($3::timestamptz, $4::uuid)
 ORDER BY created_at DESC, id DESC
@@ -91,6 +167,9 @@ func (q *Queries) ListSessions(ctx context.Context, arg ListSessionsParams) ([]S
 			&i.Origin,
 			&i.RunID,
 			&i.CreatedAt,
+			&i.TaskID,
+			&i.Spec,
+			&i.FilesSaved,
 		); err != nil {
 			return nil, err
 		}
@@ -100,4 +179,85 @@ func (q *Queries) ListSessions(ctx context.Context, arg ListSessionsParams) ([]S
 		return nil, err
 	}
 	return items, nil
+}
+
+const lockSession = `-- name: LockSession :one
+SELECT id, owner_id, name, origin, run_id, created_at, task_id, spec, files_saved FROM sessions WHERE id = $1 AND owner_id = $2 FOR NO KEY UPDATE
+`
+
+// Whoever starts a turn holds this lock.
+func (q *Queries) LockSession(ctx context.Context, iD uuid.UUID, ownerID uuid.UUID) (Session, error) {
+	row := q.db.QueryRow(ctx, lockSession, iD, ownerID)
+	var i Session
+	err := row.Scan(
+		&i.ID,
+		&i.OwnerID,
+		&i.Name,
+		&i.Origin,
+		&i.RunID,
+		&i.CreatedAt,
+		&i.TaskID,
+		&i.Spec,
+		&i.FilesSaved,
+	)
+	return i, err
+}
+
+const previousRun = `-- name: PreviousRun :one
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name
+FROM runs r JOIN task_revisions v USING (task_id, revision)
+WHERE r.task_id = $1 AND r.status IN ('SUCCEEDED', 'FAILED', 'CANCELLED') AND r.started_at IS NOT NULL
+ORDER BY r.queued_at DESC, r.id DESC LIMIT 1
+`
+
+type PreviousRunRow struct {
+	Run      Run
+	TaskName string
+}
+
+func (q *Queries) PreviousRun(ctx context.Context, taskID uuid.UUID) (PreviousRunRow, error) {
+	row := q.db.QueryRow(ctx, previousRun, taskID)
+	var i PreviousRunRow
+	err := row.Scan(
+		&i.Run.ID,
+		&i.Run.TaskID,
+		&i.Run.Revision,
+		&i.Run.OwnerID,
+		&i.Run.Status,
+		&i.Run.TriggerSource,
+		&i.Run.ScheduledFor,
+		&i.Run.SlotCount,
+		&i.Run.Lane,
+		&i.Run.Attempt,
+		&i.Run.Retries,
+		&i.Run.NodeID,
+		&i.Run.QueuedAt,
+		&i.Run.ReadyAt,
+		&i.Run.PublishAt,
+		&i.Run.Generation,
+		&i.Run.StartedAt,
+		&i.Run.LeaseExpiresAt,
+		&i.Run.CancelRequested,
+		&i.Run.FinishedAt,
+		&i.Run.SessionID,
+		&i.Run.Summary,
+		&i.Run.SkipReason,
+		&i.Run.ErrorClass,
+		&i.Run.ErrorDetail,
+		&i.Run.Usage,
+		&i.Run.Result,
+		&i.Run.Worked,
+		&i.Run.ClaimedAt,
+		&i.TaskName,
+	)
+	return i, err
+}
+
+const setRevision = `-- name: SetRevision :exec
+UPDATE tasks SET revision = $1 WHERE id = $2
+`
+
+func (q *Queries) SetRevision(ctx context.Context, revision int32, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, setRevision, revision, iD)
+	return err
 }

@@ -104,7 +104,7 @@ func (q *Queries) ExtendFailureStreak(ctx context.Context, id uuid.UUID) (Extend
 }
 
 const getDueTasks = `-- name: GetDueTasks :many
-SELECT t.id, t.owner_id, t.revision, t.next_run_at, t.execution_count, a.effectively_enabled,
+SELECT t.id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, a.effectively_enabled,
        v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight,
        v.max_executions, v.catch_up, v.catch_up_window, v.jitter
 FROM tasks t
@@ -119,6 +119,7 @@ type GetDueTasksRow struct {
 	Revision           int32
 	NextRunAt          *time.Time
 	ExecutionCount     int32
+	ExhaustedUntil     *time.Time
 	EffectivelyEnabled bool
 	Route              string
 	Cron               string
@@ -150,6 +151,7 @@ func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTas
 			&i.Revision,
 			&i.NextRunAt,
 			&i.ExecutionCount,
+			&i.ExhaustedUntil,
 			&i.EffectivelyEnabled,
 			&i.Route,
 			&i.Cron,
@@ -176,7 +178,7 @@ func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTas
 }
 
 const getTask = `-- name: GetTask :one
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND t.deleted_at IS NULL
 `
@@ -205,6 +207,7 @@ func (q *Queries) GetTask(ctx context.Context, iD uuid.UUID, owners []uuid.UUID)
 		&i.Task.UpdatedAt,
 		&i.Task.DeletedAt,
 		&i.Task.PrunedThrough,
+		&i.Task.ExhaustedUntil,
 		&i.TaskRevision.TaskID,
 		&i.TaskRevision.Revision,
 		&i.TaskRevision.CreatedAt,
@@ -304,7 +307,7 @@ func (q *Queries) InsertTask(ctx context.Context, arg InsertTaskParams) error {
 }
 
 const listTasks = `-- name: ListTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = $1 AND t.deleted_at IS NULL
   AND (t.created_at, t.id) < ($2::timestamptz, $3::uuid)
@@ -369,6 +372,7 @@ func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTas
 			&i.Task.UpdatedAt,
 			&i.Task.DeletedAt,
 			&i.Task.PrunedThrough,
+			&i.Task.ExhaustedUntil,
 			&i.TaskRevision.TaskID,
 			&i.TaskRevision.Revision,
 			&i.TaskRevision.CreatedAt,

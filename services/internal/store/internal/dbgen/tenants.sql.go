@@ -12,8 +12,25 @@ import (
 	"github.com/google/uuid"
 )
 
+const getOwnersTenant = `-- name: GetOwnersTenant :one
+SELECT n.id, n.name, n.enabled_by_default, n.created_at, n.tool_policy FROM tenants n JOIN users u ON u.tenant_id = n.id WHERE u.id = $1
+`
+
+func (q *Queries) GetOwnersTenant(ctx context.Context, ownerID uuid.UUID) (Tenant, error) {
+	row := q.db.QueryRow(ctx, getOwnersTenant, ownerID)
+	var i Tenant
+	err := row.Scan(
+		&i.ID,
+		&i.Name,
+		&i.EnabledByDefault,
+		&i.CreatedAt,
+		&i.ToolPolicy,
+	)
+	return i, err
+}
+
 const insertTenant = `-- name: InsertTenant :one
-INSERT INTO tenants (id, name) VALUES ($1, $2) RETURNING id, name, enabled_by_default, created_at
+INSERT INTO tenants (id, name) VALUES ($1, $2) RETURNING id, name, enabled_by_default, created_at, tool_policy
 `
 
 func (q *Queries) InsertTenant(ctx context.Context, iD uuid.UUID, name string) (Tenant, error) {
@@ -24,12 +41,13 @@ func (q *Queries) InsertTenant(ctx context.Context, iD uuid.UUID, name string) (
 		&i.Name,
 		&i.EnabledByDefault,
 		&i.CreatedAt,
+		&i.ToolPolicy,
 	)
 	return i, err
 }
 
 const listTenants = `-- name: ListTenants :many
-SELECT id, name, enabled_by_default, created_at FROM tenants
+SELECT id, name, enabled_by_default, created_at, tool_policy FROM tenants
 WHERE ($1::boolean OR id = $2) AND (created_at, id) < ($3::timestamptz, $4::uuid)
 ORDER BY created_at DESC, id DESC
 LIMIT $5
@@ -63,6 +81,7 @@ func (q *Queries) ListTenants(ctx context.Context, arg ListTenantsParams) ([]Ten
 			&i.Name,
 			&i.EnabledByDefault,
 			&i.CreatedAt,
+			&i.ToolPolicy,
 		); err != nil {
 			return nil, err
 		}
@@ -75,7 +94,7 @@ func (q *Queries) ListTenants(ctx context.Context, arg ListTenantsParams) ([]Ten
 }
 
 const lockTenant = `-- name: LockTenant :one
-SELECT id, name, enabled_by_default, created_at FROM tenants WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, name, enabled_by_default, created_at, tool_policy FROM tenants WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockTenant(ctx context.Context, id uuid.UUID) (Tenant, error) {
@@ -86,15 +105,28 @@ func (q *Queries) LockTenant(ctx context.Context, id uuid.UUID) (Tenant, error) 
 		&i.Name,
 		&i.EnabledByDefault,
 		&i.CreatedAt,
+		&i.ToolPolicy,
 	)
 	return i, err
 }
 
 const updateTenant = `-- name: UpdateTenant :exec
-UPDATE tenants SET name = $1, enabled_by_default = $2 WHERE id = $3
+UPDATE tenants SET name = $1, enabled_by_default = $2, tool_policy = $3 WHERE id = $4
 `
 
-func (q *Queries) UpdateTenant(ctx context.Context, name string, enabledByDefault bool, iD uuid.UUID) error {
-	_, err := q.db.Exec(ctx, updateTenant, name, enabledByDefault, iD)
+type UpdateTenantParams struct {
+	Name             string
+	EnabledByDefault bool
+	ToolPolicy       []byte
+	ID               uuid.UUID
+}
+
+func (q *Queries) UpdateTenant(ctx context.Context, arg UpdateTenantParams) error {
+	_, err := q.db.Exec(ctx, updateTenant,
+		arg.Name,
+		arg.EnabledByDefault,
+		arg.ToolPolicy,
+		arg.ID,
+	)
 	return err
 }

@@ -1,0 +1,23 @@
+-- name: InsertIntegration :one
+INSERT INTO integrations (id, tenant_id, kind, name, disabled, spec, sealed)
+SELECT @id, @tenant_id, @kind, @name, @disabled, @spec, @sealed
+WHERE (SELECT count(*) FROM integrations i WHERE i.tenant_id = @tenant_id) < @most::integer
+RETURNING *;
+
+-- name: LockIntegration :one
+SELECT * FROM integrations WHERE id = @id AND tenant_id = @tenant_id FOR UPDATE;
+
+-- name: UpdateIntegration :one
+UPDATE integrations SET disabled = @disabled, spec = @spec, sealed = @sealed WHERE id = @id RETURNING *;
+
+-- name: DeleteIntegration :exec
+DELETE FROM integrations WHERE id = @id;
+
+-- name: ListIntegrations :many
+SELECT * FROM integrations
+WHERE tenant_id = @tenant_id AND @kind::text IN ('', kind) AND (created_at, id) < (@before::timestamptz, @before_id::uuid)
+ORDER BY created_at DESC, id DESC
+LIMIT @page_size;
+
+-- name: EnabledIntegrations :many
+SELECT * FROM integrations WHERE tenant_id = @tenant_id AND NOT disabled ORDER BY kind, name;

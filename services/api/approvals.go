@@ -1,0 +1,84 @@
+package api
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+const maxReasonBytes = 2000
+
+type approvalService struct {
+	pb.UnimplementedApprovalServiceServer
+	store *store.Store
+}
+
+// filterID reads an ID that narrows a list, if one is given.
+func filterID(field, text string) (*uuid.UUID, error) {
+	if text == "" {
+		return nil, nil
+	}
+	id, err := uuid.Parse(text)
+	if err != nil {
+		return nil, fault.Invalid(field, "is not an ID")
+	}
+	return &id, nil
+}
+
+func (s *approvalService) ListApprovals(ctx context.Context, req *pb.ListApprovalsRequest) (*pb.ListApprovalsResponse, error) {
+	page, pageErr := store.NewPage(req.Limit, req.Cursor)
+	session, sessionErr := filterID("session_id", req.SessionId)
+	grant, grantErr := filterID("grant_id", req.GrantId)
+	if err := fault.First(pageErr, sessionErr, grantErr, fault.OneOf("status", &req.Status, vocab.Pending, vocab.Pending, "ALL")); err != nil {
+		return nil, err
+	}
+	return s.store.ListApprovals(ctx, rpc.Caller(ctx), store.ApprovalFilter{Pending: req.Status == vocab.Pending, SessionID: session, GrantID: grant}, page)
+}
+
+func (s *approvalService) GetApproval(ctx context.Context, req *pb.GetApprovalRequest) (*pb.Approval, error) {
+	id, err := rpc.ID("approval", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.GetApproval(ctx, rpc.Caller(ctx), id)
+}
+
+func (s *approvalService) DecideApproval(ctx context.Context, req *pb.DecideApprovalRequest) (*pb.Approval, error) {
+	who := rpc.Caller(ctx)
+	id, err := rpc.ID("approval", req.Id)
+	err = fault.First(err, permitNewWork(who),
+		fault.OneOf("decision", &req.Decision, "", vocab.Approved, vocab.Rejected), fault.MaxBytes("reason", req.Reason, maxReasonBytes))
+	switch {
+	case err != nil:
+		return nil, err
+	case req.Decision == "":
+		return nil, fault.Invalid("decision", "must be APPROVED or REJECTED")
+	case req.Always && req.Decision == vocab.Rejected:
+		return nil, fault.Invalid("always", "goes with APPROVED only: to refuse for good, set the target to DENY in the task's tool_policy")
+	}
+	return s.store.Decide(ctx, who, id, store.Decision{Verdict: req.Decision, Always: req.Always, Reason: req.Reason})
+}
+
+func (s *approvalService) ListGrants(ctx context.Context, req *pb.ListGrantsRequest) (*pb.ListGrantsResponse, error) {
+	page, pageErr := store.NewPage(req.Limit, req.Cursor)
+	task, taskErr := filterID("task_id", req.TaskId)
+	if err := fault.First(pageErr, taskErr); err != nil {
+		return nil, err
+	}
+	return s.store.ListGrants(ctx, rpc.Caller(ctx), task, page)
+}
+
+func (s *approvalService) RevokeGrant(ctx context.Context, req *pb.RevokeGrantRequest) (*emptypb.Empty, error) {
+	id, err := rpc.ID("grant", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return &emptypb.Empty{}, s.store.RevokeGrant(ctx, rpc.Caller(ctx), id)
+}

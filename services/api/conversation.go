@@ -1,0 +1,71 @@
+package api
+
+import (
+	"cmp"
+	"context"
+
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+func (s *sessionService) CreateSession(ctx context.Context, req *pb.CreateSessionRequest) (*pb.Session, error) {
+	who := rpc.Caller(ctx)
+	if budget := req.Budget; budget != nil && cmp.Or(budget.DailyUsd, budget.MonthlyUsd) != nil {
+		return nil, fault.Invalid("budget", "a session has limits for each turn only, not by day or month")
+	}
+	spec, err := taskspec.ForTurn(&pb.Task{
+		Timezone: cmp.Or(req.Timezone, s.defaultZone), Model: req.Model, AgentId: req.AgentId, ToolPolicy: req.ToolPolicy, Budget: req.Budget,
+	})
+	name := cmp.Or(req.Name, text.Summary(req.Content))
+	nameErr := fault.Name("name", &name)
+	if nameErr != nil && req.Name == "" {
+		name, nameErr = "New session", nil
+	}
+	if err := fault.First(permitNewWork(who), nameErr, err); err != nil {
+		return nil, err
+	}
+	if req.Content != "" {
+		if err := fault.Required("content", req.Content, taskspec.MaxPromptBytes); err != nil {
+			return nil, err
+		}
+	}
+	return s.store.CreateSession(ctx, who, name, spec, req.Content)
+}
+
+func (s *sessionService) DeleteSession(ctx context.Context, req *pb.DeleteSessionRequest) (*emptypb.Empty, error) {
+	id, err := rpc.ID("session", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return &emptypb.Empty{}, s.store.DeleteSession(ctx, rpc.Caller(ctx), id)
+}
+
+func (s *sessionService) SendMessage(ctx context.Context, req *pb.SendMessageRequest) (*pb.SendMessageResponse, error) {
+	who := rpc.Caller(ctx)
+	id, err := rpc.ID("session", req.SessionId)
+	if err := fault.First(err, permitNewWork(who), fault.Required("content", req.Content, taskspec.MaxPromptBytes)); err != nil {
+		return nil, err
+	}
+	return s.store.SendMessage(ctx, who, id, req.Content)
+}
+
+func (s *sessionService) ListFiles(ctx context.Context, req *pb.ListFilesRequest) (*pb.ListFilesResponse, error) {
+	id, err := rpc.ID("session", req.SessionId)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.ListFiles(ctx, rpc.Caller(ctx), id)
+}
+
+func (s *sessionService) GetFile(ctx context.Context, req *pb.GetFileRequest) (*pb.File, error) {
+	id, err := rpc.ID("session", req.SessionId)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.GetFile(ctx, rpc.Caller(ctx), id, req.Path)
+}

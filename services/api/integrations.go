@@ -1,0 +1,88 @@
+package api
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/patch"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
+)
+
+type integrationService struct {
+	pb.UnimplementedIntegrationServiceServer
+	store *store.Store
+	vault vault.Vault
+}
+
+func (s *integrationService) CreateIntegration(ctx context.Context, req *pb.CreateIntegrationRequest) (*pb.Integration, error) {
+	who, err := rpc.Admin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkIntegration(who, req.Integration); err != nil {
+		return nil, err
+	}
+	return s.store.CreateIntegration(ctx, s.vault, who.TenantID, req.Integration)
+}
+
+func (s *integrationService) ListIntegrations(ctx context.Context, req *pb.ListIntegrationsRequest) (*pb.ListIntegrationsResponse, error) {
+	who := rpc.Caller(ctx)
+	page, err := store.NewPage(req.Limit, req.Cursor)
+	if err := fault.First(err, fault.OneOf("kind", &req.Kind, "", vocab.IntegrationApp, vocab.IntegrationMCP, vocab.IntegrationAgent)); err != nil {
+		return nil, err
+	}
+	list, err := s.store.ListIntegrations(ctx, who.TenantID, req.Kind, page)
+	if err == nil && !who.Admin {
+		for i, whole := range list.Items {
+			list.Items[i] = &pb.Integration{
+				Id: whole.Id, Kind: whole.Kind, Name: whole.Name, Description: whole.Description, Disabled: whole.Disabled, CreatedAt: whole.CreatedAt,
+			}
+		}
+	}
+	return list, err
+}
+
+func (s *integrationService) UpdateIntegration(ctx context.Context, req *pb.UpdateIntegrationRequest) (*pb.Integration, error) {
+	who, err := rpc.Admin(ctx)
+	id, idErr := rpc.ID("integration", req.Id)
+	if err := fault.First(err, idErr); err != nil {
+		return nil, err
+	}
+	changes := req.Integration
+	paths := patch.Paths(changes, req.UpdateMask)
+	// An answer that is sent back has the secrets empty, and says that they are there.
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		return path == "credential" && changes.GetCredential() == "" && changes.GetHasCredential() ||
+			path == "env" && len(changes.GetEnv()) == 0 && len(changes.GetEnvNames()) > 0
+	})
+	return s.store.UpdateIntegration(ctx, s.vault, who.TenantID, id, func(integration *pb.Integration) error {
+		before := proto.CloneOf(integration)
+		switch err := patch.Apply(integration, changes, paths); {
+		case err != nil:
+			return err
+		case !strings.EqualFold(integration.Kind, before.Kind) || integration.Name != before.Name:
+			return fault.Invalid("", "kind and name cannot change, because policies and grants name them")
+		case integration.Url != before.Url && before.Credential != "" && !slices.Contains(paths, "credential"):
+			return fault.Invalid("credential", "must be given again with a new url, which would otherwise be sent the old one")
+		}
+		return checkIntegration(who, integration)
+	})
+}
+
+func (s *integrationService) DeleteIntegration(ctx context.Context, req *pb.DeleteIntegrationRequest) (*emptypb.Empty, error) {
+	who, err := rpc.Admin(ctx)
+	id, idErr := rpc.ID("integration", req.Id)
+	if err := fault.First(err, idErr); err != nil {
+		return nil, err
+	}
+	return &emptypb.Empty{}, s.store.DeleteIntegration(ctx, who.TenantID, id)
+}

@@ -1,0 +1,114 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/model"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+// ourNames tells a tool that was withheld, whose call counts as refused, from one that the model made up.
+var ourNames = regexp.MustCompile(`^(shell|read_file|write_file|(app|mcp)_.+)$`)
+
+func callEntries(reply model.Reply) (entries []store.Entry) {
+	for _, call := range reply.Calls {
+		entries = append(entries, store.Entry{Message: &pb.Message{
+			Role: vocab.FromAssistant, Type: vocab.MessageToolCall, ToolCall: &pb.ToolCall{Id: call.ID, Name: call.Name, Input: call.Input},
+		}})
+	}
+	if len(entries) > 0 {
+		entries[0].Reasoning = reply.Reasoning
+	}
+	return entries
+}
+
+// makeCalls makes, in order, the calls of this turn that have no result yet. It stops at one that ends the turn or must wait.
+func (l *loop) makeCalls(ctx context.Context) (*store.Outcome, error) {
+	for _, call := range unanswered(l.Current()) {
+		if call.Name == tool.Finish.Name {
+			if outcome, err := l.finish(call); outcome != nil || err != nil {
+				return outcome, err
+			}
+			continue
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if wait, err := l.makeCall(ctx, call); wait != nil || err != nil {
+			return wait, err
+		}
+	}
+	return nil, nil
+}
+
+func (l *loop) makeCall(ctx context.Context, call *pb.ToolCall) (wait *store.Outcome, err error) {
+	input, prepared, err := l.prepare(call)
+	if err != nil {
+		return nil, l.answer(call, "", err)
+	}
+	verdict, err := l.Gate(ctx, call.Id, call.Name, prepared.Target, input)
+	if err != nil || verdict.Wait != nil {
+		return verdict.Wait, err
+	}
+	if verdict.Refusal != "" {
+		return nil, l.answer(call, "", errors.New(verdict.Refusal))
+	}
+	output, err := prepared.Run(ctx)
+	if errors.Is(err, tool.ErrSandbox) {
+		return nil, err
+	}
+	return nil, l.answer(call, output, err)
+}
+
+func (l *loop) prepare(call *pb.ToolCall) (input string, prepared tool.Call, err error) {
+	i := slices.IndexFunc(l.tools, func(t tool.Tool) bool { return t.Name == call.Name })
+	if i < 0 && ourNames.MatchString(call.Name) {
+		return "", tool.Call{}, errors.New(turn.Withheld(call.Name))
+	} else if i < 0 {
+		return "", tool.Call{}, fmt.Errorf("there is no tool named %.100q", call.Name)
+	}
+	if input, err = turn.Canonical(call.Input); err == nil {
+		prepared, err = l.tools[i].Prepare([]byte(input))
+	}
+	return input, prepared, err
+}
+
+func (l *loop) answer(call *pb.ToolCall, output string, failure error) error {
+	if failure != nil {
+		output = strings.TrimLeft(strings.TrimRight(output, "\n")+"\n"+failure.Error(), "\n")
+	}
+	return l.Record(store.Entry{Message: &pb.Message{
+		Role: vocab.FromTool, Type: vocab.MessageToolResult, ToolCall: &pb.ToolCall{Id: call.Id, Name: call.Name},
+		Content: text.Clip(text.Clean(output), tool.MaxResultBytes), IsError: failure != nil,
+	}})
+}
+
+// finish returns the turn's outcome, unless the report has to be made again.
+func (l *loop) finish(call *pb.ToolCall) (*store.Outcome, error) {
+	entries := l.Current()
+	report, err := tool.ReadReport([]byte(call.Input))
+	// A report that came with other calls was written before their results were known.
+	if last := entries[len(entries)-1]; err == nil && report.Outcome != vocab.OutcomeBlocked {
+		switch {
+		case len(unanswered(entries)) > 1:
+			err = fmt.Errorf("%s must be the last call", call.Name)
+		case last.Type != vocab.MessageToolCall && slices.ContainsFunc(lastResults(entries), func(e store.Entry) bool { return e.IsError }):
+			err = errors.New("a call that came with this one failed: read its result, and then report")
+		}
+	}
+	if err != nil {
+		return nil, l.answer(call, "", err)
+	}
+	outcome := turn.Judge(report.Outcome, report.Summary, refusedLast(entries))
+	return &outcome, l.answer(call, "Reported.", nil)
+}

@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/belfry-scheduler/belfry/services/executor/internal/model"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+const (
+	// bytesPerToken errs low, which makes a conversation look longer than it is.
+	bytesPerToken = 3
+	// stubBytes is what is left of an old tool result.
+	stubBytes = 200
+)
+
+// room returns how many bytes of conversation fit beside the rest of a request, with a quarter of the context left for the reply.
+func room(contextTokens int, request model.Request) int {
+	return contextTokens*3/4*bytesPerToken - overhead(request)
+}
+
+func overhead(request model.Request) int {
+	n := len(request.System)
+	for _, t := range request.Tools {
+		n += len(t.Name) + len(t.Description) + len(t.Schema)
+	}
+	return n
+}
+
+func size(messages []model.Message) (n int) {
+	for _, m := range messages {
+		n += len(m.Text) + len(m.Reasoning)
+		for _, call := range m.Calls {
+			n += len(call.Name) + len(call.Input)
+		}
+	}
+	return n
+}
+
+// fit shortens a conversation to about limit bytes. It gives up, in this order
+// and the oldest first: the bulk of old tool results, old exchanges, and the middle of
+// the latest results. It never cuts the opening prompt or the latest message to the agent.
+func fit(whole []model.Message, limit int) []model.Message {
+	over := size(whole) - limit
+	if over <= 0 {
+		return whole
+	}
+	messages := slices.Clone(whole)
+	latest := len(messages) - 1
+	for latest > 0 && messages[latest].Role != model.Assistant {
+		latest--
+	}
+	for i := 0; i < latest && over > 0; i++ {
+		over -= clip(&messages[i], stubBytes)
+	}
+	messages, over = dropOldest(messages, latest, over)
+	for i := 0; i < len(messages) && over > 0; i++ {
+		over -= clip(&messages[i], max(stubBytes, len(messages[i].Text)-over-stubBytes))
+	}
+	return messages
+}
+
+// clip cuts a tool's result to about keep bytes, and returns how many that saved.
+func clip(m *model.Message, keep int) int {
+	clipped := text.Clip(m.Text, keep)
+	saved := len(m.Text) - len(clipped)
+	if m.Role != model.ToolResult || saved <= 0 {
+		return 0
+	}
+	m.Text = clipped
+	return saved
+}
+
+// dropOldest drops messages before end until nothing is over. A reply goes with its results, and what people
+// and Belfry said goes last: the first and the latest two of those, which are the request and its notice, never.
+func dropOldest(messages []model.Message, end, over int) ([]model.Message, int) {
+	var said []int
+	for i, m := range messages {
+		if m.Role == model.User {
+			said = append(said, i)
+		}
+	}
+	pinned := said[max(0, len(said)-2):]
+	kept, dropped, dropping := messages[:1:1], 0, false
+	for i, m := range messages[1:] {
+		if m.Role != model.ToolResult {
+			dropping = over > 0 && i+1 < end && !slices.Contains(pinned, i+1)
+		}
+		if dropping {
+			dropped, over = dropped+1, over-size([]model.Message{m})
+		} else {
+			kept = append(kept, m)
+		}
+	}
+	if dropped == 0 {
+		return messages, over
+	}
+	gap := model.Message{Role: model.User, Text: fmt.Sprintf("[%d earlier messages are left out here, to fit your context.]", dropped)}
+	return slices.Insert(kept, 1, gap), over + len(gap.Text)
+}

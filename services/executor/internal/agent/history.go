@@ -1,0 +1,107 @@
+package agent
+
+import (
+	"slices"
+	"strings"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/model"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+const noResult = "The turn ended before this call had a result. It may or may not have been made."
+
+// history returns a transcript as a conversation that a model accepts, in which every call has its result.
+func history(entries []store.Entry) []model.Message {
+	var h conversation
+	for _, e := range entries {
+		switch {
+		case e.Type == vocab.MessageRetry:
+			h.text.Reset()
+		case e.Type == vocab.MessageToolCall:
+			h.calls = append(h.calls, model.ToolCall{ID: e.ToolCall.GetId(), Name: e.ToolCall.GetName(), Input: e.ToolCall.GetInput()})
+			h.reasoning += e.Reasoning
+		case e.Type == vocab.MessageToolResult:
+			h.endReply()
+			h.answer(e.ToolCall.GetId(), e.Content, e.IsError)
+		case e.Type == vocab.MessageText && e.Role == vocab.FromAssistant:
+			h.text.WriteString(e.Content)
+		case e.Type == vocab.MessageText || e.Type == vocab.MessageNotice:
+			h.endReply()
+			h.add(model.Message{Role: model.User, Text: e.Content})
+		}
+	}
+	h.endReply()
+	h.closeCalls()
+	return h.messages
+}
+
+type conversation struct {
+	messages []model.Message
+	// These are the parts of the reply that is being read.
+	text      strings.Builder
+	calls     []model.ToolCall
+	reasoning string
+	// open are the calls of the last reply that have no result yet.
+	open []model.ToolCall
+}
+
+func (h *conversation) endReply() {
+	if strings.TrimSpace(h.text.String()) != "" || len(h.calls) > 0 {
+		h.add(model.Message{Role: model.Assistant, Text: h.text.String(), Calls: h.calls, Reasoning: h.reasoning})
+	}
+	h.text.Reset()
+	h.calls, h.reasoning = nil, ""
+}
+
+func (h *conversation) add(message model.Message) {
+	h.closeCalls()
+	h.messages, h.open = append(h.messages, message), slices.Clone(message.Calls)
+}
+
+func (h *conversation) answer(id, result string, failed bool) {
+	if i := slices.IndexFunc(h.open, func(call model.ToolCall) bool { return call.ID == id }); i >= 0 {
+		h.messages = append(h.messages, model.Message{Role: model.ToolResult, CallID: id, Text: result, IsError: failed})
+		h.open = slices.Delete(h.open, i, i+1)
+	}
+}
+
+func (h *conversation) closeCalls() {
+	for len(h.open) > 0 {
+		h.answer(h.open[0].ID, noResult, true)
+	}
+}
+
+// unanswered returns the calls that have no result, in order.
+func unanswered(entries []store.Entry) (calls []*pb.ToolCall) {
+	for _, e := range entries {
+		switch e.Type {
+		case vocab.MessageToolCall:
+			calls = append(calls, e.ToolCall)
+		case vocab.MessageToolResult:
+			calls = slices.DeleteFunc(calls, func(call *pb.ToolCall) bool { return call.Id == e.ToolCall.GetId() })
+		}
+	}
+	return calls
+}
+
+// lastResults returns the results so far of the latest calls that have any, reports aside.
+func lastResults(entries []store.Entry) (results []store.Entry) {
+	for _, e := range slices.Backward(entries) {
+		switch {
+		case e.Type == vocab.MessageToolResult && e.ToolCall.GetName() != tool.Finish.Name:
+			results = append(results, e)
+		case e.Type == vocab.MessageToolCall && results != nil:
+			return results
+		}
+	}
+	return results
+}
+
+// refusedLast reports whether one of the last calls that the agent made together was denied or rejected.
+func refusedLast(entries []store.Entry) bool {
+	return slices.ContainsFunc(lastResults(entries), turn.Refused)
+}

@@ -1,0 +1,64 @@
+package turn
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/schedule"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+func skillPath(skill *pb.Skill) string { return skillsFolder + "/" + skill.Name + ".md" }
+
+// guide returns the AGENTS.md of a turn. Previous may be nil.
+func guide(job runner.Job, session *store.Turn, previous *pb.Run, skills []*pb.Skill) string {
+	zone, err := schedule.LoadZone(job.Task.Timezone)
+	if err != nil {
+		zone = time.UTC
+	}
+	local := func(at time.Time) string { return at.In(zone).Format("Monday 2 January 2006, 15:04:05 MST") }
+	var g strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&g, format+"\n", args...) }
+
+	if job.Trigger == vocab.TriggerMessage {
+		line("# Conversation: %s\n\nA person is talking with you, and reads your answer.\n", session.Name)
+	} else {
+		line("# Scheduled task: %s\n\nNobody is watching, and nobody can answer a question. Do the work, and then give the result, the most important thing first. If you could not do it, say so plainly.\n", job.Task.Name)
+		if job.ScheduledFor.IsZero() {
+			line("- Slot: none, because this run was started by hand")
+		} else {
+			line("- Slot: %s", local(job.ScheduledFor))
+		}
+		line("- Last run: %s", lastRun(previous, local))
+	}
+	line("- Started: %s\n- Time zone: %s\n- Time limit: %s", local(job.StartedAt), zone, job.Timeout())
+
+	line("\n## Workspace\n\nThe files that you leave in this folder are kept for people to download.")
+	if job.Trigger != vocab.TriggerMessage {
+		line("`%s/` alone carries over to the task's next run: look there first, and keep there what that run should know.", memoryFolder)
+	}
+	if len(skills) > 0 {
+		line("\n## Skills\n\nRead those that bear on the work.\n")
+		for _, skill := range skills {
+			line("- `%s`: %s", skillPath(skill), cmp.Or(skill.Description, skill.Name))
+		}
+	}
+	return g.String()
+}
+
+func lastRun(run *pb.Run, local func(time.Time) string) string {
+	if run == nil {
+		return "none, this is the first"
+	}
+	status := run.Status
+	if run.ErrorClass != nil {
+		status += " (" + run.GetErrorClass() + ")"
+	}
+	return fmt.Sprintf("%s on %s: %q", status, local(run.FinishedAt.AsTime()), text.Summary(cmp.Or(run.GetErrorDetail(), run.GetSummary())))
+}

@@ -1,0 +1,131 @@
+package turn
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+const (
+	defaultPatience = 24 * time.Hour
+	maxInputDepth   = 32
+
+	// refusalMark opens the result of a call that was denied or rejected.
+	refusalMark = "Belfry did not make this call: "
+)
+
+// Canonical returns a call's input in one fixed spelling, with each key once.
+// That text is both what a person is shown and what the tool is given.
+func Canonical(input string) (string, error) {
+	var object map[string]any
+	decoder := json.NewDecoder(strings.NewReader(text.Clean(input)))
+	decoder.UseNumber()
+	if err := decoder.Decode(&object); err != nil || object == nil || decoder.More() {
+		return "", errors.New("the input is not one JSON object")
+	}
+	if text.Depth(object) > maxInputDepth {
+		return "", fmt.Errorf("the input must nest at most %d levels deep", maxInputDepth)
+	}
+	var canonical bytes.Buffer
+	encoder := json.NewEncoder(&canonical)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(object)
+	return strings.TrimSpace(canonical.String()), err
+}
+
+// A Verdict says whether a call may be made. The zero Verdict allows it.
+type Verdict struct {
+	// Refusal is what to tell the agent in place of the result.
+	Refusal string
+	// Wait is the outcome that the engine must end with, before the call is made.
+	Wait *store.Outcome
+}
+
+// Refused reports whether a tool's result is a Verdict's refusal.
+func Refused(result store.Entry) bool {
+	return result.IsError && strings.HasPrefix(result.Content, refusalMark)
+}
+
+// Rules returns the policies as they are now. An admin's change takes hold at the next call.
+func (t *Turn) Rules(ctx context.Context) (policy.ToolRules, error) {
+	admin, err := t.Store.AdminToolPolicy(ctx, t.Session)
+	rules := policy.ToolRules{Admin: admin, Task: t.Task.ToolPolicy}
+	for _, integration := range t.Integrations {
+		if slices.Contains(t.Task.PreApprovedAppIds, integration.Id) || slices.Contains(t.Task.PreApprovedMcpServerIds, integration.Id) {
+			rules.PreApproved = append(rules.PreApproved, integration.Kind+":"+integration.Name)
+		}
+	}
+	return rules, err
+}
+
+// Gate decides on a call, whose input is Canonical, and records why. If it
+// allows the call, the engine makes it at once, and only once.
+func (t *Turn) Gate(ctx context.Context, callID, toolName, target, input string) (Verdict, error) {
+	rules, err := t.Rules(ctx)
+	if err != nil {
+		return Verdict{}, err
+	}
+	rule, preApproved := rules.Decide(target)
+	if rule == vocab.Deny {
+		return Verdict{Refusal: refusalMark + "the policy for " + target + " is DENY."}, nil
+	}
+	ask := store.Ask{
+		CallID: text.Clean(callID), Tool: text.Clean(toolName), Target: text.Clean(target), Input: input,
+		CanAlways: t.Sandbox != nil || target != vocab.ToolShell,
+		Patience:  cmp.Or(time.Duration(t.Task.GetApprovalTimeoutSeconds())*time.Second, defaultPatience),
+	}
+	// A person's word comes first, even if the policy has been loosened while the run waited.
+	if t.Resumed() {
+		if decision, err := t.Store.Decided(ctx, t.Session, ask); err != nil || decision != nil {
+			return t.decided(decision, err)
+		}
+	}
+	switch {
+	case !ask.CanAlways:
+	case preApproved:
+		return Verdict{}, t.Store.UsePreApproval(ctx, t.Session, ask)
+	case rule == vocab.Always:
+		return Verdict{}, nil
+	default:
+		if granted, err := t.Store.UseGrant(ctx, t.Session, ask); err != nil {
+			return Verdict{}, err
+		} else if granted {
+			return Verdict{}, t.Note("Allowed by the standing grant for %s.", target)
+		}
+	}
+	return Verdict{Wait: &store.Outcome{Status: vocab.AwaitingApproval, Ask: &ask}}, t.Note("Waiting for approval of %s.", target)
+}
+
+// Resumed reports whether the run has waited for an approval.
+func (t *Turn) Resumed() bool { return t.Worked > 0 }
+
+func (t *Turn) decided(decision *store.Decision, err error) (Verdict, error) {
+	switch {
+	case err != nil:
+		return Verdict{}, err
+	case decision.Verdict == vocab.Approved:
+		return Verdict{}, t.Note("The owner approved the call.")
+	}
+	return Verdict{Refusal: Rejection(*decision)}, nil
+}
+
+// Rejection returns what an agent is told of a call that a person rejected.
+func Rejection(decision store.Decision) string {
+	return strings.TrimSpace(refusalMark + "the owner rejected it. " + decision.Reason)
+}
+
+// Withheld returns what an agent is told when it calls a tool that it was not offered.
+func Withheld(toolName string) string {
+	return fmt.Sprintf("%s%.100q is denied, or not available to this task.", refusalMark, toolName)
+}

@@ -1,0 +1,175 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
+)
+
+const maxIntegrations = 100
+
+// An Integration is one as an executor finds it, with its secrets still sealed.
+type Integration struct {
+	*pb.Integration
+	// Trusted is whether operators registered it, and so whether it may reach private addresses.
+	Trusted bool
+	sealed  []byte
+}
+
+// Open returns the integration with its credential and environment.
+func (i Integration) Open(v vault.Vault) (*pb.Integration, error) {
+	whole := proto.CloneOf(i.Integration)
+	if i.sealed == nil {
+		return whole, nil
+	}
+	plain, err := v.Open("integration/"+i.Id, i.sealed)
+	if err != nil {
+		return nil, err
+	}
+	return whole, proto.UnmarshalOptions{Merge: true}.Unmarshal(plain, whole)
+}
+
+// split returns what is stored of an integration in the clear, and its secrets, sealed.
+func split(v vault.Vault, id uuid.UUID, whole *pb.Integration) (spec, sealed []byte, err error) {
+	public := proto.CloneOf(whole)
+	public.Credential, public.Env, public.Id, public.CreatedAt = "", nil, "", nil
+	public.HasCredential, public.EnvNames = whole.Credential != "", slices.Sorted(maps.Keys(whole.Env))
+	if spec, err = encodeJSON.Marshal(public); err != nil || whole.Credential == "" && len(whole.Env) == 0 {
+		return spec, nil, err
+	}
+	plain, err := proto.Marshal(&pb.Integration{Credential: whole.Credential, Env: whole.Env})
+	if err != nil {
+		return nil, nil, err
+	}
+	sealed, err = v.Seal("integration/"+id.String(), plain)
+	return spec, sealed, err
+}
+
+func integrationOf(row dbgen.Integration) (Integration, error) {
+	message := &pb.Integration{}
+	if err := decodeJSON.Unmarshal(row.Spec, message); err != nil {
+		return Integration{}, fmt.Errorf("reading integration %s: %w", row.ID, err)
+	}
+	message.Id, message.CreatedAt = row.ID.String(), timestamppb.New(row.CreatedAt)
+	return Integration{message, row.TenantID == firstTenant, row.Sealed}, nil
+}
+
+// CreateIntegration adds one to a tenant.
+func (s *Store) CreateIntegration(ctx context.Context, v vault.Vault, tenant uuid.UUID, whole *pb.Integration) (*pb.Integration, error) {
+	p := dbgen.InsertIntegrationParams{ID: newID(), TenantID: tenant, Kind: whole.Kind, Name: whole.Name, Disabled: whole.Disabled, Most: maxIntegrations}
+	var err error
+	if p.Spec, p.Sealed, err = split(v, p.ID, whole); err != nil {
+		return nil, err
+	}
+	row, err := s.q.InsertIntegration(ctx, p)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, fault.Conflict("a tenant may have at most %d integrations", maxIntegrations)
+	} else if err != nil {
+		return nil, named("registered "+whole.Kind, whole.Name, err)
+	}
+	saved, err := integrationOf(row)
+	return saved.Integration, err
+}
+
+// UpdateIntegration saves what edit makes of an integration, which it gets with its secrets.
+func (s *Store) UpdateIntegration(ctx context.Context, v vault.Vault, tenant, id uuid.UUID, edit func(*pb.Integration) error) (*pb.Integration, error) {
+	return txValue(ctx, s, func(q *dbgen.Queries) (*pb.Integration, error) {
+		row, err := q.LockIntegration(ctx, id, tenant)
+		if err != nil {
+			return nil, found("integration", err)
+		}
+		var saved Integration
+		var whole *pb.Integration
+		p := dbgen.UpdateIntegrationParams{ID: id}
+		err = inTurn(
+			func() (err error) { saved, err = integrationOf(row); return err },
+			func() (err error) { whole, err = saved.Open(v); return err },
+			func() error { return edit(whole) },
+			func() (err error) { p.Spec, p.Sealed, err = split(v, id, whole); return err },
+			func() (err error) { p.Disabled = whole.Disabled; row, err = q.UpdateIntegration(ctx, p); return err },
+			func() (err error) { saved, err = integrationOf(row); return err },
+		)
+		return saved.Integration, err
+	})
+}
+
+// DeleteIntegration removes one, with its grants: they must not pass to another of the same name.
+func (s *Store) DeleteIntegration(ctx context.Context, tenant, id uuid.UUID) error {
+	return s.tx(ctx, func(q *dbgen.Queries) error {
+		row, err := q.LockIntegration(ctx, id, tenant)
+		if err != nil {
+			return found("integration", err)
+		}
+		if err := q.DeleteTargetGrants(ctx, tenant, row.Kind+":"+row.Name+":"); err != nil {
+			return err
+		}
+		return q.DeleteIntegration(ctx, id)
+	})
+}
+
+// ListIntegrations returns a page of a tenant's integrations of one kind, or of any if kind is empty.
+func (s *Store) ListIntegrations(ctx context.Context, tenant uuid.UUID, kind string, page Page) (*pb.ListIntegrationsResponse, error) {
+	rows, err := s.q.ListIntegrations(ctx, dbgen.ListIntegrationsParams{TenantID: tenant, Kind: kind, Before: page.at, BeforeID: page.id, PageSize: page.fetch()})
+	rows, next := cut(page, rows, func(i dbgen.Integration) position { return position{i.CreatedAt, i.ID} })
+	list := &pb.ListIntegrationsResponse{NextCursor: next}
+	for _, row := range rows {
+		integration, err := integrationOf(row)
+		if err != nil {
+			return nil, err
+		}
+		list.Items = append(list.Items, integration.Integration)
+	}
+	return list, err
+}
+
+// Integrations returns those that a turn may use.
+func (s *Store) Integrations(ctx context.Context, turn *Turn) (integrations []Integration, err error) {
+	tenant, err := s.q.GetOwnersTenant(ctx, turn.OwnerID)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.q.EnabledIntegrations(ctx, tenant.ID)
+	for _, row := range rows {
+		integration, err := integrationOf(row)
+		if err != nil {
+			return nil, err
+		}
+		integrations = append(integrations, integration)
+	}
+	return integrations, err
+}
+
+// checkAgent refuses a task that names a model or an integration which its tenant cannot use.
+func checkAgent(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID, task *pb.Task) error {
+	if err := checkModel(ctx, q, task); err != nil || task.AgentId == nil && len(task.PreApprovedAppIds)+len(task.PreApprovedMcpServerIds) == 0 {
+		return err
+	}
+	rows, err := q.EnabledIntegrations(ctx, tenant)
+	check := func(field, kind, what string, ids ...string) error {
+		for _, id := range ids {
+			if !slices.ContainsFunc(rows, func(row dbgen.Integration) bool { return row.Kind == kind && row.ID.String() == id }) {
+				return fault.Invalid(field, "%.80q is not the ID of an %s that is available", id, what)
+			}
+		}
+		return nil
+	}
+	if err == nil && task.AgentId != nil {
+		err = check("agent_id", vocab.IntegrationAgent, "agent", *task.AgentId)
+	}
+	return fault.First(err,
+		check("pre_approved_app_ids", vocab.IntegrationApp, "app", task.PreApprovedAppIds...),
+		check("pre_approved_mcp_server_ids", vocab.IntegrationMCP, "MCP server", task.PreApprovedMcpServerIds...))
+}

@@ -1,0 +1,93 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/sqlc-dev/pqtype"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/schedule"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+)
+
+func usageMessage(stored pqtype.NullRawMessage) (*pb.Usage, error) {
+	if !stored.Valid {
+		return nil, nil
+	}
+	usage := &pb.Usage{}
+	return usage, decodeJSON.Unmarshal(stored.RawMessage, usage)
+}
+
+// recordUsage takes a run's total, and charges its task for the rise. So writing it twice costs nothing.
+func recordUsage(ctx context.Context, q *dbgen.Queries, turn *Turn, usage *pb.Usage) error {
+	stored, err := q.GetRunUsage(ctx, turn.RunID)
+	if err != nil {
+		return err
+	}
+	before, err := usageMessage(stored)
+	if err != nil || proto.Equal(before, usage) {
+		return err
+	}
+	encoded, err := encodeJSON.Marshal(usage)
+	if err != nil {
+		return err
+	}
+	if err := q.SetRunUsage(ctx, pqtype.NullRawMessage{RawMessage: encoded, Valid: true}, turn.RunID); err != nil {
+		return err
+	}
+	if usage.GetCostUsd() <= before.GetCostUsd() {
+		return nil
+	}
+	if err := q.LockTask(ctx, turn.TaskID, []uuid.UUID{turn.OwnerID}); err != nil {
+		return err
+	}
+	return charge(ctx, q, turn.TaskID, usage.GetCostUsd()-before.GetCostUsd())
+}
+
+// charge adds to what a locked task has spent, and settles whether its budget is
+// gone. The owner hears of that once, when it happens.
+func charge(ctx context.Context, q *dbgen.Queries, id uuid.UUID, usd float64) error {
+	row, err := q.GetTaskSpec(ctx, id)
+	if err != nil {
+		return err
+	}
+	task := &pb.Task{}
+	if err := decodeJSON.Unmarshal(row.Spec, task); err != nil {
+		return fmt.Errorf("reading task %s: %w", id, err)
+	}
+	now, err := q.Now(ctx)
+	if err != nil {
+		return err
+	}
+	if zone, err := schedule.LoadZone(task.Timezone); err == nil {
+		now = now.In(zone)
+	}
+	if usd > 0 {
+		if err := q.AddSpend(ctx, id, now.Format(time.DateOnly), usd); err != nil {
+			return err
+		}
+	}
+	spent, err := q.GetSpend(ctx, now.Format(time.DateOnly), id)
+	if err != nil {
+		return err
+	}
+	until, why := policy.Spent(task.Budget, spent.Today, spent.ThisMonth, now)
+	if until.Equal(value(row.ExhaustedUntil)) {
+		return nil
+	}
+	if err := q.SetExhausted(ctx, nullIfZero(until), id); err != nil || until.IsZero() || value(row.ExhaustedUntil).After(now) {
+		return err
+	}
+	return raise(ctx, q, Event{Type: vocab.NotifyBudget, TaskID: id, Detail: why + " Its slots are skipped until " + until.Format("2 January 15:04 MST") + "."})
+}
+
+// BudgetSpent reports whether a task has used up its money for the day or month.
+func (s *Store) BudgetSpent(ctx context.Context, task uuid.UUID) (bool, error) {
+	return s.q.IsExhausted(ctx, task)
+}

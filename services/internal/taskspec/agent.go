@@ -1,0 +1,153 @@
+package taskspec
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/schedule"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
+)
+
+const (
+	maxPolicyEntries   = 200
+	maxPreApproved     = 100
+	maxApprovalSeconds = 30 * day
+	maxModelCalls      = 10_000
+	maxTokens          = 2_000_000_000
+	maxUSD             = 1_000_000
+
+	// The numbers of a Task's fields that are for prompts only.
+	firstAgentField, lastAgentField = 50, 69
+)
+
+var targetPattern = regexp.MustCompile(`^(shell|read_file|write_file|(app|mcp|agent)(:[a-z0-9_-]{1,32}(:.{1,200})?)?)$`)
+
+// agentFields returns those that a task sets, in order.
+func agentFields(task *pb.Task) (set []protoreflect.FieldDescriptor) {
+	message := task.ProtoReflect()
+	for number := protoreflect.FieldNumber(firstAgentField); number <= lastAgentField; number++ {
+		if field := message.Descriptor().Fields().ByNumber(number); field != nil && message.Has(field) {
+			set = append(set, field)
+		}
+	}
+	return set
+}
+
+func (s *Spec) checkAgent() error {
+	task := s.Task
+	for _, choice := range []**string{&task.Model, &task.AgentId} {
+		if *choice != nil && **choice == "" {
+			*choice = nil
+		}
+	}
+	if set := agentFields(task); task.Prompt == nil && len(set) > 0 {
+		return fault.Invalid(string(set[0].Name()), "is for prompt tasks only")
+	}
+	switch {
+	case task.AgentId != nil && task.Model != nil:
+		return fault.Invalid("model", "cannot be chosen for an outside agent, which brings its own")
+	case task.AgentId != nil && policy.NeedsPrice(task.Budget):
+		return fault.Invalid("budget", "cannot limit money, because an outside agent has no price")
+	case task.AgentId != nil:
+		s.Rules.Route = policy.RouteAgent
+	case task.Model != nil:
+		s.Rules.Route = policy.ModelRoute(*task.Model)
+	}
+	return fault.First(
+		fault.MaxBytes("model", task.GetModel(), fault.MaxNameLength),
+		CheckToolPolicy(task.ToolPolicy),
+		checkIDs("pre_approved_app_ids", task.PreApprovedAppIds),
+		checkIDs("pre_approved_mcp_server_ids", task.PreApprovedMcpServerIds),
+		optionalBetween("approval_timeout_seconds", task.ApprovalTimeoutSeconds, maxApprovalSeconds),
+		checkBudget(task.Budget),
+	)
+}
+
+// CheckToolPolicy refuses an entry that could never apply, since a misspelt DENY
+// would fail silently. It puts rules and HTTP methods in upper case.
+func CheckToolPolicy(rules map[string]string) error {
+	if len(rules) > maxPolicyEntries {
+		return fault.Invalid("tool_policy", "must have at most %d entries, not %d", maxPolicyEntries, len(rules))
+	}
+	for _, target := range slices.Sorted(maps.Keys(rules)) {
+		if !targetPattern.MatchString(target) {
+			return fault.Invalid("tool_policy", "%.80q is not a target, such as shell, read_file, write_file, app:NAME, app:NAME:POST, mcp:NAME or mcp:NAME:TOOL", target)
+		}
+		rule := rules[target]
+		if err := fault.First(fault.Required("tool_policy."+target, rule, 100), fault.OneOf("tool_policy."+target, &rule, "", vocab.Always, vocab.Ask, vocab.Deny)); err != nil {
+			return err
+		}
+		delete(rules, target)
+		if parts := strings.SplitN(target, ":", 3); len(parts) == 3 && parts[0] == vocab.IntegrationApp {
+			target = parts[0] + ":" + parts[1] + ":" + strings.ToUpper(parts[2])
+		}
+		rules[target] = rule
+	}
+	return nil
+}
+
+func checkIDs(field string, ids []string) error {
+	if len(ids) > maxPreApproved {
+		return fault.Invalid(field, "must have at most %d entries, not %d", maxPreApproved, len(ids))
+	}
+	for i, text := range ids {
+		if id, err := uuid.Parse(text); err == nil {
+			ids[i] = id.String()
+		}
+	}
+	return nil
+}
+
+func optionalBetween(field string, n *int32, high int32) error {
+	if n == nil {
+		return nil
+	}
+	return fault.Between(field, *n, 1, high)
+}
+
+func checkBudget(b *pb.Budget) error {
+	if b == nil {
+		return nil
+	}
+	money := func(field string, usd *float64) error {
+		if usd != nil && !(*usd > 0 && *usd <= maxUSD) {
+			return fault.Invalid(field, "must be more than 0 and at most %d, not %g", maxUSD, *usd)
+		}
+		return nil
+	}
+	return fault.First(
+		optionalBetween("budget.max_model_calls", b.MaxModelCalls, maxModelCalls),
+		optionalBetween("budget.max_tokens", b.MaxTokens, maxTokens),
+		money("budget.max_usd", b.MaxUsd), money("budget.daily_usd", b.DailyUsd), money("budget.monthly_usd", b.MonthlyUsd),
+	)
+}
+
+// ForTurn returns what a turn of a conversation runs under: the agent's part of
+// a task's settings. The message is in the transcript, and the schedule never fires.
+func ForTurn(settings *pb.Task) (Spec, error) {
+	task := &pb.Task{
+		Name: "Conversation", Prompt: new("See the transcript."), Timezone: settings.Timezone,
+		EditorMode: schedule.ModeAdvanced, EditorPayload: &pb.EditorPayload{Cron: new("@yearly")},
+	}
+	if settings.Prompt != nil {
+		task.TimeoutSeconds = settings.TimeoutSeconds
+	}
+	settings = proto.CloneOf(settings)
+	for _, field := range agentFields(settings) {
+		task.ProtoReflect().Set(field, settings.ProtoReflect().Get(field))
+	}
+	if task.Budget != nil {
+		// These are counted on the session's own task.
+		task.Budget.DailyUsd, task.Budget.MonthlyUsd = nil, nil
+	}
+	return New(task, "UTC")
+}
