@@ -35,6 +35,7 @@ type draftCall struct {
 	index    int // the server's number for the call, or noIndex
 	id, name string
 	input    []byte
+	extra    json.RawMessage
 	opening  string // the input that the call was announced with, which holds if none follows
 }
 
@@ -106,7 +107,6 @@ func (d *draft) reply(history []Message) (Reply, error) {
 	}
 	// Some servers say "stop" after tool calls.
 	r.Stop = ToolUse
-	r.Reasoning = d.reasoning.encode()
 	taken := map[string]bool{"": true}
 	for _, m := range history {
 		for _, call := range m.Calls {
@@ -124,6 +124,10 @@ func (d *draft) reply(history []Message) (Reply, error) {
 		taken[id] = true
 		input := cmp.Or(string(bytes.TrimSpace(call.input)), call.opening, "{}")
 		r.Calls = append(r.Calls, ToolCall{ID: id, Name: call.name, Input: input})
+		if call.extra != nil {
+			d.reasoning.Extras = append(d.reasoning.Extras, callExtra{id, call.extra})
+		}
 	}
+	r.Reasoning = d.reasoning.encode()
 	return r, nil
 }

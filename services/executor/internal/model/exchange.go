@@ -89,6 +89,12 @@ func (x *exchange) Read(p []byte) (int, error) {
 	// Only time spent in here counts, so a slow observer is not held against the server.
 	defer x.watchSilence().Stop()
 	n, err := x.body.Read(p)
+	if n == 0 && errors.Is(err, io.EOF) && len(p) > 0 && len(x.tail) > 0 && x.tail[len(x.tail)-1] != '\n' {
+		// go-openai drops a last line that has no end, and that line holds the finish reason or the usage.
+		n, err = copy(p, "\n"), nil
+	} else if n > 0 && errors.Is(err, io.EOF) {
+		err = nil
+	}
 	x.size += n
 	x.tail = append(x.tail, p[:n]...)
 	x.tail = x.tail[max(0, len(x.tail)-tailBytes):]

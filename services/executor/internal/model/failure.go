@@ -121,7 +121,7 @@ func (c complaint) kind(status int) failureKind {
 	switch {
 	case c.hasCode(outOfFundsCodes):
 		return permanent
-	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests:
+	case status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooManyRequests:
 		return transient
 	case status == http.StatusRequestEntityTooLarge, c.hasCode(tooLongCodes), slices.ContainsFunc(tooLongPhrases, mentioned):
 		return tooLong

@@ -24,7 +24,7 @@ func TestComplaintKinds(t *testing.T) {
 		{500, `{"error":"input exceeds the context size"}`, tooLong},
 		{413, `<html>`, tooLong},
 		{404, `{"error":"no such model"}`, permanent},
-		{409, ``, permanent},
+		{409, ``, transient},
 		{502, `<html>`, transient},
 		{0, `{"type":"error","error":{"type":"overloaded_error"}}`, transient},
 		{0, `{"type":"error","error":{"type":"invalid_request_error"}}`, permanent},

@@ -24,7 +24,7 @@ var openAIStops = map[string]Stop{
 // streamOpenAI speaks Chat Completions.
 func streamOpenAI(ctx context.Context, e endpoint, x *exchange, req Request, d *draft) error {
 	cfg := openai.DefaultConfig(e.key)
-	cfg.BaseURL, cfg.HTTPClient = e.baseURL, x
+	cfg.BaseURL, cfg.HTTPClient = e.baseURL, withExtras{x, req.Messages}
 	// Keep-alive comments count as empty messages, and a slow model sends many.
 	cfg.EmptyMessagesLimit = maxStreamBytes
 	stream, err := openai.NewClientWithConfig(cfg).CreateChatCompletionStream(ctx, openAIRequest(e, req))
@@ -62,11 +62,15 @@ func streamOpenAI(ctx context.Context, e endpoint, x *exchange, req Request, d *
 		if chunk.Usage != nil {
 			d.usage = openAIUsage(chunk.Usage)
 		}
-		for _, choice := range chunk.Choices {
+		extras := callExtras(data)
+		for i, choice := range chunk.Choices {
 			d.addText(choice.Delta.Content + choice.Delta.Refusal)
 			d.extend(&d.reasoning.Content, choice.Delta.ReasoningContent)
-			for _, fragment := range choice.Delta.ToolCalls {
-				addCallFragment(d, fragment)
+			for j, fragment := range choice.Delta.ToolCalls {
+				call := addCallFragment(d, fragment)
+				if extra := extras[[2]int{i, j}]; extra != nil && d.fits(string(extra)) {
+					call.extra = extra
+				}
 			}
 			refused = refused || choice.Delta.Refusal != ""
 			reason := strings.ToLower(string(choice.FinishReason))
@@ -97,7 +101,7 @@ func errorEvent(tail []byte) []byte {
 
 // addCallFragment files a piece of a tool call. OpenAI numbers each call, but
 // other servers omit the index or the id, or give every call the same.
-func addCallFragment(d *draft, f openai.ToolCall) {
+func addCallFragment(d *draft, f openai.ToolCall) *draftCall {
 	index, name, input := noIndex, f.Function.Name, f.Function.Arguments
 	if f.Index != nil {
 		index = *f.Index
@@ -118,10 +122,15 @@ func addCallFragment(d *draft, f openai.ToolCall) {
 		call = d.addCall(index, f.ID, cmp.Or(name, call.name))
 	}
 	d.extend(&call.input, input)
+	return call
 }
 
 func openAIUsage(u *openai.Usage) Usage {
 	usage := Usage{InputTokens: max(0, u.PromptTokens), OutputTokens: max(0, u.CompletionTokens)}
+	// Some compatible servers bill a model's thinking, but count it in the total alone.
+	if usage.InputTokens > 0 {
+		usage.OutputTokens = max(usage.OutputTokens, u.TotalTokens-usage.InputTokens)
+	}
 	if u.PromptTokensDetails != nil {
 		usage.CachedInputTokens = max(0, u.PromptTokensDetails.CachedTokens)
 	}

@@ -8,8 +8,9 @@ import (
 // reasoning is what a model thought before its tool calls. Each protocol reads
 // only its own field, so a conversation survives a change of vendor.
 type reasoning struct {
-	Content  []byte     `json:"content,omitempty"`  // reasoning_content of a compatible server
-	Thoughts []*thought `json:"thoughts,omitempty"` // Anthropic's signed blocks
+	Content  []byte      `json:"content,omitempty"`  // reasoning_content of a compatible server
+	Thoughts []*thought  `json:"thoughts,omitempty"` // Anthropic's signed blocks
+	Extras   []callExtra `json:"extras,omitempty"`   // Gemini's signatures
 }
 
 // thought is a thinking or redacted_thinking block, which has to go back in
@@ -22,7 +23,7 @@ type thought struct {
 }
 
 func (r reasoning) encode() string {
-	if len(r.Content) == 0 && len(r.Thoughts) == 0 {
+	if len(r.Content) == 0 && len(r.Thoughts) == 0 && len(r.Extras) == 0 {
 		return ""
 	}
 	encoded, _ := json.Marshal(r)
