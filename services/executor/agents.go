@@ -10,6 +10,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/agent"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/model"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/outside"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/sandbox"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
@@ -61,6 +62,7 @@ func (e *executor) addAgents(ctx context.Context, cfg Config, dir workspace.Dir)
 		turns.Engine = engine
 		e.runners.Set(route, turns)
 	}
+	serve(policy.RouteAgent, outside.Engine{})
 	if len(engines) == 0 {
 		e.log.Warn("no model is set, so prompts fail unless another executor has one: see BELFRY_MODEL")
 		e.runners.Set(policy.RoutePrompt, noModel)

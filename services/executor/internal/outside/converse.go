@@ -1,0 +1,140 @@
+package outside
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	acp "github.com/coder/acp-go-sdk"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
+)
+
+const (
+	startTimeout = 2 * time.Minute
+	// settleTimeout is how long calls that were allowed get to finish when another must wait for approval.
+	settleTimeout = 30 * time.Second
+)
+
+var errHalted = errors.New("was stopped")
+
+// converse returns why the agent ended its turn. An error reads on from the agent's name.
+func (c *conversation) converse(p *process, prompt string) (acp.StopReason, error) {
+	session, err := c.begin(p)
+	if err != nil {
+		return "", fmt.Errorf("did not start: it %w", err)
+	}
+	for {
+		c.Count(func(u *pb.Usage) { u.ModelCalls++ })
+		response, err := c.prompt(p, session, prompt)
+		if err != nil || !c.goOn(response) {
+			return response.StopReason, err
+		}
+		prompt = turn.WrapUp
+	}
+}
+
+func (c *conversation) begin(p *process) (acp.SessionId, error) {
+	ctx, cancel := context.WithTimeoutCause(c.ctx, startTimeout, fmt.Errorf("did not answer within %s", startTimeout))
+	defer cancel()
+	// With no capabilities, the agent has to touch files and run commands itself, inside the sandbox.
+	hello, err := await(ctx, send[acp.InitializeResponse](p, acp.AgentMethodInitialize, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}))
+	if err != nil {
+		return "", err
+	}
+	if hello.ProtocolVersion != acp.ProtocolVersionNumber {
+		return "", fmt.Errorf("speaks version %d of the protocol, not %d", hello.ProtocolVersion, acp.ProtocolVersionNumber)
+	}
+	session, err := await(ctx, send[acp.NewSessionResponse](p, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: c.Work, McpServers: []acp.McpServer{}}))
+	return session.SessionId, err
+}
+
+func (c *conversation) prompt(p *process, session acp.SessionId, prompt string) (acp.PromptResponse, error) {
+	answered := send[acp.PromptResponse](p, acp.AgentMethodSessionPrompt, acp.PromptRequest{SessionId: session, Prompt: []acp.ContentBlock{acp.TextBlock(prompt)}})
+	for {
+		select {
+		case r := <-answered:
+			return r.value, r.err
+		case <-c.lull:
+			if c.interrupt() {
+				p.cancel(session)
+			}
+			continue
+		case <-c.halted:
+			c.settle()
+		case <-c.ctx.Done():
+		}
+		p.cancel(session)
+		c.release()
+		// The answer to a cancel may say what the turn has used.
+		select {
+		case r := <-answered:
+			c.goOn(r.value)
+		case <-time.After(grace):
+		}
+		return acp.PromptResponse{}, errHalted
+	}
+}
+
+// release lets the requests that were kept waiting be answered as cancelled.
+func (c *conversation) release() {
+	select {
+	case <-c.cancelled:
+	default:
+		close(c.cancelled)
+	}
+}
+
+// interrupt reports whether to cancel the prompt for the notice to wrap up. The protocol
+// has no way to speak during a prompt, so that is done between calls, where no work is cut short.
+func (c *conversation) interrupt() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.interrupting || len(c.calls) > 0 || !c.WrapUpDue() {
+		return false
+	}
+	c.interrupting = true
+	return true
+}
+
+// goOn takes in the response to a prompt, and reports whether the notice to wrap up is to follow.
+func (c *conversation) goOn(response acp.PromptResponse) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.Count(func(u *pb.Usage) { c.meter.total(u, response.Usage) })
+	c.halt(c.Overspent(c.ctx, false))
+	// Some agents say end_turn when they are cancelled, so only a report shows that the answer is whole.
+	if reported, _ := readReport(c.answer.String()); !c.interrupting || reported != "" || c.ending != nil || c.ctx.Err() != nil {
+		return false
+	}
+	c.interrupting = false
+	c.endText()
+	c.halt(nil, c.Notice(turn.WrapUp))
+	c.halt(c.Overspent(c.ctx, true))
+	return c.ending == nil
+}
+
+// settle waits for the calls that were allowed, so that a wait for approval does not cut them short.
+func (c *conversation) settle() {
+	ctx, cancel := context.WithTimeout(c.ctx, settleTimeout)
+	defer cancel()
+	for c.busy() && ctx.Err() == nil {
+		select {
+		case <-c.lull:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (c *conversation) busy() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, k := range c.calls {
+		if k.allowed {
+			return c.ending.outcome.Ask != nil
+		}
+	}
+	return false
+}

@@ -1,0 +1,166 @@
+// Package outside drives an agent that speaks the Agent Client Protocol. The agent's
+// own state ends with its process, so each turn is a new session that is told of the earlier ones.
+package outside
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	acp "github.com/coder/acp-go-sdk"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+const maxErrorBytes = 2000
+
+// Engine runs the agent that a task has chosen.
+type Engine struct{}
+
+// A conversation is one turn with one process.
+type conversation struct {
+	*turn.Turn
+	// ctx is the run's. What the agent sends arrives on goroutines that have no other.
+	ctx   context.Context
+	name  string
+	veil  veil
+	meter meter
+	// halted closes when Belfry ends the turn, and cancelled once the agent has been told.
+	halted, cancelled chan struct{}
+	// lull is signalled when a call has ended.
+	lull chan struct{}
+
+	mu    sync.Mutex
+	calls map[acp.ToolCallId]*call
+	// waited are the calls that stood open when the run began to wait.
+	waited []*pb.ToolCall
+	// answer is the text since the last call, and held is its end, which may yet turn out to start a secret.
+	answer    strings.Builder
+	held      string
+	textBytes int
+	// interrupting is set between a cancel and the prompt that follows it.
+	interrupting bool
+	ending       *ending
+}
+
+type ending struct {
+	outcome store.Outcome
+	err     error
+}
+
+// Take implements turn.Engine.
+func (Engine) Take(ctx context.Context, t *turn.Turn) (store.Outcome, error) {
+	if t.Sandbox == nil {
+		return store.Outcome{}, fmt.Errorf("%w: there is none, and an outside agent runs only in one", tool.ErrSandbox)
+	}
+	i := slices.IndexFunc(t.Integrations, func(i store.Integration) bool {
+		return i.Kind == vocab.IntegrationAgent && i.Id == t.Task.GetAgentId()
+	})
+	if i < 0 {
+		return store.Failure(vocab.ClassAgent, "The task's agent has been deleted or disabled."), nil
+	}
+	agent, err := t.Integrations[i].Open(t.Vault)
+	if err != nil {
+		return store.Failure(vocab.ClassExecutor, "The environment of the agent %s could not be read: %v.", t.Integrations[i].Name, err), nil
+	}
+	c := &conversation{
+		Turn: t, ctx: ctx, name: agent.Name, veil: newVeil(t.Work, agent.Env), calls: map[acp.ToolCallId]*call{},
+		halted: make(chan struct{}), cancelled: make(chan struct{}), lull: make(chan struct{}, 1),
+	}
+	c.meter.before = t.Count(func(u *pb.Usage) { u.Model = "agent:" + agent.Name })
+	prompt, err := c.opening()
+	if err != nil {
+		return store.Outcome{}, err
+	}
+	if over, err := t.Overspent(ctx, true); err != nil {
+		return store.Outcome{}, err
+	} else if over != nil {
+		return *over, nil
+	}
+
+	p, err := start(t, agent, c.update, c.request)
+	if errors.Is(err, tool.ErrSandbox) {
+		return store.Outcome{}, err
+	} else if err != nil {
+		return store.Failure(vocab.ClassAgent, "The agent %s did not start: %s.", c.name, c.veil.Text(err.Error())), nil
+	}
+	reason, err := c.converse(p, prompt)
+	c.release()
+	return c.conclude(reason, err, p.stop())
+}
+
+// halt ends the turn, unless it has ended. The caller holds mu.
+func (c *conversation) halt(outcome *store.Outcome, err error) {
+	if c.ending != nil || outcome == nil && err == nil {
+		return
+	}
+	c.ending = &ending{err: err}
+	if outcome != nil {
+		c.ending.outcome = *outcome
+	}
+	close(c.halted)
+}
+
+// conclude returns the outcome, once the process is gone.
+func (c *conversation) conclude(reason acp.StopReason, failure error, left remains) (store.Outcome, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.ending != nil:
+	case failure == nil:
+		outcome, err := c.judge(reason)
+		c.halt(&outcome, err)
+	case c.ctx.Err() != nil:
+		c.halt(nil, c.ctx.Err())
+	default:
+		c.halt(new(c.failed(failure, left)), nil)
+	}
+	return c.ending.outcome, errors.Join(c.ending.err, c.closeCalls(c.ending.outcome.Ask))
+}
+
+func (c *conversation) failed(failure error, left remains) store.Outcome {
+	detail := text.Clip(c.veil.Text(failure.Error()), maxErrorBytes)
+	if errors.Is(failure, errGone) {
+		detail += fmt.Sprintf(" (exit code %d)", left.code)
+	}
+	detail += "."
+	if said := strings.TrimSpace(c.veil.Text(left.stderr)); said != "" {
+		detail += " Its standard error ends: " + said[max(0, len(said)-maxErrorBytes):]
+	}
+	return store.Failure(vocab.ClassAgent, "The agent %s %s", c.name, text.Clean(detail))
+}
+
+func (c *conversation) judge(reason acp.StopReason) (store.Outcome, error) {
+	switch reason {
+	case acp.StopReasonEndTurn:
+	case acp.StopReasonMaxTokens:
+		return store.Failure(vocab.ClassAgent, "The answer was cut off at the agent's limit on tokens."), nil
+	case acp.StopReasonMaxTurnRequests:
+		return store.Failure(vocab.ClassAgent, "The agent stopped at its own limit on model calls."), nil
+	case acp.StopReasonRefusal:
+		return store.Failure(vocab.ClassAgent, "The agent refused to answer."), nil
+	default:
+		return store.Failure(vocab.ClassAgent, "The agent stopped without finishing: %.100q.", c.veil.Text(string(reason))), nil
+	}
+	reported, answer := readReport(text.Clean(c.veil.Text(c.answer.String())))
+	outcome := turn.Judge(reported, answer, slices.ContainsFunc(c.Current(), turn.Refused))
+	if outcome.Status != vocab.Succeeded || reported != "" {
+		return outcome, nil
+	}
+	// An answer that arrived whole counts, even at the deadline.
+	unmade, err := c.unmade(context.WithoutCancel(c.ctx))
+	if unmade > 0 {
+		summary := outcome.Summary
+		outcome = store.Failure(vocab.ClassBlocked, "The agent did not make the call that was approved, and did not report the work done.")
+		outcome.Summary = summary
+	}
+	return outcome, err
+}

@@ -1,0 +1,116 @@
+package outside
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	acp "github.com/coder/acp-go-sdk"
+
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+// maxUnmade ends a run whose agent asks for something else each time that it is given leave.
+const maxUnmade = 3
+
+// request answers the agent. Permission is all that it can ask for.
+func (c *conversation) request(ctx context.Context, method string, params json.RawMessage) (any, *acp.RequestError) {
+	if method != acp.ClientMethodSessionRequestPermission {
+		return nil, acp.NewMethodNotFound(method)
+	}
+	var req acp.RequestPermissionRequest
+	if err := json.Unmarshal(params, &req); err != nil {
+		return nil, acp.NewInvalidParams(err.Error())
+	}
+	outcome := c.permit(req)
+	select {
+	case <-c.halted:
+		// An agent that has not yet had the cancel would take this for a refusal, and go on.
+		if outcome.Cancelled != nil {
+			select {
+			case <-c.cancelled:
+			case <-ctx.Done():
+			}
+		}
+	default:
+	}
+	return acp.RequestPermissionResponse{Outcome: outcome}, nil
+}
+
+// choose never takes an "always" option, after which the agent would stop asking.
+func choose(options []acp.PermissionOption, kind acp.PermissionOptionKind) acp.RequestPermissionOutcome {
+	if i := slices.IndexFunc(options, func(o acp.PermissionOption) bool { return o.Kind == kind }); i >= 0 {
+		return acp.NewRequestPermissionOutcomeSelected(options[i].OptionId)
+	}
+	return acp.NewRequestPermissionOutcomeCancelled()
+}
+
+func (c *conversation) permit(req acp.RequestPermissionRequest) acp.RequestPermissionOutcome {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	cancelled := acp.NewRequestPermissionOutcomeCancelled()
+	k := c.open(req.ToolCall.ToolCallId)
+	if k == nil {
+		return cancelled
+	}
+	k.apply(req.ToolCall)
+	k.allowed = false
+	if c.ending != nil || c.interrupting || c.ctx.Err() != nil {
+		return cancelled
+	}
+	allow := choose(req.Options, acp.PermissionOptionKindAllowOnce)
+	verdict, err := c.gate(k, allow.Selected != nil)
+	switch c.halt(verdict.Wait, err); {
+	case c.ending != nil:
+		return cancelled
+	case verdict.Refusal != "":
+		c.halt(nil, c.finish(k, verdict.Refusal, true))
+		return choose(req.Options, acp.PermissionOptionKindRejectOnce)
+	}
+	k.allowed = true
+	return allow
+}
+
+func (c *conversation) gate(k *call, once bool) (turn.Verdict, error) {
+	if err := c.record(k); err != nil {
+		return turn.Verdict{}, err
+	}
+	input, err := k.input(c.veil)
+	if !once {
+		err = errors.New("the agent offered no way to allow it just once")
+	}
+	if err != nil {
+		return turn.Refuse(err), nil
+	}
+	verdict, err := c.Gate(c.ctx, k.recorded.Id, k.recorded.Name, k.target(c.name), input)
+	if err != nil || verdict.Wait == nil {
+		return verdict, err
+	}
+	unmade, err := c.unmade(c.ctx)
+	if unmade >= maxUnmade {
+		verdict.Wait = new(store.Failure(vocab.ClassBlocked, "The agent was given leave for %d calls, made none of them, and asked for yet another.", unmade))
+	}
+	return verdict, err
+}
+
+// unmade counts the calls that were approved and have not been made.
+func (c *conversation) unmade(ctx context.Context) (int, error) {
+	decisions, err := c.Store.Decisions(ctx, c.Session)
+	return len(slices.DeleteFunc(decisions, func(d store.DecidedAsk) bool { return d.Verdict != vocab.Approved })), err
+}
+
+// checkUnasked stops an agent that has done, without asking, what is denied. It is too late to stop the call.
+func (c *conversation) checkUnasked(k *call) error {
+	if k.allowed {
+		return nil
+	}
+	target := k.target(c.name)
+	rules, err := c.Rules(c.ctx)
+	if rule, _ := rules.Decide(target); err == nil && rule == vocab.Deny {
+		c.halt(new(store.Failure(vocab.ClassBlocked, "The agent %s used %s without asking, and the policy for that is DENY. Set the agent up to ask.", c.name, target)), nil)
+	}
+	return err
+}

@@ -1,0 +1,123 @@
+package outside
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+const (
+	maxDigestBytes = 60_000
+	maxStepBytes   = 4000
+
+	howToReport = "End your answer with one of these lines: `Outcome: done`, `Outcome: nothing_to_do`, or `Outcome: blocked` if you could not do the work.\n"
+)
+
+// reportLine allows for the emphasis that models add.
+var reportLine = regexp.MustCompile("(?i)^[*_` ]*outcome[*_` ]*:[*_` ]*(done|nothing[_ ]to[_ ]do|blocked)[*_`. ]*$")
+
+// readReport parts an answer from the outcome on its last line, if it has one.
+func readReport(answer string) (outcome, rest string) {
+	answer = strings.TrimSpace(answer)
+	last := strings.LastIndexByte(answer, '\n') + 1
+	match := reportLine.FindStringSubmatch(answer[last:])
+	if match == nil {
+		return "", answer
+	}
+	return strings.ReplaceAll(strings.ToLower(match[1]), " ", "_"), answer[:last]
+}
+
+// opening returns the first prompt, after it has given the calls that were rejected their results.
+func (c *conversation) opening() (string, error) {
+	decisions, err := c.Store.Decisions(c.ctx, c.Session)
+	if err != nil {
+		return "", err
+	}
+	for _, call := range unanswered(c.Current()) {
+		i := slices.IndexFunc(decisions, func(d store.DecidedAsk) bool { return d.CallID == call.Id && d.Verdict == vocab.Rejected })
+		if i < 0 {
+			c.waited = append(c.waited, call)
+		} else if err := c.result(call, turn.Rejection(decisions[i].Decision), true); err != nil {
+			return "", err
+		}
+	}
+	if c.WrapUpDue() {
+		if err := c.Notice(turn.WrapUp); err != nil {
+			return "", err
+		}
+	}
+
+	var p strings.Builder
+	section := func(title, body string) {
+		if body != "" {
+			fmt.Fprintf(&p, "\n## %s\n\n%s\n", title, body)
+		}
+	}
+	p.WriteString(c.Guide + "\n" + howToReport)
+	all, current := c.Entries(), c.Current()
+	section("Earlier in this conversation", digest(all[:len(all)-len(current)], c.veil))
+	section("Request", current[0].Content)
+	section("What you have done about it so far, which must not be done again", digest(current[1:], c.veil))
+	for _, d := range decisions {
+		call := d.Tool + " " + c.veil.toValues.Replace(d.Input)
+		if d.Verdict == vocab.Approved {
+			section("Approved", "This call has not been made yet. Make it now, once, with exactly this input, and then go on:\n\n"+call)
+		} else {
+			section("Rejected", "Do not try this call again:\n\n"+text.Clip(call, maxStepBytes)+"\n\n"+turn.Rejection(d.Decision))
+		}
+	}
+	return p.String(), nil
+}
+
+func unanswered(entries []store.Entry) (calls []*pb.ToolCall) {
+	for _, e := range entries {
+		switch e.Type {
+		case vocab.MessageToolCall:
+			calls = append(calls, e.ToolCall)
+		case vocab.MessageToolResult:
+			calls = slices.DeleteFunc(calls, func(call *pb.ToolCall) bool { return call.Id == e.ToolCall.GetId() })
+		}
+	}
+	return calls
+}
+
+// digest retells entries. Where they are too long it keeps the first and the latest.
+func digest(entries []store.Entry, v veil) string {
+	var all, said strings.Builder
+	step := func(who, what string) {
+		if strings.TrimSpace(what) != "" {
+			// The indent keeps a tool's output from passing for a section of the prompt.
+			fmt.Fprintf(&all, "- %s: %s\n", who, strings.ReplaceAll(text.Clip(what, maxStepBytes), "\n", "\n    "))
+		}
+	}
+	for _, e := range entries {
+		if e.Role == vocab.FromAssistant && e.Type == vocab.MessageText {
+			said.WriteString(e.Content)
+			continue
+		}
+		step("You", said.String())
+		said.Reset()
+		switch {
+		case e.Role == vocab.FromUser:
+			step("The person", e.Content)
+		case e.Type == vocab.MessageNotice:
+			step("Belfry", e.Content)
+		case e.Type == vocab.MessageToolCall:
+			step("You asked for "+e.ToolCall.Name, v.toValues.Replace(e.ToolCall.Input))
+		case e.Type == vocab.MessageToolResult && e.IsError:
+			step(e.ToolCall.GetName()+" failed", cmp.Or(strings.TrimSpace(e.Content), "(no output)"))
+		case e.Type == vocab.MessageToolResult:
+			step(e.ToolCall.GetName()+" returned", cmp.Or(strings.TrimSpace(e.Content), "(no output)"))
+		}
+	}
+	step("You", said.String())
+	return text.Clip(all.String(), maxDigestBytes)
+}

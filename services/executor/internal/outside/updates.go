@@ -1,0 +1,153 @@
+package outside
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"slices"
+
+	acp "github.com/coder/acp-go-sdk"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+const (
+	maxTextBytes = 4 << 20
+	maxOpenCalls = 128
+
+	noResult = "The agent stopped before this call had a result. It may not have been made, or only in part."
+)
+
+func (c *conversation) update(u acp.SessionUpdate) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
+		c.say(u.AgentMessageChunk.Content.Text.Text)
+	case u.ToolCall != nil:
+		if k := c.open(u.ToolCall.ToolCallId); k != nil {
+			k.apply(announced(u.ToolCall))
+			c.halt(nil, c.advance(k))
+		}
+	case u.ToolCallUpdate != nil:
+		if k := c.calls[u.ToolCallUpdate.ToolCallId]; k != nil {
+			k.apply(changed(u.ToolCallUpdate))
+			c.halt(nil, c.advance(k))
+		}
+	case u.UsageUpdate != nil:
+		c.Count(func(usage *pb.Usage) { c.meter.update(usage, u.UsageUpdate) })
+		c.halt(c.Overspent(c.ctx, false))
+	}
+}
+
+func (c *conversation) say(delta string) {
+	if c.textBytes += len(delta); c.textBytes > maxTextBytes {
+		c.halt(new(store.Failure(vocab.ClassAgent, "The agent %s wrote more than %d MiB of text.", c.name, maxTextBytes>>20)), nil)
+	}
+	if c.ending != nil {
+		return
+	}
+	c.answer.WriteString(delta)
+	var ready string
+	ready, c.held = c.veil.split(c.held + delta)
+	c.Stream(ready)
+}
+
+func (c *conversation) endText() {
+	if c.held != "" {
+		c.Stream(c.held)
+	}
+	c.held = ""
+	c.answer.Reset()
+}
+
+// open returns the call that the agent knows by id, which may be new. A turn that has ended takes no new ones.
+func (c *conversation) open(id acp.ToolCallId) *call {
+	if k := c.calls[id]; k != nil || c.ending != nil {
+		return k
+	}
+	if len(c.calls) == maxOpenCalls {
+		c.halt(new(store.Failure(vocab.ClassAgent, "The agent %s had more than %d tool calls open at once.", c.name, maxOpenCalls)), nil)
+		return nil
+	}
+	// The protocol does not count model calls, and a tool's result leads to one.
+	used := c.Count(func(u *pb.Usage) { u.ModelCalls++ })
+	c.halt(c.Overspent(c.ctx, false))
+	c.endText()
+	c.calls[id] = &call{theirID: id, order: used.ModelCalls}
+	return c.calls[id]
+}
+
+// advance records as much of a call as is settled. While one is pending, its input may still be arriving.
+func (c *conversation) advance(k *call) error {
+	switch k.status {
+	case acp.ToolCallStatusInProgress:
+		if len(k.fields) > 0 {
+			return c.record(k)
+		}
+	case acp.ToolCallStatusFailed:
+		return c.finish(k, k.output(), true)
+	case acp.ToolCallStatusCompleted:
+		return errors.Join(c.finish(k, k.output(), false), c.checkUnasked(k))
+	}
+	return nil
+}
+
+func (c *conversation) record(k *call) error {
+	if k.recorded != nil {
+		return nil
+	}
+	input, _ := k.input(c.veil)
+	// Nine characters is the one length that every vendor takes. The agent's own IDs start again with each process.
+	k.recorded = &pb.ToolCall{Id: rand.Text()[:9], Name: k.toolName(c.veil), Input: text.Clip(input, maxInputBytes)}
+	if i := slices.IndexFunc(c.waited, func(w *pb.ToolCall) bool { return w.Name == k.recorded.Name && w.Input == k.recorded.Input }); i >= 0 {
+		k.recorded = c.waited[i]
+		c.waited = slices.Delete(c.waited, i, i+1)
+		return nil
+	}
+	c.endText()
+	return c.Record(store.Entry{Message: &pb.Message{Role: vocab.FromAssistant, Type: vocab.MessageToolCall, ToolCall: k.recorded}})
+}
+
+func (c *conversation) finish(k *call, output string, failed bool) error {
+	delete(c.calls, k.theirID)
+	select {
+	case c.lull <- struct{}{}:
+	default:
+	}
+	if err := c.record(k); err != nil {
+		return err
+	}
+	if c.ending != nil && c.ending.outcome.Ask != nil && c.ending.outcome.Ask.CallID == k.recorded.Id {
+		// The agent reports the call that waits as failed, when it is cancelled.
+		return nil
+	}
+	c.endText()
+	return c.result(k.recorded, output, failed)
+}
+
+func (c *conversation) result(of *pb.ToolCall, output string, failed bool) error {
+	return c.Record(store.Entry{Message: &pb.Message{
+		Role: vocab.FromTool, Type: vocab.MessageToolResult, ToolCall: &pb.ToolCall{Id: of.Id, Name: of.Name},
+		Content: text.Clip(text.Clean(c.veil.Text(output)), tool.MaxResultBytes), IsError: failed,
+	}})
+}
+
+// closeCalls gives a result to every call but those that a later turn may make.
+func (c *conversation) closeCalls(waiting *store.Ask) (err error) {
+	c.endText()
+	for _, k := range slices.SortedFunc(maps.Values(c.calls), func(a, b *call) int { return cmp.Compare(a.order, b.order) }) {
+		err = cmp.Or(err, c.finish(k, noResult, true))
+	}
+	if waiting == nil {
+		for _, w := range c.waited {
+			err = cmp.Or(err, c.result(w, noResult, true))
+		}
+	}
+	return err
+}
