@@ -1,14 +1,18 @@
 BIN := $(CURDIR)/tools/bin
 BUF := $(CURDIR)/tools/node_modules/.bin/buf
+OPENCODE := $(CURDIR)/tools/opencode/node_modules/.bin/opencode
 GENERATED := pkg/gen services/internal/store/internal/dbgen services/api/belfry.swagger.json
 
-.PHONY: build test generate check-generated lint
+.PHONY: build test test-opencode generate check-generated lint
 
 build: ## Build ./belfry.
 	go build -o belfry ./services/cmd/belfry
 
 test: ## Run every test. Needs Go and PostgreSQL's server binaries.
 	go test $(TESTFLAGS) ./...
+
+test-opencode: $(OPENCODE) ## Run the real opencode as an outside agent, on a scripted model. Needs npm and Linux.
+	go test -tags opencode -count=1 -v -run Opencode ./services/e2e
 
 generate: $(BIN)/sqlc $(BUF) ## Regenerate code from proto/ and db/. Needs npm.
 	$(BUF) format --write
@@ -23,8 +27,8 @@ check-generated: ## Fail if the committed generated code is stale.
 
 lint: $(BIN)/golangci-lint $(BUF) ## Run the linters and the type checker.
 	$(BUF) lint
-	go vet ./...
-	$(BIN)/golangci-lint run
+	go vet -tags opencode ./...
+	$(BIN)/golangci-lint run --build-tags opencode
 
 # The tools are modules of their own, outside the workspace, so that their
 # dependencies never move the product's.
@@ -38,4 +42,9 @@ $(BIN)/golangci-lint: tools/lint/go.mod
 
 $(BUF): tools/package-lock.json
 	npm --prefix tools ci --no-audit --no-fund
+	@touch $@
+
+# opencode-ai depends only on its own binaries, at its own version, so it needs no lock file.
+$(OPENCODE): tools/opencode/package.json
+	npm --prefix tools/opencode install --no-package-lock --no-audit --no-fund
 	@touch $@

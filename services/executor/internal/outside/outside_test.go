@@ -2,6 +2,7 @@ package outside
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	acp "github.com/coder/acp-go-sdk"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/sandbox"
 )
 
 func TestOnlyTheSameCallHasTheSameInput(t *testing.T) {
@@ -86,4 +88,16 @@ func FuzzRelay(f *testing.F) {
 			}
 		})
 	})
+}
+
+func TestAnAgentThatMayListenGetsAPortOfItsOwn(t *testing.T) {
+	t.Parallel()
+	policy := sandbox.Policy{AllowBind: true}
+	args, err := withOwnPort([]string{"--port={port}"}, &policy)
+	if err != nil || len(policy.ConnectPorts) != 1 || args[0] != fmt.Sprint("--port=", policy.ConnectPorts[0]) {
+		t.Errorf("%v, %v, %v", args, policy.ConnectPorts, err)
+	}
+	if _, err := withOwnPort([]string{"{port}"}, &sandbox.Policy{}); err == nil {
+		t.Error("an agent that may not listen got a port")
+	}
 }

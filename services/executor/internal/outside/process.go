@@ -61,6 +61,10 @@ func start(t *turn.Turn, agent *pb.Integration, update func(acp.SessionUpdate), 
 	for _, port := range agent.ConnectPorts {
 		policy.ConnectPorts = append(policy.ConnectPorts, uint16(port))
 	}
+	args, err := withOwnPort(agent.Command[1:], &policy)
+	if err != nil {
+		return nil, err
+	}
 	env := t.Env()
 	for name, value := range agent.Env {
 		env = append(env, name+"="+value)
@@ -78,7 +82,7 @@ func start(t *turn.Turn, agent *pb.Integration, update func(acp.SessionUpdate), 
 	defer theirOut.Close()
 	p := &process{stdin: stdin, stdout: stdout, silent: make(chan struct{})}
 	p.child, err = t.Sandbox.Start(policy, supervise.Command{
-		Path: program, Args: agent.Command[1:], Env: env, Stdin: theirIn, Stdout: theirOut, Stderr: &p.stderr,
+		Path: program, Args: args, Env: env, Stdin: theirIn, Stdout: theirOut, Stderr: &p.stderr,
 	})
 	if err != nil {
 		return nil, errors.Join(err, stdin.Close(), stdout.Close())
