@@ -58,6 +58,12 @@ func overREST(who actor, method protoreflect.MethodDescriptor, request object) (
 		got := who.installPlugin(encode(who.t, request["manifest"]), "\x00asm")
 		return got.status, got.body
 	}
+	if route, notJSON := map[protoreflect.Name]string{
+		"StreamSession": "/api/build/sessions/{session_id}/scheduled-run-events", "GetFile": "/api/build/sessions/{session_id}/files/{path}",
+	}[method.Name()]; notJSON {
+		got := callRoute(who, "GET", route, request)
+		return got.status, got.body
+	}
 	var spec struct {
 		Paths map[string]map[string]struct{ OperationID string }
 	}
@@ -131,7 +137,39 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		INSERT INTO notifications (user_id, type, title, description, task_id, created_at)
 		VALUES ($1, 'scheduled_task_failed', 'confidential', '', $2, now()) RETURNING id::text`, owner.id, id)
 
+	servertest.Exec(t, database, "INSERT INTO session_files VALUES ($1, 'file', 'confidential', false)", session)
+	approval := servertest.Query[string](t, database, `
+		INSERT INTO approvals (id, owner_id, run_id, session_id, call_id, tool, target, input, can_always, expires_at)
+		VALUES (gen_random_uuid(), $1, $2, $3, 'c', 'shell', 'shell', '{"command":"confidential"}', true, now() + interval '1 day') RETURNING id::text`, owner.id, run, session)
+	grant := servertest.Query[string](t, database,
+		"INSERT INTO grants (id, owner_id, task_id, target) VALUES (gen_random_uuid(), $1, $2, 'shell') RETURNING id::text", owner.id, id)
+	chat := owner.post("/api/build/sessions", object{"name": "confidential"}).ok().text("id")
+	owner.call("PUT", "/api/build/skills/confidential", object{"content": "confidential"}).ok()
+	integration := servertest.Query[string](t, database, `
+		INSERT INTO integrations (id, tenant_id, kind, name, disabled, spec)
+		VALUES (gen_random_uuid(), $1, 'app', 'a', false, '{"kind":"app","name":"a","url":"https://a.example"}') RETURNING id::text`, tenant)
+
 	return []ownershipCase{
+		{"ListApprovals", object{"session_id": session}, open},
+		{"GetApproval", object{"id": approval}, private},
+		{"DecideApproval", object{"id": approval, "decision": "REJECTED"}, private},
+		{"ListGrants", object{"task_id": id}, open},
+		{"RevokeGrant", object{"id": grant}, private},
+		{"CreateSession", object{}, open},
+		{"StreamSession", object{"session_id": chat}, private},
+		{"DeleteSession", object{"id": chat}, private},
+		{"ListFiles", object{"session_id": session}, private},
+		{"GetFile", object{"session_id": session, "path": "file"}, private},
+		{"SetSkill", object{"name": "mine", "content": "x"}, open},
+		{"ListSkills", object{}, open},
+		{"GetSkill", object{"name": "confidential"}, private},
+		{"DeleteSkill", object{"name": "confidential"}, private},
+		{"CreateIntegration", object{"integration": object{"kind": "app", "name": "b", "url": "https://b.example"}}, adminsOnly},
+		{"ListIntegrations", object{}, open},
+		{"UpdateIntegration", object{"id": integration, "integration": object{"disabled": true}}, ownTenant},
+		{"DeleteIntegration", object{"id": integration}, ownTenant},
+		{"ListModels", object{}, open},
+		{"SetModel", object{"model": object{"name": "openai/m"}}, operatorOnly},
 		{"CreateTask", object{"task": task(object{"status": "PAUSED"})}, open},
 		{"GetTask", object{"id": id}, private},
 		{"ListTasks", object{}, open},
@@ -151,6 +189,7 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		{"DeleteTask", object{"id": id}, private},
 		{"ListSessions", object{"origin": "ALL"}, open},
 		{"GetSession", object{"id": session}, private},
+		{"SendMessage", object{"session_id": session, "content": "hello"}, private},
 		{"ListMessages", object{"session_id": session}, private},
 		{"GetScheduledRunContext", object{"session_id": session}, private},
 		{"CreateGroup", object{"name": "Reports"}, open},
@@ -188,7 +227,10 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 }
 
 func holdings(owner actor) (all string) {
-	for _, list := range []string{tasksPath, "/api/build/runs", "/api/build/sessions?origin=ALL", "/api/build/groups", "/api/build/secrets", "/api/notifications"} {
+	for _, list := range []string{
+		tasksPath, "/api/build/runs", "/api/build/sessions?origin=ALL", "/api/build/groups", "/api/build/secrets", "/api/notifications",
+		"/api/build/approvals", "/api/build/grants", "/api/build/skills",
+	} {
 		all += owner.get(list).ok().body
 	}
 	return all

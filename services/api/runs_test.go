@@ -18,10 +18,10 @@ func addSession(t *testing.T, database string, owner actor, run, text string) st
 	t.Helper()
 	return servertest.Query[string](t, database, `
 		WITH session AS (
-			INSERT INTO sessions (id, owner_id, name, origin, run_id)
-			VALUES (gen_random_uuid(), $1, $3, CASE $2 WHEN '' THEN 'INTERACTIVE' ELSE 'SCHEDULED' END, nullif($2, '')::uuid) RETURNING id)
+			INSERT INTO sessions (id, owner_id, name, origin, run_id, task_id)
+			VALUES (gen_random_uuid(), $1, $3, CASE $2 WHEN '' THEN 'INTERACTIVE' ELSE 'SCHEDULED' END, nullif($2, '')::uuid, $4) RETURNING id)
 		INSERT INTO session_events SELECT id, 1, 'user', 'text', $3, '', '', '', false FROM session RETURNING session_id::text`,
-		owner.id, run, text)
+		owner.id, run, text, owner.get(tasksPath).text("items.0.id"))
 }
 
 func TestRunsSessionsAndTheBellOverREST(t *testing.T) {

@@ -1,0 +1,48 @@
+package api_test
+
+import (
+	"testing"
+
+	"github.com/belfry-scheduler/belfry/services/api"
+)
+
+const integrationsPath = "/api/admin/integrations"
+
+func TestIntegrationsKeepTheirSecrets(t *testing.T) {
+	t.Parallel()
+	operator := start(t, func(c *api.Config) { c.SecretKey = "0123456789abcdefghijklmnopqrstuvwxyz" }).operator
+	app := operator.post(integrationsPath, object{"kind": "app", "name": "crm", "url": "https://crm.example", "credential": "Bearer x"}).
+		has(object{"credential": "", "has_credential": true, "header": "Authorization"})
+	path := integrationsPath + "/" + app.text("id")
+	operator.patch(path, app.body).has(object{"has_credential": true})
+	operator.patch(path, object{"url": "https://other.example"}).refused(422, "credential")
+	operator.patch(path, object{"name": "other"}).refused(422, "cannot change")
+	operator.patch(path, object{"credential": nil}).has(object{"has_credential": false})
+	operator.post(integrationsPath, object{"kind": "mcp", "name": "git", "command": []string{"git-mcp"}, "env": object{"KEY": "x"}}).
+		has(object{"env": object{}, "env_names": []any{"KEY"}})
+	operator.addUser("user", "user").get("/api/build/integrations?kind=app").has(object{"items.0.name": "crm", "items.0.url": ""})
+
+	for want, body := range map[string]object{
+		"name":        {"kind": "app", "name": "Bad Name", "url": "https://a.example"},
+		"needs a url": {"kind": "app", "name": "a", "command": []string{"x"}},
+		"no user":     {"kind": "app", "name": "a", "url": "https://u:p@a.example"},
+		"one line":    {"kind": "app", "name": "a", "url": "https://a.example", "credential": "a\r\nHost: b"},
+		"absolute":    {"kind": "agent", "name": "a", "command": []string{"x"}, "read_paths": []string{"here"}},
+	} {
+		operator.post(integrationsPath, body).refused(422, want)
+	}
+	operator.post(integrationsPath, object{"kind": "app", "name": "crm", "url": "https://a.example"}).refused(409, "crm")
+	foreign, _ := operator.addTenant("other")
+	foreign.post(integrationsPath, object{"kind": "mcp", "name": "a", "command": []string{"x"}}).refused(403, "operator")
+}
+
+func TestSkills(t *testing.T) {
+	t.Parallel()
+	user := start(t).operator
+	user.call("PUT", "/api/build/skills/tone", object{"content": "Be brief."}).ok()
+	user.call("PUT", "/api/build/skills/tone", object{"content": "Be kind.", "description": "How we write"}).ok()
+	user.get("/api/build/skills/tone").has(object{"content": "Be kind."})
+	user.get("/api/build/skills").has(object{"items.0.description": "How we write", "items.0.content": ""})
+	user.call("PUT", "/api/build/skills/a.b", object{"content": "x"}).refused(422, "name")
+	user.call("PUT", "/api/build/skills/empty", object{}).refused(422, "content")
+}
