@@ -199,6 +199,22 @@ func (s *Schedule) Count(after, until time.Time) int64 {
 	return s.rule.count(from, to)
 }
 
+// Skipped returns how many of the schedule's times, later than after and not
+// later than until, never happened because the clocks went forward.
+func (s *Schedule) Skipped(after, until time.Time) (skipped int64) {
+	c, isCron := s.rule.(*cron)
+	from, to := secondAfter(after), secondAfter(until)
+	if !isCron || c.afterGap || from >= to {
+		return 0
+	}
+	for s := range spans(c.loc, from, to) {
+		if s.start >= from && s.reached < s.wallStart() {
+			skipped += c.pattern.count(s.reached, s.wallStart())
+		}
+	}
+	return skipped
+}
+
 // After yields the slots strictly later than t, in order. Most schedules go on
 // until the year 9999, so the caller decides when to stop.
 func (s *Schedule) After(t time.Time) iter.Seq[time.Time] {
