@@ -40,6 +40,9 @@ http:
     - selector: belfry.v1.RunService.CancelRun
       post: /api/build/runs/{id}/cancel
       body: "*"
+    - selector: belfry.v1.RunService.CancelWaitingRuns
+      post: /api/build/scheduled-tasks/{task_id}/cancel-waiting
+      body: "*"
 
     - selector: belfry.v1.SessionService.ListSessions
       get: /api/build/sessions

@@ -64,7 +64,7 @@ CREATE TABLE idempotency_keys (
     scope       text        NOT NULL,
     key         text        NOT NULL,
     fingerprint bytea       NOT NULL,
-    result_id   uuid        NOT NULL,
+    result_ids  uuid[]      NOT NULL,
     created_at  timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (owner_id, scope, key)
 );

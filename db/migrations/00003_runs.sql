@@ -17,6 +17,8 @@ CREATE TABLE runs (
     -- Before the claim, the node that the run is meant for, if any. After it, the node that ran it.
     node_id          text,
     queued_at        timestamptz NOT NULL DEFAULT now(),
+    -- A retry inherits this. It tells which runs came of one run-now, as they have no slot to share.
+    first_queued_at  timestamptz NOT NULL DEFAULT now(),
     -- NULL while the run is held behind others.
     ready_at         timestamptz,
     -- The outbox: when to put the run on the bus, again if need be. Only a claim clears it.
@@ -32,6 +34,8 @@ CREATE TABLE runs (
     skip_reason      text,
     error_class      text,
     error_detail     text,
+    -- It failed and was not retried.
+    failure_stands   boolean     NOT NULL DEFAULT false,
     usage            jsonb,
     result           jsonb,
     FOREIGN KEY (task_id, revision) REFERENCES task_revisions,
@@ -65,6 +69,12 @@ WHERE CASE WHEN held.place <= v.max_in_flight THEN held.place + (
       AND ahead.finished_at IS NULL AND ahead.ready_at IS NOT NULL
 ) <= v.max_in_flight END;
 
+-- For a run of an all_node task, the other nodes' runs for the same slot or run-now.
+CREATE VIEW sibling_runs AS
+SELECT r.id AS run_id, s.finished_at, s.failure_stands
+FROM runs r JOIN runs s ON s.task_id = r.task_id AND s.lane <> r.lane AND s.queued_at >= r.first_queued_at
+WHERE r.lane <> '' AND s.first_queued_at = r.first_queued_at AND s.scheduled_for IS NOT DISTINCT FROM r.scheduled_for;
+
 -- An executor's lease on life. Of those that serve a route, the one that has held its lease longest is primary.
 CREATE TABLE nodes (
     id               text        PRIMARY KEY,
@@ -72,8 +82,14 @@ CREATE TABLE nodes (
     slots            integer     NOT NULL,
     active_runs      integer     NOT NULL,
     joined_at        timestamptz NOT NULL DEFAULT now(),
-    lease_expires_at timestamptz NOT NULL
+    lease_expires_at timestamptz NOT NULL,
+    -- The process that has the name.
+    instance         uuid        NOT NULL DEFAULT gen_random_uuid(),
+    draining         boolean     NOT NULL DEFAULT false
 );
+
+-- Those that take runs.
+CREATE VIEW open_nodes AS SELECT id, routes, joined_at FROM nodes WHERE lease_expires_at > now() AND NOT draining;
 
 CREATE TABLE sessions (
     id         uuid        PRIMARY KEY,

@@ -17,7 +17,7 @@ WHERE plugin IN (SELECT name FROM plugins WHERE kind <> 'wasm')
 -- name: MissHandlers :exec
 UPDATE handlers SET present = false
 WHERE present AND seen_at < now() - @grace::interval AND plugin IN (SELECT name FROM plugins WHERE kind <> 'wasm')
-  AND EXISTS (SELECT FROM nodes WHERE lease_expires_at > now() AND joined_at < now() - @grace::interval);
+  AND EXISTS (SELECT FROM open_nodes WHERE joined_at < now() - @grace::interval);
 
 -- name: RefreshHandlers :exec
 UPDATE handlers h SET available = NOT available, settled = false

@@ -12,5 +12,5 @@ SET input_price = excluded.input_price, output_price = excluded.output_price,
     cached_input_price = excluded.cached_input_price, context_tokens = excluded.context_tokens;
 
 -- name: ListModels :many
-SELECT sqlc.embed(m), EXISTS (SELECT FROM nodes WHERE lease_expires_at > now() AND 'prompt/' || m.name = ANY(routes)) AS available
+SELECT sqlc.embed(m), EXISTS (SELECT FROM open_nodes WHERE 'prompt/' || m.name = ANY(routes)) AS available
 FROM models m ORDER BY m.name;

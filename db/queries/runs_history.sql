@@ -1,10 +1,10 @@
 -- name: GetRun :one
-SELECT sqlc.embed(r), v.name AS task_name
+SELECT sqlc.embed(r), v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id = @id AND r.owner_id = ANY(@owners::uuid[]);
 
 -- name: ListRuns :many
-SELECT sqlc.embed(r), v.name AS task_name
+SELECT sqlc.embed(r), v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.owner_id = @owner_id AND r.trigger_source <> 'MESSAGE'
   AND (r.queued_at, r.id) < (@before::timestamptz, @before_id::uuid)
@@ -19,7 +19,7 @@ ORDER BY r.queued_at DESC, r.id DESC
 LIMIT @page_size;
 
 -- name: LastRuns :many
-SELECT sqlc.embed(r), v.name AS task_name
+SELECT sqlc.embed(r), v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
     SELECT (SELECT id FROM runs WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' ORDER BY queued_at DESC, id DESC LIMIT 1)

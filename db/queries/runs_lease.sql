@@ -63,10 +63,17 @@ RETURNING r.id, r.task_id, r.status, r.trigger_source, r.session_id, r.error_det
 -- name: GetFailures :many
 SELECT r.id, r.task_id, r.revision, r.owner_id, r.trigger_source, r.scheduled_for, r.lane, r.attempt, r.retries,
        r.error_class, r.error_detail, r.session_id, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
-       (r.cancel_requested OR t.deleted_at IS NOT NULL)::boolean AS unwanted
+       r.first_queued_at, (
+           r.cancel_requested OR t.deleted_at IS NOT NULL
+           OR r.trigger_source = 'SCHEDULED' AND t.pause_reason IS NOT DISTINCT FROM 'manual'
+           OR EXISTS (SELECT FROM handlers WHERE 'handler/' || ref = v.route AND NOT available)
+       )::boolean AS unwanted
 FROM runs r JOIN task_revisions v USING (task_id, revision) JOIN tasks t ON t.id = r.task_id
 WHERE r.id = ANY(@ids::uuid[])
 ORDER BY r.task_id, r.id;
+
+-- name: LetFailureStand :exec
+UPDATE runs SET failure_stands = true WHERE id = @id;
 
 -- name: LockLapsedRuns :many
 SELECT id, generation, node_id FROM runs

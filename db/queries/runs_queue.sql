@@ -3,10 +3,10 @@
 -- name: InsertRuns :exec
 INSERT INTO runs (
     id, task_id, revision, owner_id, trigger_source, scheduled_for, slot_count, lane, attempt, retries,
-    node_id, skip_reason, status, queued_at, ready_at, publish_at, finished_at)
+    node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at)
 SELECT id, task_id, revision, owner_id, trigger_source, nullif(scheduled_for, '0001-01-01Z'), slot_count, lane,
        attempt, retries, nullif(node_id, ''), nullif(skip_reason, ''),
-       CASE WHEN skip_reason = '' THEN 'QUEUED' ELSE 'SKIPPED' END, @now::timestamptz,
+       CASE WHEN skip_reason = '' THEN 'QUEUED' ELSE 'SKIPPED' END, @now::timestamptz, first_queued_at,
        nullif(ready_at, '0001-01-01Z'), nullif(ready_at, '0001-01-01Z') + @head_start::interval,
        CASE WHEN skip_reason <> '' THEN @now::timestamptz END
 FROM (
@@ -15,7 +15,7 @@ FROM (
            unnest(@slots::timestamptz[]) AS scheduled_for, unnest(@slot_counts::integer[]) AS slot_count,
            unnest(@lanes::text[]) AS lane, unnest(@attempts::integer[]) AS attempt, unnest(@retries::integer[]) AS retries,
            unnest(@node_ids::text[]) AS node_id, unnest(@skip_reasons::text[]) AS skip_reason,
-           unnest(@ready_ats::timestamptz[]) AS ready_at
+           unnest(@ready_ats::timestamptz[]) AS ready_at, unnest(@first_queued_ats::timestamptz[]) AS first_queued_at
 ) new_runs
 ON CONFLICT DO NOTHING;
 
@@ -23,6 +23,10 @@ ON CONFLICT DO NOTHING;
 SELECT task_id, lane, count(*)::integer AS runs
 FROM runs WHERE task_id = ANY(@task_ids::uuid[]) AND finished_at IS NULL
 GROUP BY task_id, lane;
+
+-- name: LanesWithBacklog :many
+SELECT DISTINCT task_id, lane FROM runs
+WHERE task_id = ANY(@task_ids::uuid[]) AND status = 'QUEUED' AND ready_at IS NULL AND scheduled_for IS NOT NULL;
 
 -- name: WaitingManualRuns :many
 SELECT id, lane FROM runs
@@ -48,17 +52,17 @@ RETURNING r.id, r.generation, r.node_id, v.route;
 SELECT clock_timestamp()::timestamptz AS now,
        coalesce(least((SELECT min(publish_at) FROM runs), (SELECT min(publish_at) FROM events)), '0001-01-01Z')::timestamptz AS at;
 
--- A run meant for a primary that is gone goes to the next one, or to whichever node comes first.
+-- A run meant for a primary that is gone or draining goes to the next one, or to whichever node comes first.
 -- name: RerouteRuns :execrows
 UPDATE runs r
 SET generation = generation + 1, publish_at = r.ready_at, node_id = (
-    SELECT n.id FROM nodes n, task_revisions v
-    WHERE (v.task_id, v.revision) = (r.task_id, r.revision) AND n.lease_expires_at > now() AND v.route = ANY(n.routes)
+    SELECT n.id FROM open_nodes n, task_revisions v
+    WHERE (v.task_id, v.revision) = (r.task_id, r.revision) AND v.route = ANY(n.routes)
     ORDER BY n.joined_at, n.id LIMIT 1)
 WHERE r.id IN (
     SELECT id FROM runs q
     WHERE finished_at IS NULL AND status = 'QUEUED' AND lane = '' AND node_id IS NOT NULL
-      AND NOT EXISTS (SELECT FROM nodes WHERE id = q.node_id AND lease_expires_at > now())
+      AND NOT EXISTS (SELECT FROM open_nodes WHERE id = q.node_id)
     LIMIT @batch FOR NO KEY UPDATE SKIP LOCKED
 );
 
@@ -72,9 +76,14 @@ UPDATE runs SET cancel_requested = true WHERE id = @id AND status = 'RUNNING';
 -- name: LockRunStatus :one
 SELECT status FROM runs WHERE id = @id AND owner_id = ANY(@owners::uuid[]) FOR NO KEY UPDATE;
 
--- name: CancelWaitingRuns :exec
-UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The task was deleted.'
+-- name: CancelWaitingRuns :execrows
+UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = @summary::text
 WHERE task_id = @task_id AND finished_at IS NULL AND status IN ('QUEUED', 'AWAITING_APPROVAL');
+
+-- name: CancelBacklog :exec
+UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The task was paused before the run started.'
+WHERE task_id = @task_id AND finished_at IS NULL AND status = 'QUEUED' AND started_at IS NULL AND scheduled_for IS NOT NULL
+  AND (ready_at IS NULL OR retries > 0 OR trigger_source = 'BACKFILL');
 
 -- name: CancelLane :exec
 UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The node left before the run started.'

@@ -35,7 +35,7 @@ FROM task_revisions WHERE task_id = @task_id;
 UPDATE tasks SET revision = @revision WHERE id = @id;
 
 -- name: PreviousRun :one
-SELECT sqlc.embed(r), v.name AS task_name
+SELECT sqlc.embed(r), v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.task_id = @task_id AND r.status IN ('SUCCEEDED', 'FAILED', 'CANCELLED') AND r.started_at IS NOT NULL
 ORDER BY r.queued_at DESC, r.id DESC LIMIT 1;

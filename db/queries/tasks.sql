@@ -86,11 +86,20 @@ FROM tenants CROSS JOIN LATERAL (
 -- name: LockTasksWithRoom :many
 SELECT id FROM tasks WHERE id IN (SELECT task_id FROM releasable_runs) LIMIT @batch FOR NO KEY UPDATE SKIP LOCKED;
 
+-- Nodes that finish a slot at the same moment take turns here, so that the last sees what the others did.
+-- name: LockFailureStreaks :many
+SELECT id FROM tasks WHERE id = ANY(@ids::uuid[]) AND failure_streak > 0 ORDER BY id FOR NO KEY UPDATE;
+
 -- name: EndFailureStreaks :exec
-UPDATE tasks SET failure_streak = 0 WHERE id = ANY(@ids::uuid[]) AND failure_streak > 0;
+UPDATE tasks SET failure_streak = 0
+WHERE tasks.id = ANY(@task_ids::uuid[]) AND tasks.id IN (
+    SELECT r.task_id FROM runs r
+    WHERE r.id = ANY(@succeeded::uuid[]) AND r.task_id = ANY(@task_ids::uuid[])
+      AND NOT EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = r.id AND (s.finished_at IS NULL OR s.failure_stands)));
 
 -- name: ExtendFailureStreak :one
-UPDATE tasks t SET failure_streak = failure_streak + 1
+UPDATE tasks t
+SET failure_streak = failure_streak + CASE WHEN EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = @run_id AND s.failure_stands) THEN 0 ELSE 1 END
 FROM task_revisions v
 WHERE t.id = @id AND (v.task_id, v.revision) = (t.id, t.revision)
 RETURNING t.failure_streak, (t.pause_reason IS NULL AND t.deleted_at IS NULL)::boolean AS active,

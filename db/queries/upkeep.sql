@@ -1,27 +1,35 @@
 -- name: TaskIDsAfter :many
 SELECT id FROM tasks WHERE id > @after ORDER BY id LIMIT @batch;
 
--- Sessions and logs go with their run.
--- name: PruneRuns :one
+-- By count, each lane keeps its newest runs. Skips are kept from the oldest of those on, up to a bound of their own.
+-- name: ExpiredRuns :many
 WITH rules AS (
     SELECT t.id,
            CASE WHEN v.spec ? 'retention' THEN coalesce((v.spec #>> '{retention,days}')::integer, 0) ELSE s.retention_days END AS days,
            CASE WHEN v.spec ? 'retention' THEN coalesce((v.spec #>> '{retention,count}')::integer, 0) ELSE s.retention_count END AS keep
     FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision) CROSS JOIN settings s
     WHERE t.id = ANY(@task_ids::uuid[])
-), expired AS (
-    SELECT old.id FROM rules CROSS JOIN LATERAL (
-        (SELECT r.id FROM runs r
-         WHERE rules.days > 0 AND r.task_id = rules.id
-           AND r.queued_at < now() - make_interval(days => rules.days) AND r.finished_at < now() - make_interval(days => rules.days))
-        UNION ALL
-        (SELECT r.id FROM runs r
-         WHERE rules.keep > 0 AND r.task_id = rules.id AND r.finished_at IS NOT NULL
-         ORDER BY r.queued_at DESC, r.id DESC OFFSET rules.keep)
-    ) old
-    LIMIT @batch
-), deleted AS (
-    DELETE FROM runs WHERE runs.id IN (SELECT id FROM expired) RETURNING task_id, queued_at
+), ranked AS (
+    SELECT r.id, r.task_id, r.queued_at, rules.keep, r.status = 'SKIPPED' AS skipped,
+           row_number() OVER (
+               PARTITION BY r.task_id, CASE WHEN r.status <> 'SKIPPED' THEN r.lane END ORDER BY r.queued_at DESC, r.id DESC) AS place
+    FROM rules JOIN runs r ON r.task_id = rules.id
+    WHERE rules.keep > 0 AND r.finished_at IS NOT NULL
+), counted AS (
+    SELECT *, min(queued_at) FILTER (WHERE NOT skipped AND place <= keep) OVER (PARTITION BY task_id) AS oldest_kept FROM ranked
+)
+SELECT r.id FROM rules JOIN runs r ON r.task_id = rules.id
+WHERE rules.days > 0
+  AND r.queued_at < now() - make_interval(days => rules.days) AND r.finished_at < now() - make_interval(days => rules.days)
+UNION ALL
+SELECT counted.id FROM counted
+WHERE CASE WHEN skipped THEN counted.queued_at < oldest_kept OR place > greatest(keep, @keep_skips::integer) ELSE place > keep END
+LIMIT @batch;
+
+-- Sessions and logs go with their run.
+-- name: PruneRuns :one
+WITH deleted AS (
+    DELETE FROM runs WHERE runs.id = ANY(@ids::uuid[]) RETURNING task_id, queued_at
 ), marked AS (
     UPDATE tasks t SET pruned_through = greatest(t.pruned_through, d.through)
     FROM (SELECT task_id, max(queued_at) AS through FROM deleted GROUP BY task_id) d

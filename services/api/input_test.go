@@ -63,8 +63,9 @@ func TestBadURLs(t *testing.T) {
 	user := start(t).operator
 	saved := user.addTask()
 	for query, want := range map[string]string{
-		"limit=0": "limit: must be from 1 to 100", "limit=101": "limit: must be from 1 to 100", "limit=ten": "limit: must be a whole number",
-		"limit=1&limit=2": "more than once", "cursor=x": "cursor", "status=x": "status", "kind=x": "kind", "group_id=x": "group_id",
+		"limit=0": "limit: must be from 1 to 100", "limit=101": "limit: must be from 1 to 100", "limit=ten": "limit: must be a whole number from 1 to 100",
+		"exclude_built_in=maybe": "true or false",
+		"limit=1&limit=2":        "more than once", "cursor=x": "cursor", "status=x": "status", "kind=x": "kind", "group_id=x": "group_id",
 		"page=2": `unknown query parameter "page"`, "q=%zz": "malformed", "q=%ff": "q: is not valid Unicode", "q=%00": "NUL",
 		"q=" + strings.Repeat("x", 1001): "q: must be at most",
 	} {

@@ -67,3 +67,12 @@ func (s *runService) CancelRun(ctx context.Context, req *pb.CancelRunRequest) (*
 	}
 	return s.store.CancelRun(ctx, rpc.Caller(ctx), id)
 }
+
+func (s *runService) CancelWaitingRuns(ctx context.Context, req *pb.CancelWaitingRunsRequest) (*pb.CancelWaitingRunsResponse, error) {
+	task, err := rpc.ID("task", req.TaskId)
+	if err != nil {
+		return nil, err
+	}
+	cancelled, err := s.store.CancelWaitingRuns(ctx, rpc.Caller(ctx), task)
+	return &pb.CancelWaitingRunsResponse{Cancelled: int32(cancelled)}, err
+}

@@ -91,11 +91,7 @@ func (s *taskService) RunTaskNow(ctx context.Context, req *pb.RunTaskNowRequest)
 	if err := fault.First(err, permitNewWork(who)); err != nil {
 		return nil, err
 	}
-	run, err := s.store.RunNow(ctx, who, id, req.IdempotencyKey)
-	if err != nil {
-		return nil, err
-	}
-	return &pb.RunTaskNowResponse{RunId: run.Id, Status: run.Status}, nil
+	return s.store.RunNow(ctx, who, id, req.IdempotencyKey)
 }
 
 func (s *taskService) BackfillTask(ctx context.Context, req *pb.BackfillTaskRequest) (*pb.BackfillTaskResponse, error) {

@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"maps"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -137,5 +140,96 @@ func TestTheExampleExecutorComesAndGoes(t *testing.T) {
 	c.awaitSlot(own, map[string]string{"third": vocab.Succeeded})
 	if strays := systest.Runs(t, c.Client, own, func(run *pb.Run) bool { return run.GetNodeId() == "plain" }); len(strays) > 0 {
 		t.Errorf("runs went to an executor without the handler: %v", strays)
+	}
+}
+
+func TestRunNowOnAllNodesAndTheFailureStreak(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, nil)
+	c.start("dispatcher")
+	for _, node := range []string{"a", "b", "c"} {
+		c.start("executor", "--node-id="+node)
+	}
+	dir := t.TempDir()
+	task := systest.Create(t, c.Client, systest.Distant, &pb.Task{
+		Shell: &pb.Shell{Command: "true", WorkDir: &dir}, Scope: vocab.ScopeAllNode, PauseAfterFailures: new(int32(3)),
+	}).Id
+	for i, step := range []struct {
+		command string
+		streak  int
+	}{{"false", 1}, {"true", 0}, {"false", 1}, {"! mkdir first", 2}, {"mkdir second", 3}} {
+		systest.Update(t, c.Client, task, &pb.Task{Shell: &pb.Shell{Command: step.command, WorkDir: &dir}})
+		req := &pb.RunTaskNowRequest{Id: task, IdempotencyKey: fmt.Sprint(i)}
+		started, err := c.Tasks.RunTaskNow(t.Context(), req)
+		repeat, _ := c.Tasks.RunTaskNow(t.Context(), req)
+		if err != nil || len(started.RunIds) != 3 || !slices.Equal(started.RunIds, repeat.GetRunIds()) {
+			t.Fatalf("got %v and %v, %v", started, repeat, err)
+		}
+		for _, id := range started.RunIds {
+			systest.AwaitRun(t, c.Client, id)
+		}
+		if streak := servertest.Query[int](t, c.database, "SELECT failure_streak FROM tasks WHERE id = $1", task); streak != step.streak {
+			t.Errorf("after %q: a streak of %d, want %d", step.command, streak, step.streak)
+		}
+	}
+	c.awaitPauseReason(task, vocab.PauseFailures)
+
+	wait := launch(t, c.env, belfry(t), "task", "run", task, "--wait")
+	if code := wait.exitCode(t); code != 1 || strings.Count(wait.output(), "ended as FAILED") != 3 {
+		t.Errorf("exit code %d", code)
+	}
+}
+
+func TestADrainingNodeStaysListedAndTakesNothing(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, nil)
+	c.start("dispatcher")
+	leaving := c.start("executor", "--node-id=leaving")
+	busy := systest.RunNow(t, c.Client, systest.Create(t, c.Client, systest.Distant, &pb.Task{Shell: &pb.Shell{Command: "sleep 300"}}).Id)
+	systest.AwaitRun(t, c.Client, busy, vocab.Running)
+
+	leaving.signal(syscall.SIGTERM)
+	servertest.Await(t, "the drain to show", func() bool { return c.nodes()[0].Draining })
+	since := servertest.Query[time.Time](t, c.database, "SELECT now() + interval '1 second'")
+	servertest.Await(t, "its handlers to be seen", func() bool {
+		return servertest.Query[bool](t, c.database, "SELECT min(seen_at) > $1 FROM handlers", since)
+	})
+	c.start("executor", "--node-id=staying")
+	if nodes := c.nodes(); len(nodes) != 2 || nodes[0].Id != "staying" || !nodes[0].Primary || nodes[1].ActiveRuns != 1 {
+		t.Errorf("nodes = %v", nodes)
+	}
+	for _, scope := range []string{vocab.ScopeMasterOnly, vocab.ScopeAllNode} {
+		task := systest.Create(t, c.Client, systest.EverySecond, &pb.Task{Shell: &pb.Shell{Command: "true"}, Scope: scope})
+		c.awaitSlot(task.Id, map[string]string{"staying": vocab.Succeeded})
+	}
+	c.call(t, "POST", "/api/build/runs/"+busy+"/cancel", "", nil)
+	if code := leaving.exitCode(t); code != 0 || len(c.nodes()) != 1 {
+		t.Errorf("exit code %d, nodes %v", code, c.nodes())
+	}
+}
+
+func TestTheNewestProcessTakesANameOver(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, nil)
+	c.start("dispatcher")
+	older := c.start("executor", "--node-id=twin", "--slots=1")
+	c.start("executor", "--node-id=twin", "--slots=2")
+	if line := older.line(t, "same --node-id"); !strings.Contains(line, "ERROR") {
+		t.Error(line)
+	}
+	joined := c.nodes()[0].JoinedAt.AsTime()
+	older.signal(syscall.SIGTERM)
+	older.exitCode(t)
+	if nodes := c.nodes(); len(nodes) != 1 || nodes[0].Slots != 2 || nodes[0].Draining || !nodes[0].JoinedAt.AsTime().Equal(joined) {
+		t.Errorf("nodes = %v", nodes)
+	}
+}
+
+func TestUpSuggestsACommandWhenItHasNoModel(t *testing.T) {
+	t.Parallel()
+	env := []string{"HOME=" + t.TempDir(), "BELFRY_DATABASE_URL=" + servertest.Database(t), "BELFRY_NATS_URL=" + servertest.NATS(t)}
+	up := launch(t, env, belfry(t), "up", "--http=127.0.0.1:0", "--grpc=127.0.0.1:0")
+	if line := up.line(t, "task create"); !strings.Contains(line, "--shell") {
+		t.Error(line)
 	}
 }

@@ -20,7 +20,7 @@ type Options struct {
 	Slots        int32         `default:"64"  help:"How many runs an executor works on at once."`
 	DrainTimeout time.Duration `default:"5m"  help:"How long runs under way get to finish at shutdown."`
 	KillGrace    time.Duration `default:"10s" help:"How long a command gets between SIGTERM and SIGKILL."`
-	NodeID       string        `help:"The executor's name, unique among live ones. The default comes from the host's name."`
+	NodeID       string        `help:"The executor's name. The newest process with a name takes it over. The default comes from the host's name."`
 	WorkspaceDir string        `type:"path" help:"Where runs get their folders."`
 	Model        string        `placeholder:"VENDOR/NAME" help:"The model that runs prompts: openai/NAME or anthropic/NAME."`
 	OtherModels  []string      `placeholder:"VENDOR/NAME" help:"More models, for tasks that ask for one by name."`

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
+
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runlog"
@@ -25,7 +27,10 @@ const batch = 1000
 
 type executor struct {
 	Options
-	node    string
+	node string
+	// instance tells this process from another with the same name.
+	instance uuid.UUID
+
 	store   *store.Store
 	bus     *bus.Bus
 	log     *slog.Logger
@@ -84,7 +89,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	e.node = cfg.nodeID(server.Addr())
+	e.node, e.instance = cfg.nodeID(server.Addr()), uuid.New()
 	pb.RegisterExecutorServiceServer(server, service{executor: e})
 	return e.serve(ctx, server, cfg.Started)
 }
@@ -109,10 +114,10 @@ func (e *executor) serve(ctx context.Context, server *rpc.Server, started func(s
 	background.Go(func() { loop.Run(alive, e.log, "renewing leases", e.cancelRequested, e.renewLeases) })
 	background.Go(func() { e.recordOutcomes(alive) })
 
-	if err := loop.Retry(ctx, e.log, "joining the other executors", e.renewNode); err == nil && started != nil {
+	if err := loop.Retry(ctx, e.log, "joining the other executors", e.joinNodes); err == nil && started != nil {
 		started(server.Addr())
 	}
-	intake.Go(func() { e.keepNode(e.intake) })
+	background.Go(func() { e.keepNode(alive) })
 	intake.Go(func() { e.takeRuns(e.intake) })
 
 	select {

@@ -26,6 +26,7 @@ func runMain(plugins []plugin.Plugin) int {
 		parser.Errorf("%v", err)
 		return process.ExitBadInput
 	}
+	process.Conceal()
 	cfg := flags.Config
 	cfg.Plugins, cfg.Log = plugins, flags.Logger()
 	cfg.Started = process.Announce(cfg.Log)

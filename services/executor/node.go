@@ -2,27 +2,41 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
 )
 
 const retireTimeout = 5 * time.Second
 
-// keepNode keeps this executor listed as live until ctx ends, and then gives up its place.
+// keepNode keeps this executor listed until ctx ends, and then gives up its place.
 func (e *executor) keepNode(ctx context.Context) {
-	loop.Run(ctx, e.log, "renewing the node's lease", e.nodeChanged, func(ctx context.Context) (time.Duration, error) {
-		return e.AckWait / renewalsPerLease, e.renewNode(ctx)
+	defer context.AfterFunc(e.intake, e.nodeChanged.Ring)()
+	named, lose := context.WithCancel(ctx)
+	defer lose()
+	loop.Run(named, e.log, "renewing the node's lease", e.nodeChanged, func(ctx context.Context) (time.Duration, error) {
+		err := e.renewNode(ctx, false)
+		if errors.Is(err, store.ErrNameTaken) {
+			e.log.Error("this executor takes no more runs", "node", e.node, "error", err)
+			e.drain()
+			lose()
+			err = nil
+		}
+		return e.AckWait / renewalsPerLease, err
 	})
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), retireTimeout)
 	defer cancel()
-	if err := e.store.RetireNode(ctx, e.node, batch); err != nil {
+	if err := e.store.RetireNode(ctx, e.node, e.instance, batch); err != nil {
 		e.log.Warn("the node stays listed until its lease lapses", "error", err)
 	}
 }
 
-func (e *executor) renewNode(ctx context.Context) error {
+func (e *executor) joinNodes(ctx context.Context) error { return e.renewNode(ctx, true) }
+
+func (e *executor) renewNode(ctx context.Context, takeOver bool) error {
 	// A renewal that was only abandoned could still arrive after the node has retired.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(e.AckWait/2, retireTimeout))
 	defer cancel()
@@ -30,5 +44,8 @@ func (e *executor) renewNode(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return e.store.RenewNode(ctx, policy.Node{ID: e.node, Routes: routes}, int(e.Slots), len(e.jobs.list()), e.AckWait)
+	return e.store.RenewNode(ctx, store.NodeState{
+		Node: policy.Node{ID: e.node, Routes: routes}, Instance: e.instance, TakeOver: takeOver,
+		Draining: e.intake.Err() != nil, Slots: e.Slots, Active: int32(len(e.jobs.list())),
+	}, e.AckWait, batch)
 }

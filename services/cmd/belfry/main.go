@@ -36,6 +36,7 @@ func run(args []string) int {
 	if err != nil {
 		return cli.Report(os.Stderr, err)
 	}
+	process.Conceal()
 	ctx, stop := process.UntilSignal()
 	defer stop()
 	command.BindTo(ctx, (*context.Context)(nil))

@@ -23,6 +23,8 @@ type Due struct {
 	BudgetSpentUntil time.Time
 	// Unfinished counts the task's unfinished runs by lane.
 	Unfinished map[string]int
+	// Backlogs are the lanes in which earlier slots are held.
+	Backlogs []string
 }
 
 // A Firing accounts for every slot of a task up to now.
@@ -113,9 +115,11 @@ func (task Due) slotsToRun(latest, now time.Time) []time.Time {
 	return slots
 }
 
-// admit applies the concurrency rule. A backlog waits its turn, up to a bound; a lone slot does not wait.
+// admit applies the concurrency rule. A backlog waits its turn, up to a bound; a lone
+// slot does not wait, unless all slots are to run and a backlog is in its way.
 func (task Due) admit(slot time.Time, place Place, backlog bool) Entry {
 	entry := Entry{Slot: slot, Slots: 1, Place: place}
+	backlog = backlog || task.CatchUp == vocab.CatchUpAll && slices.Contains(task.Backlogs, place.Lane)
 	switch unfinished := task.Unfinished[place.Lane]; {
 	case backlog && unfinished < MaxCatchUp:
 		entry.Held = true

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -35,11 +37,15 @@ func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int3
 		if err != nil {
 			return Fired{}, err
 		}
+		backlogs, err := lanesWithBacklog(ctx, q, slices.Collect(maps.Keys(unfinished)))
+		if err != nil {
+			return Fired{}, err
+		}
 		tasks, err := q.GetDueTasks(ctx, ids)
 		if err != nil {
 			return Fired{}, err
 		}
-		nodes, err := liveNodes(ctx, q)
+		nodes, err := openNodes(ctx, q)
 		if err != nil {
 			return Fired{}, err
 		}
@@ -52,7 +58,7 @@ func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int3
 		rows.HeadStart = shortestRepublish
 		var advance dbgen.AdvanceTasksParams
 		for _, task := range tasks {
-			due, err := dueTask(task, unfinished[task.ID])
+			due, err := dueTask(task, unfinished[task.ID], backlogs[task.ID])
 			firing := policy.Firing{PauseReason: vocab.PauseScheduleInvalid}
 			if err == nil {
 				firing = policy.Fire(due, nodes, now)
@@ -69,7 +75,19 @@ func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int3
 	})
 }
 
-func dueTask(t dbgen.GetDueTasksRow, unfinished map[string]int) (policy.Due, error) {
+func lanesWithBacklog(ctx context.Context, q *dbgen.Queries, tasks []uuid.UUID) (map[uuid.UUID][]string, error) {
+	lanes := map[uuid.UUID][]string{}
+	if len(tasks) == 0 {
+		return lanes, nil
+	}
+	rows, err := q.LanesWithBacklog(ctx, tasks)
+	for _, row := range rows {
+		lanes[row.TaskID] = append(lanes[row.TaskID], row.Lane)
+	}
+	return lanes, err
+}
+
+func dueTask(t dbgen.GetDueTasksRow, unfinished map[string]int, backlogs []string) (policy.Due, error) {
 	rules := rulesOf(dbgen.TaskRevision{
 		Route: t.Route, Cron: t.Cron, Timezone: t.Timezone, Dialect: t.Dialect, StartAt: t.StartAt, EndAt: t.EndAt,
 		Scope: t.Scope, Parallel: t.Parallel, MaxInFlight: t.MaxInFlight, MaxExecutions: t.MaxExecutions,
@@ -78,7 +96,7 @@ func dueTask(t dbgen.GetDueTasksRow, unfinished map[string]int) (policy.Due, err
 	table, err := rules.Timetable(t.ID)
 	return policy.Due{
 		Rules: rules, Timetable: table, NextRunAt: value(t.NextRunAt), Executions: int(t.ExecutionCount),
-		OwnerEnabled: t.EffectivelyEnabled, BudgetSpentUntil: value(t.ExhaustedUntil), Unfinished: unfinished,
+		OwnerEnabled: t.EffectivelyEnabled, BudgetSpentUntil: value(t.ExhaustedUntil), Unfinished: unfinished, Backlogs: backlogs,
 	}, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -85,25 +86,34 @@ func finish(ctx context.Context, q *dbgen.Queries, endings []Ending) error {
 	if err != nil {
 		return err
 	}
-	var succeededTasks, failedRuns []uuid.UUID
+	var succeededTasks, succeededRuns, failedRuns []uuid.UUID
 	for _, run := range ended {
 		if err := closeTurn(ctx, q, run); err != nil {
 			return err
 		}
 		switch run.Status {
 		case vocab.Succeeded:
-			succeededTasks = append(succeededTasks, run.TaskID)
+			succeededTasks, succeededRuns = append(succeededTasks, run.TaskID), append(succeededRuns, run.ID)
 		case vocab.Failed:
 			failedRuns = append(failedRuns, run.ID)
 		}
 	}
-	if err := q.EndFailureStreaks(ctx, succeededTasks); err != nil {
+	if err := endStreaks(ctx, q, succeededTasks, succeededRuns); err != nil {
 		return err
 	}
 	if err := retryOrReport(ctx, q, failedRuns); err != nil {
 		return err
 	}
 	return signal(ctx, q, OutboxChanged)
+}
+
+// endStreaks forgets the failures of each task for which one of the runs completes a slot that has none.
+func endStreaks(ctx context.Context, q *dbgen.Queries, tasks, succeeded []uuid.UUID) error {
+	failing, err := q.LockFailureStreaks(ctx, tasks)
+	if err != nil || len(failing) == 0 {
+		return err
+	}
+	return q.EndFailureStreaks(ctx, failing, succeeded)
 }
 
 // closeTurn tells those who follow a run's session that it is over. A turn of a
@@ -134,7 +144,7 @@ func retryOrReport(ctx context.Context, q *dbgen.Queries, runs []uuid.UUID) erro
 	if err != nil {
 		return err
 	}
-	nodes, err := liveNodes(ctx, q)
+	nodes, err := openNodes(ctx, q)
 	if err != nil {
 		return err
 	}
@@ -148,7 +158,8 @@ func retryOrReport(ctx context.Context, q *dbgen.Queries, runs []uuid.UUID) erro
 		rule := &pb.Retry{}
 		readable := decodeJSON.Unmarshal(run.Retry, rule) == nil
 		wait, again := policy.Backoff(rule, int(run.Retries), value(run.ErrorClass))
-		if !readable || !again || run.Unwanted {
+		nodeGone := run.Lane != "" && !slices.ContainsFunc(nodes, func(node policy.Node) bool { return node.ID == run.Lane })
+		if !readable || !again || run.Unwanted || nodeGone {
 			if err := report(ctx, q, run); err != nil {
 				return err
 			}
@@ -161,7 +172,7 @@ func retryOrReport(ctx context.Context, q *dbgen.Queries, runs []uuid.UUID) erro
 		}
 		retries.add(origin{
 			task: run.TaskID, owner: run.OwnerID, revision: run.Revision, route: run.Route, trigger: run.TriggerSource,
-			priorAttempts: run.Attempt, retries: run.Retries + 1, delay: wait,
+			priorAttempts: run.Attempt, retries: run.Retries + 1, delay: wait, firstQueued: run.FirstQueuedAt,
 		}, policy.Entry{Slot: value(run.ScheduledFor), Slots: 1, Place: place})
 	}
 	return retries.insert(ctx, q)
@@ -169,7 +180,14 @@ func retryOrReport(ctx context.Context, q *dbgen.Queries, runs []uuid.UUID) erro
 
 // report raises a last failure's event, and pauses a task that has now failed too often in a row.
 func report(ctx context.Context, q *dbgen.Queries, run dbgen.GetFailuresRow) error {
-	streak, err := q.ExtendFailureStreak(ctx, run.TaskID)
+	// Under the lock, only the first of a slot's nodes to fail adds to the streak.
+	if err := q.LockTask(ctx, run.TaskID, []uuid.UUID{run.OwnerID}); err != nil {
+		return err
+	}
+	if err := q.LetFailureStand(ctx, run.ID); err != nil {
+		return err
+	}
+	streak, err := q.ExtendFailureStreak(ctx, run.ID, run.TaskID)
 	if err != nil {
 		return err
 	}

@@ -16,21 +16,21 @@ const maxKeyBytes = 255
 
 // remember ties a key to a request's result, and returns the result of the first
 // request that had the key. Without a key it returns result.
-func remember(ctx context.Context, q *dbgen.Queries, who Caller, scope, key string, request proto.Message, result uuid.UUID) (uuid.UUID, error) {
+func remember(ctx context.Context, q *dbgen.Queries, who Caller, scope, key string, request proto.Message, result ...uuid.UUID) ([]uuid.UUID, error) {
 	if key == "" {
 		return result, nil
 	}
 	if err := fault.MaxBytes("idempotency_key", key, maxKeyBytes); err != nil {
-		return uuid.Nil, err
+		return nil, err
 	}
 	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(request)
 	if err != nil {
-		return uuid.Nil, err
+		return nil, err
 	}
 	sum := sha256.Sum256(encoded)
-	first, err := q.RememberKey(ctx, dbgen.RememberKeyParams{OwnerID: who.ID, Scope: scope, Key: key, Fingerprint: sum[:], ResultID: result})
+	first, err := q.RememberKey(ctx, dbgen.RememberKeyParams{OwnerID: who.ID, Scope: scope, Key: key, Fingerprint: sum[:], ResultIds: result})
 	if err == nil && !bytes.Equal(first.Fingerprint, sum[:]) {
-		return uuid.Nil, fault.Conflict("the idempotency key was already used for a different request")
+		return nil, fault.Conflict("the idempotency key was already used for a different request")
 	}
-	return first.ResultID, err
+	return first.ResultIds, err
 }

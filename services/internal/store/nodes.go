@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -11,26 +13,57 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
 )
 
-// RenewNode tells that an executor is alive, what it serves and how busy it is.
-func (s *Store) RenewNode(ctx context.Context, node policy.Node, slots, active int, lease time.Duration) error {
-	return s.q.RenewNode(ctx, dbgen.RenewNodeParams{ID: node.ID, Routes: node.Routes, Slots: int32(slots), ActiveRuns: int32(active), Lease: lease})
+// ErrNameTaken means that a newer process has taken over an executor's name.
+var ErrNameTaken = errors.New("another executor has started with the same --node-id")
+
+// A NodeState is what an executor's process tells of itself.
+type NodeState struct {
+	policy.Node
+	// Instance tells the process from others that were given its name.
+	Instance uuid.UUID
+	// TakeOver claims the name even if it is in use: its holder may have crashed a moment ago.
+	TakeOver      bool
+	Draining      bool
+	Slots, Active int32
 }
 
-// RetireNode gives up an executor's lease at once. Runs that waited for it as
-// primary move on, and those that only it could do are cancelled.
-func (s *Store) RetireNode(ctx context.Context, id string, batch int32) error {
+// RenewNode tells that an executor is alive, or returns ErrNameTaken.
+func (s *Store) RenewNode(ctx context.Context, node NodeState, lease time.Duration, batch int32) error {
 	return s.tx(ctx, func(q *dbgen.Queries) error {
-		if err := q.DeleteNode(ctx, id); err != nil {
+		switch rows, err := q.RenewNode(ctx, dbgen.RenewNodeParams{
+			ID: node.ID, Instance: node.Instance, TakeOver: node.TakeOver, Draining: node.Draining,
+			Routes: node.Routes, Slots: node.Slots, ActiveRuns: node.Active, Lease: lease,
+		}); {
+		case err != nil:
 			return err
+		case rows == 0:
+			return ErrNameTaken
+		case node.Draining:
+			return vacate(ctx, q, node.ID, batch)
 		}
-		if err := q.CancelLane(ctx, id); err != nil {
-			return err
-		}
-		if _, err := q.RerouteRuns(ctx, batch); err != nil {
-			return err
-		}
-		return signal(ctx, q, OutboxChanged)
+		return nil
 	})
+}
+
+// RetireNode gives up an executor's lease at once, unless another process has its name by now.
+func (s *Store) RetireNode(ctx context.Context, id string, instance uuid.UUID, batch int32) error {
+	return s.tx(ctx, func(q *dbgen.Queries) error {
+		if rows, err := q.DeleteNode(ctx, id, instance); err != nil || rows == 0 {
+			return err
+		}
+		return vacate(ctx, q, id, batch)
+	})
+}
+
+// vacate moves on the runs that waited for a node as primary, and cancels those that only it could do.
+func vacate(ctx context.Context, q *dbgen.Queries, node string, batch int32) error {
+	if err := q.CancelLane(ctx, node); err != nil {
+		return err
+	}
+	if _, err := q.RerouteRuns(ctx, batch); err != nil {
+		return err
+	}
+	return signal(ctx, q, OutboxChanged)
 }
 
 // ListNodes returns the live executors, the primary first.
@@ -39,7 +72,7 @@ func (s *Store) ListNodes(ctx context.Context) (*pb.ListNodesResponse, error) {
 	list := &pb.ListNodesResponse{}
 	for i, row := range rows {
 		node := &pb.Node{
-			Id: row.ID, Primary: i == 0, Slots: row.Slots, ActiveRuns: row.ActiveRuns,
+			Id: row.ID, Primary: i == 0 && !row.Draining, Draining: row.Draining, Slots: row.Slots, ActiveRuns: row.ActiveRuns,
 			JoinedAt: timestamppb.New(row.JoinedAt), LeaseExpiresAt: timestamppb.New(row.LeaseExpiresAt),
 		}
 		for _, route := range row.Routes {
@@ -54,7 +87,8 @@ func (s *Store) ListNodes(ctx context.Context) (*pb.ListNodesResponse, error) {
 	return list, err
 }
 
-func liveNodes(ctx context.Context, q *dbgen.Queries) ([]policy.Node, error) {
-	rows, err := q.LiveNodes(ctx)
-	return mapped(rows, func(n dbgen.Node) policy.Node { return policy.Node{ID: n.ID, Routes: n.Routes} }), err
+// openNodes returns the executors that take runs, in order of seniority.
+func openNodes(ctx context.Context, q *dbgen.Queries) ([]policy.Node, error) {
+	rows, err := q.OpenNodes(ctx)
+	return mapped(rows, func(n dbgen.OpenNodesRow) policy.Node { return policy.Node{ID: n.ID, Routes: n.Routes} }), err
 }

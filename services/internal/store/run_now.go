@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -14,52 +15,52 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
 )
 
-// RunNow queues a manual run, or returns the one that already waits. For an
-// all_node task it queues one on each node, and returns the first.
-func (s *Store) RunNow(ctx context.Context, who Caller, id uuid.UUID, key string) (*pb.Run, error) {
-	return txValue(ctx, s, func(q *dbgen.Queries) (*pb.Run, error) {
+// RunNow queues a manual run, or answers with the one that already waits. For an
+// all_node task it does so on each node.
+func (s *Store) RunNow(ctx context.Context, who Caller, id uuid.UUID, key string) (*pb.RunTaskNowResponse, error) {
+	return txValue(ctx, s, func(q *dbgen.Queries) (*pb.RunTaskNowResponse, error) {
 		task, err := lockTask(ctx, q, who.owners(), id)
 		if err != nil {
 			return nil, err
 		}
-		run, err := task.runNow(ctx, who, key)
+		runs, err := task.runNow(ctx, who, key)
 		if err != nil {
 			return nil, err
 		}
-		return getRun(ctx, q, who, run)
+		first, err := getRun(ctx, q, who, runs[0])
+		return &pb.RunTaskNowResponse{RunId: first.GetId(), Status: first.GetStatus(), RunIds: mapped(runs, uuid.UUID.String)}, err
 	})
 }
 
-func (t *lockedTask) runNow(ctx context.Context, who Caller, key string) (uuid.UUID, error) {
+func (t *lockedTask) runNow(ctx context.Context, who Caller, key string) ([]uuid.UUID, error) {
 	if err := t.checkRunnable(ctx); err != nil {
-		return uuid.Nil, err
+		return nil, err
 	}
-	nodes, err := liveNodes(ctx, t.q)
+	nodes, err := openNodes(ctx, t.q)
 	if err != nil {
-		return uuid.Nil, err
+		return nil, err
 	}
 	waiting, err := t.q.WaitingManualRuns(ctx, t.ID)
 	if err != nil {
-		return uuid.Nil, err
+		return nil, err
 	}
 	unfinished, err := unfinishedRuns(ctx, t.q, t.ID)
 	if err != nil {
-		return uuid.Nil, err
+		return nil, err
 	}
-	waitingLanes := map[string]bool{}
+	waitingLanes, newest := map[string]bool{}, map[string]uuid.UUID{}
 	for _, run := range waiting {
-		waitingLanes[run.Lane] = true
+		waitingLanes[run.Lane], newest[run.Lane] = true, run.ID
 	}
 	rows := newRunRows(t.now)
 	rows.add(t.origin(vocab.TriggerManual), policy.RunNow(t.rules, nodes, unfinished[t.ID], waitingLanes)...)
-
-	var answer uuid.UUID
-	if len(rows.Ids) > 0 {
-		answer = rows.Ids[0]
-	} else {
-		answer = waiting[len(waiting)-1].ID
+	for i, lane := range rows.Lanes {
+		newest[lane] = rows.Ids[i]
 	}
-	if first, err := remember(ctx, t.q, who, "run "+t.ID.String(), key, nil, answer); err != nil || first != answer {
+
+	places, _ := t.rules.Places(nodes)
+	answer := mapped(places, func(place policy.Place) uuid.UUID { return newest[place.Lane] })
+	if first, err := remember(ctx, t.q, who, "run "+t.ID.String(), key, nil, answer...); err != nil || !slices.Equal(first, answer) {
 		return first, err
 	}
 	return answer, rows.insert(ctx, t.q)
@@ -107,7 +108,7 @@ func (t *lockedTask) backfill(ctx context.Context, slots []time.Time) (*pb.Backf
 	if err := t.checkRunnable(ctx); err != nil {
 		return nil, err
 	}
-	nodes, err := liveNodes(ctx, t.q)
+	nodes, err := openNodes(ctx, t.q)
 	if err != nil {
 		return nil, err
 	}

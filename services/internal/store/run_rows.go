@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -32,6 +33,8 @@ type origin struct {
 	// priorAttempts is how many rows the slot already has, and retries how many of them were retried.
 	priorAttempts, retries int32
 	delay                  time.Duration
+	// firstQueued is zero except for a retry.
+	firstQueued time.Time
 }
 
 // runRows gathers new rows of runs, to be written in one statement.
@@ -67,6 +70,7 @@ func (r *runRows) add(from origin, entries ...policy.Entry) {
 		r.NodeIds = append(r.NodeIds, entry.Node)
 		r.SkipReasons = append(r.SkipReasons, entry.SkipReason)
 		r.ReadyAts = append(r.ReadyAts, readyAt)
+		r.FirstQueuedAts = append(r.FirstQueuedAts, cmp.Or(from.firstQueued, r.Now))
 	}
 }
 

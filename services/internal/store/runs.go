@@ -31,7 +31,7 @@ func getRun(ctx context.Context, q *dbgen.Queries, who Caller, id uuid.UUID) (*p
 	if err != nil {
 		return nil, found("run", err)
 	}
-	return runMessage(row.Run, row.TaskName)
+	return runMessage(row.Run, row.TaskName, row.Kind)
 }
 
 // ListRuns returns a page of the caller's runs. A task in the filter must be the caller's, but may be deleted.
@@ -58,7 +58,7 @@ func (s *Store) ListRuns(ctx context.Context, who Caller, filter RunFilter, page
 		func(r dbgen.ListRunsRow) int { return len(r.Run.Result.RawMessage) })
 	list := &pb.ListRunsResponse{NextCursor: next}
 	for _, row := range rows {
-		run, err := runMessage(row.Run, row.TaskName)
+		run, err := runMessage(row.Run, row.TaskName, row.Kind)
 		if err != nil {
 			return nil, err
 		}
@@ -89,9 +89,19 @@ func (s *Store) CancelRun(ctx context.Context, who Caller, id uuid.UUID) (*pb.Ru
 	})
 }
 
-func runMessage(r dbgen.Run, taskName string) (*pb.Run, error) {
+// CancelWaitingRuns ends a task's runs that are queued or wait for an approval, and returns their number.
+func (s *Store) CancelWaitingRuns(ctx context.Context, who Caller, task uuid.UUID) (int64, error) {
+	return txValue(ctx, s, func(q *dbgen.Queries) (int64, error) {
+		if _, err := lockTask(ctx, q, who.owners(), task); err != nil {
+			return 0, err
+		}
+		return q.CancelWaitingRuns(ctx, "It was cancelled with all of the task's waiting runs.", task)
+	})
+}
+
+func runMessage(r dbgen.Run, taskName, kind string) (*pb.Run, error) {
 	run := &pb.Run{
-		Id: r.ID.String(), TaskId: r.TaskID.String(), TaskName: taskName, Status: r.Status, TriggerSource: r.TriggerSource,
+		Id: r.ID.String(), TaskId: r.TaskID.String(), TaskName: taskName, Kind: kind, Status: r.Status, TriggerSource: r.TriggerSource,
 		ScheduledFor: stamp(r.ScheduledFor), QueuedAt: timestamppb.New(r.QueuedAt), ReadyAt: stamp(r.ReadyAt),
 		StartedAt: stamp(r.StartedAt), FinishedAt: stamp(r.FinishedAt), Attempt: r.Attempt, SlotCount: r.SlotCount,
 		NodeId: r.NodeID, SessionId: idText(r.SessionID), Summary: r.Summary, SkipReason: r.SkipReason,

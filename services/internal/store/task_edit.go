@@ -30,8 +30,8 @@ func (s *Store) CreateTask(ctx context.Context, who Caller, spec taskspec.Spec, 
 		request.Status, request.GroupId, request.RunImmediately = spec.Status, idText(spec.GroupID), &opts.RunImmediately
 		if first, err := remember(ctx, q, who, "create", opts.IdempotencyKey, request, id); err != nil {
 			return nil, err
-		} else if first != id {
-			task, err := getTask(ctx, q, who, first)
+		} else if first[0] != id {
+			task, err := getTask(ctx, q, who, first[0])
 			if fault.Is(err, codes.NotFound) {
 				return nil, fault.Conflict("the task that this idempotency key made has been deleted")
 			}
@@ -110,7 +110,7 @@ func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
 	}
 	switch spec.Status {
 	case vocab.TaskPaused:
-		err = t.pause(ctx, vocab.PauseManual)
+		err = t.pauseByHand(ctx)
 	case vocab.TaskActive:
 		err = t.resume()
 	}
@@ -199,7 +199,7 @@ func (t *lockedTask) delete(ctx context.Context) error {
 	t.DeletedAt = &t.now
 	return inTurn(
 		func() error { return t.stop(ctx) },
-		func() error { return t.q.CancelWaitingRuns(ctx, t.ID) },
+		func() error { _, err := t.q.CancelWaitingRuns(ctx, "The task was deleted.", t.ID); return err },
 		func() error { return t.q.DeleteTaskGrants(ctx, t.ID) },
 		func() error { return t.q.ClearMemoryFiles(ctx, t.ID) },
 		func() error { return t.save(ctx) },

@@ -72,6 +72,17 @@ func (t *lockedTask) pause(ctx context.Context, reason string) error {
 	return t.stop(ctx)
 }
 
+// pauseByHand also cancels the retries and the backlog of slots. Repeating it spares a backfill that was asked for since.
+func (t *lockedTask) pauseByHand(ctx context.Context) error {
+	if value(t.PauseReason) == vocab.PauseManual {
+		return nil
+	}
+	if err := t.q.CancelBacklog(ctx, t.ID); err != nil {
+		return err
+	}
+	return t.pause(ctx, vocab.PauseManual)
+}
+
 func (t *lockedTask) resume() error {
 	if t.rules.Exhausted(int(t.ExecutionCount)) {
 		return fault.Conflict("the task has reached max_executions: raise that, or reset the count")

@@ -78,7 +78,7 @@ func addLastRuns(ctx context.Context, q *dbgen.Queries, tasks ...*pb.Task) error
 	last := map[string]*pb.Run{}
 	for _, row := range rows {
 		row.Run.Result.Valid = false
-		if last[row.Run.TaskID.String()], err = runMessage(row.Run, row.TaskName); err != nil {
+		if last[row.Run.TaskID.String()], err = runMessage(row.Run, row.TaskName, row.Kind); err != nil {
 			return err
 		}
 	}

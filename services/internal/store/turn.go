@@ -83,5 +83,5 @@ func (s *Store) PreviousRun(ctx context.Context, task uuid.UUID) (*pb.Run, error
 	} else if err != nil {
 		return nil, err
 	}
-	return runMessage(row.Run, row.TaskName)
+	return runMessage(row.Run, row.TaskName, row.Kind)
 }

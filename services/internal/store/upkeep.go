@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,6 +13,10 @@ import (
 const (
 	// deleteBatch keeps each transaction short, so that upkeep never holds up a slot.
 	deleteBatch = 500
+	// expiredAtOnce is larger, because finding expired runs reads all of their tasks' history.
+	expiredAtOnce = 100 * deleteBatch
+	// keepSkips bounds the skips of a task whose retention is by count, unless that is higher.
+	keepSkips = 1000
 
 	day               = 24 * time.Hour
 	keepRevokedTokens = 30 * day
@@ -37,14 +42,26 @@ func (s *Store) PruneRuns(ctx context.Context) (total int64, err error) {
 		if err != nil || len(tasks) == 0 {
 			return total, err
 		}
-		rows, err := inBatches(func() (int64, error) {
-			return txValue(ctx, s, func(q *dbgen.Queries) (int64, error) { return q.PruneRuns(ctx, tasks, deleteBatch) })
-		})
+		rows, err := inBatches(func() (int64, error) { return s.pruneSomeRuns(ctx, tasks) })
 		if total += rows; err != nil {
 			return total, err
 		}
 		after = tasks[len(tasks)-1]
 	}
+}
+
+func (s *Store) pruneSomeRuns(ctx context.Context, tasks []uuid.UUID) (total int64, err error) {
+	expired, err := s.q.ExpiredRuns(ctx, expiredAtOnce, tasks, keepSkips)
+	if err != nil {
+		return 0, err
+	}
+	for ids := range slices.Chunk(expired, deleteBatch) {
+		rows, err := txValue(ctx, s, func(q *dbgen.Queries) (int64, error) { return q.PruneRuns(ctx, ids) })
+		if total += rows; err != nil {
+			return total, err
+		}
+	}
+	return total, nil
 }
 
 // PruneTokens deletes expired sign-ins and tokens, and those that were revoked long ago.

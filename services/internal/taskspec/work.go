@@ -52,6 +52,9 @@ func checkShell(shell *pb.Shell) error {
 	if dir := shell.GetWorkDir(); dir != "" && !path.IsAbs(dir) {
 		return fault.Invalid("shell.work_dir", "must be an absolute path, not %.80q", dir)
 	}
+	if program, set := shell.Env["SHELL"]; set && !path.IsAbs(program) {
+		return fault.Invalid("shell.env", "SHELL must be an absolute path, such as /bin/bash, not %.80q", program)
+	}
 	if _, ok := shell.Secrets["SHELL"]; ok {
 		return fault.Invalid("shell.secrets", "SHELL would show in the list of processes: set it in shell.env")
 	}

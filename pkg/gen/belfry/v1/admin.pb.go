@@ -206,8 +206,10 @@ type Node struct {
 	ActiveRuns     int32                  `protobuf:"varint,6,opt,name=active_runs,json=activeRuns,proto3" json:"active_runs,omitempty"`
 	JoinedAt       *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=joined_at,json=joinedAt,proto3" json:"joined_at,omitempty"`
 	LeaseExpiresAt *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=lease_expires_at,json=leaseExpiresAt,proto3" json:"lease_expires_at,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// It finishes its runs, takes no more, and is never primary.
+	Draining      bool `protobuf:"varint,9,opt,name=draining,proto3" json:"draining,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Node) Reset() {
@@ -294,6 +296,13 @@ func (x *Node) GetLeaseExpiresAt() *timestamppb.Timestamp {
 		return x.LeaseExpiresAt
 	}
 	return nil
+}
+
+func (x *Node) GetDraining() bool {
+	if x != nil {
+		return x.Draining
+	}
+	return false
 }
 
 type CreateUserRequest struct {
@@ -921,7 +930,7 @@ const file_belfry_v1_admin_proto_rawDesc = "" +
 	"\rshell_enabled\x18\x02 \x01(\bR\fshellEnabled\x122\n" +
 	"\tretention\x18\x03 \x01(\v2\x14.belfry.v1.RetentionR\tretention\x12,\n" +
 	"\x12executor_log_level\x18\x04 \x01(\tR\x10executorLogLevel\x12:\n" +
-	"\x19workspace_retention_hours\x18\x05 \x01(\x05R\x17workspaceRetentionHours\"\x98\x02\n" +
+	"\x19workspace_retention_hours\x18\x05 \x01(\x05R\x17workspaceRetentionHours\"\xb4\x02\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aprimary\x18\x02 \x01(\bR\aprimary\x12\x14\n" +
@@ -931,7 +940,8 @@ const file_belfry_v1_admin_proto_rawDesc = "" +
 	"\vactive_runs\x18\x06 \x01(\x05R\n" +
 	"activeRuns\x127\n" +
 	"\tjoined_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\bjoinedAt\x12D\n" +
-	"\x10lease_expires_at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x0eleaseExpiresAt\";\n" +
+	"\x10lease_expires_at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x0eleaseExpiresAt\x12\x1a\n" +
+	"\bdraining\x18\t \x01(\bR\bdraining\";\n" +
 	"\x11CreateUserRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\"O\n" +

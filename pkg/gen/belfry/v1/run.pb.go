@@ -58,8 +58,10 @@ type Run struct {
 	// without one is waiting for an earlier run to finish.
 	ReadyAt         *timestamppb.Timestamp `protobuf:"bytes,20,opt,name=ready_at,json=readyAt,proto3" json:"ready_at,omitempty"`
 	CancelRequested bool                   `protobuf:"varint,21,opt,name=cancel_requested,json=cancelRequested,proto3" json:"cancel_requested,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// prompt, shell or handler: the task's kind when the run was queued.
+	Kind          string `protobuf:"bytes,22,opt,name=kind,proto3" json:"kind,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
@@ -237,6 +239,13 @@ func (x *Run) GetCancelRequested() bool {
 		return x.CancelRequested
 	}
 	return false
+}
+
+func (x *Run) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
 }
 
 // What a run asked of its model.
@@ -731,6 +740,94 @@ func (x *CancelRunRequest) GetId() string {
 	return ""
 }
 
+type CancelWaitingRunsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TaskId        string                 `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelWaitingRunsRequest) Reset() {
+	*x = CancelWaitingRunsRequest{}
+	mi := &file_belfry_v1_run_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelWaitingRunsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelWaitingRunsRequest) ProtoMessage() {}
+
+func (x *CancelWaitingRunsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_run_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelWaitingRunsRequest.ProtoReflect.Descriptor instead.
+func (*CancelWaitingRunsRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_run_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *CancelWaitingRunsRequest) GetTaskId() string {
+	if x != nil {
+		return x.TaskId
+	}
+	return ""
+}
+
+type CancelWaitingRunsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Cancelled     int32                  `protobuf:"varint,1,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelWaitingRunsResponse) Reset() {
+	*x = CancelWaitingRunsResponse{}
+	mi := &file_belfry_v1_run_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelWaitingRunsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelWaitingRunsResponse) ProtoMessage() {}
+
+func (x *CancelWaitingRunsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_run_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelWaitingRunsResponse.ProtoReflect.Descriptor instead.
+func (*CancelWaitingRunsResponse) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_run_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *CancelWaitingRunsResponse) GetCancelled() int32 {
+	if x != nil {
+		return x.Cancelled
+	}
+	return 0
+}
+
 type GetRunLogRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -743,7 +840,7 @@ type GetRunLogRequest struct {
 
 func (x *GetRunLogRequest) Reset() {
 	*x = GetRunLogRequest{}
-	mi := &file_belfry_v1_run_proto_msgTypes[8]
+	mi := &file_belfry_v1_run_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -755,7 +852,7 @@ func (x *GetRunLogRequest) String() string {
 func (*GetRunLogRequest) ProtoMessage() {}
 
 func (x *GetRunLogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_run_proto_msgTypes[8]
+	mi := &file_belfry_v1_run_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -768,7 +865,7 @@ func (x *GetRunLogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRunLogRequest.ProtoReflect.Descriptor instead.
 func (*GetRunLogRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_run_proto_rawDescGZIP(), []int{8}
+	return file_belfry_v1_run_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetRunLogRequest) GetId() string {
@@ -806,7 +903,7 @@ type RunLog struct {
 
 func (x *RunLog) Reset() {
 	*x = RunLog{}
-	mi := &file_belfry_v1_run_proto_msgTypes[9]
+	mi := &file_belfry_v1_run_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -818,7 +915,7 @@ func (x *RunLog) String() string {
 func (*RunLog) ProtoMessage() {}
 
 func (x *RunLog) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_run_proto_msgTypes[9]
+	mi := &file_belfry_v1_run_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -831,7 +928,7 @@ func (x *RunLog) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunLog.ProtoReflect.Descriptor instead.
 func (*RunLog) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_run_proto_rawDescGZIP(), []int{9}
+	return file_belfry_v1_run_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *RunLog) GetItems() []*LogChunk {
@@ -869,7 +966,7 @@ type LogChunk struct {
 
 func (x *LogChunk) Reset() {
 	*x = LogChunk{}
-	mi := &file_belfry_v1_run_proto_msgTypes[10]
+	mi := &file_belfry_v1_run_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -881,7 +978,7 @@ func (x *LogChunk) String() string {
 func (*LogChunk) ProtoMessage() {}
 
 func (x *LogChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_run_proto_msgTypes[10]
+	mi := &file_belfry_v1_run_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -894,7 +991,7 @@ func (x *LogChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogChunk.ProtoReflect.Descriptor instead.
 func (*LogChunk) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_run_proto_rawDescGZIP(), []int{10}
+	return file_belfry_v1_run_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *LogChunk) GetStream() string {
@@ -922,7 +1019,7 @@ var File_belfry_v1_run_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x13belfry/v1/run.proto\x12\tbelfry.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x97\a\n" +
+	"\x13belfry/v1/run.proto\x12\tbelfry.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xab\a\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
 	"\atask_id\x18\x02 \x01(\tR\x06taskId\x12\x16\n" +
@@ -951,7 +1048,8 @@ const file_belfry_v1_run_proto_rawDesc = "" +
 	"\x06result\x18\x12 \x01(\v2\x11.belfry.v1.ResultR\x06result\x12\x1b\n" +
 	"\ttask_name\x18\x13 \x01(\tR\btaskName\x125\n" +
 	"\bready_at\x18\x14 \x01(\v2\x1a.google.protobuf.TimestampR\areadyAt\x12)\n" +
-	"\x10cancel_requested\x18\x15 \x01(\bR\x0fcancelRequestedB\n" +
+	"\x10cancel_requested\x18\x15 \x01(\bR\x0fcancelRequested\x12\x12\n" +
+	"\x04kind\x18\x16 \x01(\tR\x04kindB\n" +
 	"\n" +
 	"\b_node_idB\r\n" +
 	"\v_session_idB\n" +
@@ -1004,7 +1102,11 @@ const file_belfry_v1_run_proto_rawDesc = "" +
 	"\rGetRunRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\"\n" +
 	"\x10CancelRunRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"_\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"3\n" +
+	"\x18CancelWaitingRunsRequest\x12\x17\n" +
+	"\atask_id\x18\x01 \x01(\tR\x06taskId\"9\n" +
+	"\x19CancelWaitingRunsResponse\x12\x1c\n" +
+	"\tcancelled\x18\x01 \x01(\x05R\tcancelled\"_\n" +
 	"\x10GetRunLogRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\x05limit\x18\x02 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x16\n" +
@@ -1019,14 +1121,15 @@ const file_belfry_v1_run_proto_rawDesc = "" +
 	"\bLogChunk\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12#\n" +
-	"\rskipped_bytes\x18\x03 \x01(\x03R\fskippedBytes2\xc9\x02\n" +
+	"\rskipped_bytes\x18\x03 \x01(\x03R\fskippedBytes2\xa9\x03\n" +
 	"\n" +
 	"RunService\x12C\n" +
 	"\bListRuns\x12\x1a.belfry.v1.ListRunsRequest\x1a\x1b.belfry.v1.ListRunsResponse\x12K\n" +
 	"\fListTaskRuns\x12\x1e.belfry.v1.ListTaskRunsRequest\x1a\x1b.belfry.v1.ListRunsResponse\x122\n" +
 	"\x06GetRun\x12\x18.belfry.v1.GetRunRequest\x1a\x0e.belfry.v1.Run\x12;\n" +
 	"\tGetRunLog\x12\x1b.belfry.v1.GetRunLogRequest\x1a\x11.belfry.v1.RunLog\x128\n" +
-	"\tCancelRun\x12\x1b.belfry.v1.CancelRunRequest\x1a\x0e.belfry.v1.RunB\x9d\x01\n" +
+	"\tCancelRun\x12\x1b.belfry.v1.CancelRunRequest\x1a\x0e.belfry.v1.Run\x12^\n" +
+	"\x11CancelWaitingRuns\x12#.belfry.v1.CancelWaitingRunsRequest\x1a$.belfry.v1.CancelWaitingRunsResponseB\x9d\x01\n" +
 	"\rcom.belfry.v1B\bRunProtoP\x01Z=github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1;belfryv1\xa2\x02\x03BXX\xaa\x02\tBelfry.V1\xca\x02\tBelfry\\V1\xe2\x02\x15Belfry\\V1\\GPBMetadata\xea\x02\n" +
 	"Belfry::V1b\x06proto3"
 
@@ -1042,45 +1145,49 @@ func file_belfry_v1_run_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_run_proto_rawDescData
 }
 
-var file_belfry_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_belfry_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_belfry_v1_run_proto_goTypes = []any{
-	(*Run)(nil),                   // 0: belfry.v1.Run
-	(*Usage)(nil),                 // 1: belfry.v1.Usage
-	(*Result)(nil),                // 2: belfry.v1.Result
-	(*ListRunsRequest)(nil),       // 3: belfry.v1.ListRunsRequest
-	(*ListTaskRunsRequest)(nil),   // 4: belfry.v1.ListTaskRunsRequest
-	(*ListRunsResponse)(nil),      // 5: belfry.v1.ListRunsResponse
-	(*GetRunRequest)(nil),         // 6: belfry.v1.GetRunRequest
-	(*CancelRunRequest)(nil),      // 7: belfry.v1.CancelRunRequest
-	(*GetRunLogRequest)(nil),      // 8: belfry.v1.GetRunLogRequest
-	(*RunLog)(nil),                // 9: belfry.v1.RunLog
-	(*LogChunk)(nil),              // 10: belfry.v1.LogChunk
-	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
-	(*structpb.Value)(nil),        // 12: google.protobuf.Value
+	(*Run)(nil),                       // 0: belfry.v1.Run
+	(*Usage)(nil),                     // 1: belfry.v1.Usage
+	(*Result)(nil),                    // 2: belfry.v1.Result
+	(*ListRunsRequest)(nil),           // 3: belfry.v1.ListRunsRequest
+	(*ListTaskRunsRequest)(nil),       // 4: belfry.v1.ListTaskRunsRequest
+	(*ListRunsResponse)(nil),          // 5: belfry.v1.ListRunsResponse
+	(*GetRunRequest)(nil),             // 6: belfry.v1.GetRunRequest
+	(*CancelRunRequest)(nil),          // 7: belfry.v1.CancelRunRequest
+	(*CancelWaitingRunsRequest)(nil),  // 8: belfry.v1.CancelWaitingRunsRequest
+	(*CancelWaitingRunsResponse)(nil), // 9: belfry.v1.CancelWaitingRunsResponse
+	(*GetRunLogRequest)(nil),          // 10: belfry.v1.GetRunLogRequest
+	(*RunLog)(nil),                    // 11: belfry.v1.RunLog
+	(*LogChunk)(nil),                  // 12: belfry.v1.LogChunk
+	(*timestamppb.Timestamp)(nil),     // 13: google.protobuf.Timestamp
+	(*structpb.Value)(nil),            // 14: google.protobuf.Value
 }
 var file_belfry_v1_run_proto_depIdxs = []int32{
-	11, // 0: belfry.v1.Run.scheduled_for:type_name -> google.protobuf.Timestamp
-	11, // 1: belfry.v1.Run.queued_at:type_name -> google.protobuf.Timestamp
-	11, // 2: belfry.v1.Run.started_at:type_name -> google.protobuf.Timestamp
-	11, // 3: belfry.v1.Run.finished_at:type_name -> google.protobuf.Timestamp
+	13, // 0: belfry.v1.Run.scheduled_for:type_name -> google.protobuf.Timestamp
+	13, // 1: belfry.v1.Run.queued_at:type_name -> google.protobuf.Timestamp
+	13, // 2: belfry.v1.Run.started_at:type_name -> google.protobuf.Timestamp
+	13, // 3: belfry.v1.Run.finished_at:type_name -> google.protobuf.Timestamp
 	1,  // 4: belfry.v1.Run.usage:type_name -> belfry.v1.Usage
 	2,  // 5: belfry.v1.Run.result:type_name -> belfry.v1.Result
-	11, // 6: belfry.v1.Run.ready_at:type_name -> google.protobuf.Timestamp
-	12, // 7: belfry.v1.Result.output:type_name -> google.protobuf.Value
+	13, // 6: belfry.v1.Run.ready_at:type_name -> google.protobuf.Timestamp
+	14, // 7: belfry.v1.Result.output:type_name -> google.protobuf.Value
 	0,  // 8: belfry.v1.ListRunsResponse.items:type_name -> belfry.v1.Run
-	10, // 9: belfry.v1.RunLog.items:type_name -> belfry.v1.LogChunk
+	12, // 9: belfry.v1.RunLog.items:type_name -> belfry.v1.LogChunk
 	3,  // 10: belfry.v1.RunService.ListRuns:input_type -> belfry.v1.ListRunsRequest
 	4,  // 11: belfry.v1.RunService.ListTaskRuns:input_type -> belfry.v1.ListTaskRunsRequest
 	6,  // 12: belfry.v1.RunService.GetRun:input_type -> belfry.v1.GetRunRequest
-	8,  // 13: belfry.v1.RunService.GetRunLog:input_type -> belfry.v1.GetRunLogRequest
+	10, // 13: belfry.v1.RunService.GetRunLog:input_type -> belfry.v1.GetRunLogRequest
 	7,  // 14: belfry.v1.RunService.CancelRun:input_type -> belfry.v1.CancelRunRequest
-	5,  // 15: belfry.v1.RunService.ListRuns:output_type -> belfry.v1.ListRunsResponse
-	5,  // 16: belfry.v1.RunService.ListTaskRuns:output_type -> belfry.v1.ListRunsResponse
-	0,  // 17: belfry.v1.RunService.GetRun:output_type -> belfry.v1.Run
-	9,  // 18: belfry.v1.RunService.GetRunLog:output_type -> belfry.v1.RunLog
-	0,  // 19: belfry.v1.RunService.CancelRun:output_type -> belfry.v1.Run
-	15, // [15:20] is the sub-list for method output_type
-	10, // [10:15] is the sub-list for method input_type
+	8,  // 15: belfry.v1.RunService.CancelWaitingRuns:input_type -> belfry.v1.CancelWaitingRunsRequest
+	5,  // 16: belfry.v1.RunService.ListRuns:output_type -> belfry.v1.ListRunsResponse
+	5,  // 17: belfry.v1.RunService.ListTaskRuns:output_type -> belfry.v1.ListRunsResponse
+	0,  // 18: belfry.v1.RunService.GetRun:output_type -> belfry.v1.Run
+	11, // 19: belfry.v1.RunService.GetRunLog:output_type -> belfry.v1.RunLog
+	0,  // 20: belfry.v1.RunService.CancelRun:output_type -> belfry.v1.Run
+	9,  // 21: belfry.v1.RunService.CancelWaitingRuns:output_type -> belfry.v1.CancelWaitingRunsResponse
+	16, // [16:22] is the sub-list for method output_type
+	10, // [10:16] is the sub-list for method input_type
 	10, // [10:10] is the sub-list for extension type_name
 	10, // [10:10] is the sub-list for extension extendee
 	0,  // [0:10] is the sub-list for field type_name
@@ -1097,15 +1204,15 @@ func file_belfry_v1_run_proto_init() {
 	file_belfry_v1_run_proto_msgTypes[3].OneofWrappers = []any{}
 	file_belfry_v1_run_proto_msgTypes[4].OneofWrappers = []any{}
 	file_belfry_v1_run_proto_msgTypes[5].OneofWrappers = []any{}
-	file_belfry_v1_run_proto_msgTypes[8].OneofWrappers = []any{}
-	file_belfry_v1_run_proto_msgTypes[9].OneofWrappers = []any{}
+	file_belfry_v1_run_proto_msgTypes[10].OneofWrappers = []any{}
+	file_belfry_v1_run_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_run_proto_rawDesc), len(file_belfry_v1_run_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

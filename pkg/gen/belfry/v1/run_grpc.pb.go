@@ -19,11 +19,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	RunService_ListRuns_FullMethodName     = "/belfry.v1.RunService/ListRuns"
-	RunService_ListTaskRuns_FullMethodName = "/belfry.v1.RunService/ListTaskRuns"
-	RunService_GetRun_FullMethodName       = "/belfry.v1.RunService/GetRun"
-	RunService_GetRunLog_FullMethodName    = "/belfry.v1.RunService/GetRunLog"
-	RunService_CancelRun_FullMethodName    = "/belfry.v1.RunService/CancelRun"
+	RunService_ListRuns_FullMethodName          = "/belfry.v1.RunService/ListRuns"
+	RunService_ListTaskRuns_FullMethodName      = "/belfry.v1.RunService/ListTaskRuns"
+	RunService_GetRun_FullMethodName            = "/belfry.v1.RunService/GetRun"
+	RunService_GetRunLog_FullMethodName         = "/belfry.v1.RunService/GetRunLog"
+	RunService_CancelRun_FullMethodName         = "/belfry.v1.RunService/CancelRun"
+	RunService_CancelWaitingRuns_FullMethodName = "/belfry.v1.RunService/CancelWaitingRuns"
 )
 
 // RunServiceClient is the client API for RunService service.
@@ -42,6 +43,8 @@ type RunServiceClient interface {
 	GetRunLog(ctx context.Context, in *GetRunLogRequest, opts ...grpc.CallOption) (*RunLog, error)
 	// Cancels an unfinished run. One that is running stays RUNNING until its executor has stopped the work.
 	CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*Run, error)
+	// Cancels all of a task's runs that are queued or wait for an approval. Those that are running go on.
+	CancelWaitingRuns(ctx context.Context, in *CancelWaitingRunsRequest, opts ...grpc.CallOption) (*CancelWaitingRunsResponse, error)
 }
 
 type runServiceClient struct {
@@ -102,6 +105,16 @@ func (c *runServiceClient) CancelRun(ctx context.Context, in *CancelRunRequest, 
 	return out, nil
 }
 
+func (c *runServiceClient) CancelWaitingRuns(ctx context.Context, in *CancelWaitingRunsRequest, opts ...grpc.CallOption) (*CancelWaitingRunsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CancelWaitingRunsResponse)
+	err := c.cc.Invoke(ctx, RunService_CancelWaitingRuns_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // RunServiceServer is the server API for RunService service.
 // All implementations must embed UnimplementedRunServiceServer
 // for forward compatibility.
@@ -118,6 +131,8 @@ type RunServiceServer interface {
 	GetRunLog(context.Context, *GetRunLogRequest) (*RunLog, error)
 	// Cancels an unfinished run. One that is running stays RUNNING until its executor has stopped the work.
 	CancelRun(context.Context, *CancelRunRequest) (*Run, error)
+	// Cancels all of a task's runs that are queued or wait for an approval. Those that are running go on.
+	CancelWaitingRuns(context.Context, *CancelWaitingRunsRequest) (*CancelWaitingRunsResponse, error)
 	mustEmbedUnimplementedRunServiceServer()
 }
 
@@ -142,6 +157,9 @@ func (UnimplementedRunServiceServer) GetRunLog(context.Context, *GetRunLogReques
 }
 func (UnimplementedRunServiceServer) CancelRun(context.Context, *CancelRunRequest) (*Run, error) {
 	return nil, status.Error(codes.Unimplemented, "method CancelRun not implemented")
+}
+func (UnimplementedRunServiceServer) CancelWaitingRuns(context.Context, *CancelWaitingRunsRequest) (*CancelWaitingRunsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CancelWaitingRuns not implemented")
 }
 func (UnimplementedRunServiceServer) mustEmbedUnimplementedRunServiceServer() {}
 func (UnimplementedRunServiceServer) testEmbeddedByValue()                    {}
@@ -254,6 +272,24 @@ func _RunService_CancelRun_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RunService_CancelWaitingRuns_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CancelWaitingRunsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RunServiceServer).CancelWaitingRuns(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RunService_CancelWaitingRuns_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RunServiceServer).CancelWaitingRuns(ctx, req.(*CancelWaitingRunsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // RunService_ServiceDesc is the grpc.ServiceDesc for RunService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -280,6 +316,10 @@ var RunService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CancelRun",
 			Handler:    _RunService_CancelRun_Handler,
+		},
+		{
+			MethodName: "CancelWaitingRuns",
+			Handler:    _RunService_CancelWaitingRuns_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -67,7 +67,7 @@ type Task struct {
 	// Delays each scheduled run by up to this long, by the same amount each time.
 	JitterSeconds *int32 `protobuf:"varint,37,opt,name=jitter_seconds,json=jitterSeconds,proto3,oneof" json:"jitter_seconds,omitempty"`
 	Retry         *Retry `protobuf:"bytes,38,opt,name=retry,proto3" json:"retry,omitempty"`
-	// The task pauses after this many failed runs in a row. 0 means never.
+	// The task pauses after this many failed slots in a row. 0 means never.
 	PauseAfterFailures *int32 `protobuf:"varint,39,opt,name=pause_after_failures,json=pauseAfterFailures,proto3,oneof" json:"pause_after_failures,omitempty"`
 	// Overrides the deployment's retention.
 	Retention *Retention `protobuf:"bytes,40,opt,name=retention,proto3" json:"retention,omitempty"`
@@ -845,9 +845,10 @@ func (x *Retry) GetMaxBackoffSeconds() int32 {
 
 // How long finished runs are kept. A run goes once it is past either bound; 0 is no bound.
 type Retention struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Days          int32                  `protobuf:"varint,1,opt,name=days,proto3" json:"days,omitempty"`
-	Count         int32                  `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Days  int32                  `protobuf:"varint,1,opt,name=days,proto3" json:"days,omitempty"`
+	// Skipped slots do not count. For an all_node task, it is for each node.
+	Count         int32 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1293,9 +1294,12 @@ func (x *RunTaskNowRequest) GetIdempotencyKey() string {
 }
 
 type RunTaskNowResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	RunId         string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
-	Status        string                 `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The first of `run_ids`, and its status.
+	RunId  string `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	Status string `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`
+	// One run, or for an all_node task, one on each node.
+	RunIds        []string `protobuf:"bytes,3,rep,name=run_ids,json=runIds,proto3" json:"run_ids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1342,6 +1346,13 @@ func (x *RunTaskNowResponse) GetStatus() string {
 		return x.Status
 	}
 	return ""
+}
+
+func (x *RunTaskNowResponse) GetRunIds() []string {
+	if x != nil {
+		return x.RunIds
+	}
+	return nil
 }
 
 type BackfillTaskRequest struct {
@@ -1837,10 +1848,11 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"L\n" +
 	"\x11RunTaskNowRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
-	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\"C\n" +
+	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\"\\\n" +
 	"\x12RunTaskNowResponse\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x16\n" +
-	"\x06status\x18\x02 \x01(\tR\x06status\"\x81\x01\n" +
+	"\x06status\x18\x02 \x01(\tR\x06status\x12\x17\n" +
+	"\arun_ids\x18\x03 \x03(\tR\x06runIds\"\x81\x01\n" +
 	"\x13BackfillTaskRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
 	"\x04from\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04from\x12*\n" +

@@ -76,7 +76,7 @@ func Serve(ctx context.Context, listener net.Listener, cfg Config) error {
 func routes(rest http.Handler, conn *grpc.ClientConn, cfg Config) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", rest)
-	mux.Handle("POST /api/admin/plugins", byHand(installPlugin(conn)))
+	mux.Handle("POST /api/admin/plugins", installPlugin(conn))
 	mux.Handle("GET /api/build/sessions/{id}/scheduled-run-events", sessionEvents(conn))
 	mux.Handle("GET /api/build/sessions/{id}/files/{path...}", downloadFile(conn))
 	// Else the mux would redirect this to the route above.

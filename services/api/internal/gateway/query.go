@@ -48,10 +48,18 @@ func queryValue(field protoreflect.FieldDescriptor, text string) (protoreflect.V
 		return protoreflect.ValueOfString(text), nil
 	case field.Kind() == protoreflect.Int32Kind:
 		n, err := strconv.ParseInt(text, 10, 32)
-		if err != nil {
+		if err != nil && name == "limit" {
+			return protoreflect.Value{}, fault.Invalid(name, "must be a whole number from 1 to 100, not %.40q", text)
+		} else if err != nil {
 			return protoreflect.Value{}, fault.Invalid(name, "must be %s, not %.40q", expected(field), text)
 		}
 		return protoreflect.ValueOfInt32(int32(n)), nil
+	case field.Kind() == protoreflect.BoolKind:
+		on, err := strconv.ParseBool(text)
+		if err != nil {
+			return protoreflect.Value{}, fault.Invalid(name, "must be %s, not %.40q", expected(field), text)
+		}
+		return protoreflect.ValueOfBool(on), nil
 	}
 	return protoreflect.Value{}, fault.Invalid(name, "cannot be given in a query")
 }

@@ -61,7 +61,7 @@ func (q *Queries) ListHandlers(ctx context.Context, operator bool) ([]Handler, e
 const missHandlers = `-- name: MissHandlers :exec
 UPDATE handlers SET present = false
 WHERE present AND seen_at < now() - $1::interval AND plugin IN (SELECT name FROM plugins WHERE kind <> 'wasm')
-  AND EXISTS (SELECT FROM nodes WHERE lease_expires_at > now() AND joined_at < now() - $1::interval)
+  AND EXISTS (SELECT FROM open_nodes WHERE joined_at < now() - $1::interval)
 `
 
 // While no executor is up, or all have only just come up, nothing says that a handler is gone.

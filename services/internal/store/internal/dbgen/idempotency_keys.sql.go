@@ -12,10 +12,10 @@ import (
 )
 
 const rememberKey = `-- name: RememberKey :one
-INSERT INTO idempotency_keys (owner_id, scope, key, fingerprint, result_id)
+INSERT INTO idempotency_keys (owner_id, scope, key, fingerprint, result_ids)
 VALUES ($1, $2, $3, $4, $5)
 ON CONFLICT (owner_id, scope, key) DO UPDATE SET key = excluded.key
-RETURNING fingerprint, result_id
+RETURNING fingerprint, result_ids
 `
 
 type RememberKeyParams struct {
@@ -23,12 +23,12 @@ type RememberKeyParams struct {
 	Scope       string
 	Key         string
 	Fingerprint []byte
-	ResultID    uuid.UUID
+	ResultIds   []uuid.UUID
 }
 
 type RememberKeyRow struct {
 	Fingerprint []byte
-	ResultID    uuid.UUID
+	ResultIds   []uuid.UUID
 }
 
 // The update changes nothing; it makes a repeat wait for the first request and return its row.
@@ -38,9 +38,9 @@ func (q *Queries) RememberKey(ctx context.Context, arg RememberKeyParams) (Remem
 		arg.Scope,
 		arg.Key,
 		arg.Fingerprint,
-		arg.ResultID,
+		arg.ResultIds,
 	)
 	var i RememberKeyRow
-	err := row.Scan(&i.Fingerprint, &i.ResultID)
+	err := row.Scan(&i.Fingerprint, &i.ResultIds)
 	return i, err
 }

@@ -99,6 +99,8 @@ type Node struct {
 	ActiveRuns     int32
 	JoinedAt       time.Time
 	LeaseExpiresAt time.Time
+	Instance       uuid.UUID
+	Draining       bool
 }
 
 type Notification struct {
@@ -128,6 +130,7 @@ type Run struct {
 	Retries         int32
 	NodeID          *string
 	QueuedAt        time.Time
+	FirstQueuedAt   time.Time
 	ReadyAt         *time.Time
 	PublishAt       *time.Time
 	Generation      int32
@@ -140,6 +143,7 @@ type Run struct {
 	SkipReason      *string
 	ErrorClass      *string
 	ErrorDetail     *string
+	FailureStands   bool
 	Usage           pqtype.NullRawMessage
 	Result          pqtype.NullRawMessage
 	Worked          time.Duration

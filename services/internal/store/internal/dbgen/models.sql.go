@@ -19,7 +19,7 @@ func (q *Queries) DeclareModels(ctx context.Context, names []string) error {
 }
 
 const listModels = `-- name: ListModels :many
-SELECT m.name, m.configured, m.is_default, m.input_price, m.output_price, m.cached_input_price, m.context_tokens, EXISTS (SELECT FROM nodes WHERE lease_expires_at > now() AND 'prompt/' || m.name = ANY(routes)) AS available
+SELECT m.name, m.configured, m.is_default, m.input_price, m.output_price, m.cached_input_price, m.context_tokens, EXISTS (SELECT FROM open_nodes WHERE 'prompt/' || m.name = ANY(routes)) AS available
 FROM models m ORDER BY m.name
 `
 

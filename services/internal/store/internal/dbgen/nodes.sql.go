@@ -8,20 +8,24 @@ package dbgen
 import (
 	"context"
 
+	"github.com/google/uuid"
 	"time"
 )
 
-const deleteNode = `-- name: DeleteNode :exec
-DELETE FROM nodes WHERE id = $1
+const deleteNode = `-- name: DeleteNode :execrows
+DELETE FROM nodes WHERE id = $1 AND instance = $2
 `
 
-func (q *Queries) DeleteNode(ctx context.Context, id string) error {
-	_, err := q.db.Exec(ctx, deleteNode, id)
-	return err
+func (q *Queries) DeleteNode(ctx context.Context, iD string, instance uuid.UUID) (int64, error) {
+	result, err := q.db.Exec(ctx, deleteNode, iD, instance)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const liveNodes = `-- name: LiveNodes :many
-SELECT id, routes, slots, active_runs, joined_at, lease_expires_at FROM nodes WHERE lease_expires_at > now() ORDER BY joined_at, id
+SELECT id, routes, slots, active_runs, joined_at, lease_expires_at, instance, draining FROM nodes WHERE lease_expires_at > now() ORDER BY draining, joined_at, id
 `
 
 func (q *Queries) LiveNodes(ctx context.Context) ([]Node, error) {
@@ -40,6 +44,8 @@ func (q *Queries) LiveNodes(ctx context.Context) ([]Node, error) {
 			&i.ActiveRuns,
 			&i.JoinedAt,
 			&i.LeaseExpiresAt,
+			&i.Instance,
+			&i.Draining,
 		); err != nil {
 			return nil, err
 		}
@@ -51,31 +57,70 @@ func (q *Queries) LiveNodes(ctx context.Context) ([]Node, error) {
 	return items, nil
 }
 
-const renewNode = `-- name: RenewNode :exec
-INSERT INTO nodes (id, routes, slots, active_runs, lease_expires_at)
-VALUES ($1, $2, $3, $4, now() + $5::interval)
+const openNodes = `-- name: OpenNodes :many
+SELECT id, routes FROM open_nodes ORDER BY joined_at, id
+`
+
+type OpenNodesRow struct {
+	ID     string
+	Routes []string
+}
+
+func (q *Queries) OpenNodes(ctx context.Context) ([]OpenNodesRow, error) {
+	rows, err := q.db.Query(ctx, openNodes)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []OpenNodesRow
+	for rows.Next() {
+		var i OpenNodesRow
+		if err := rows.Scan(&i.ID, &i.Routes); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const renewNode = `-- name: RenewNode :execrows
+INSERT INTO nodes (id, instance, routes, slots, active_runs, draining, lease_expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, now() + $7::interval)
 ON CONFLICT (id) DO UPDATE
-SET routes = excluded.routes, slots = excluded.slots, active_runs = excluded.active_runs,
-    lease_expires_at = excluded.lease_expires_at,
-    joined_at = CASE WHEN nodes.lease_expires_at > now() THEN nodes.joined_at ELSE now() END
+SET instance = excluded.instance, routes = excluded.routes, slots = excluded.slots, active_runs = excluded.active_runs,
+    draining = excluded.draining, lease_expires_at = excluded.lease_expires_at,
+    joined_at = CASE WHEN nodes.lease_expires_at > now() AND nodes.instance = excluded.instance THEN nodes.joined_at ELSE now() END
+WHERE $8::boolean OR nodes.instance = excluded.instance OR nodes.lease_expires_at <= now()
 `
 
 type RenewNodeParams struct {
 	ID         string
+	Instance   uuid.UUID
 	Routes     []string
 	Slots      int32
 	ActiveRuns int32
+	Draining   bool
 	Lease      time.Duration
+	TakeOver   bool
 }
 
-// A node whose lease had lapsed joins anew, behind the others.
-func (q *Queries) RenewNode(ctx context.Context, arg RenewNodeParams) error {
-	_, err := q.db.Exec(ctx, renewNode,
+// A node whose lease had lapsed, or whose name a new process takes over, joins anew, behind the others.
+func (q *Queries) RenewNode(ctx context.Context, arg RenewNodeParams) (int64, error) {
+	result, err := q.db.Exec(ctx, renewNode,
 		arg.ID,
+		arg.Instance,
 		arg.Routes,
 		arg.Slots,
 		arg.ActiveRuns,
+		arg.Draining,
 		arg.Lease,
+		arg.TakeOver,
 	)
-	return err
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }

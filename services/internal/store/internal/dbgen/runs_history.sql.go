@@ -33,7 +33,7 @@ func (q *Queries) CountWork(ctx context.Context) (CountWorkRow, error) {
 }
 
 const getRun = `-- name: GetRun :one
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id = $1 AND r.owner_id = ANY($2::uuid[])
 `
@@ -41,6 +41,7 @@ WHERE r.id = $1 AND r.owner_id = ANY($2::uuid[])
 type GetRunRow struct {
 	Run      Run
 	TaskName string
+	Kind     string
 }
 
 func (q *Queries) GetRun(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) (GetRunRow, error) {
@@ -60,6 +61,7 @@ func (q *Queries) GetRun(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) 
 		&i.Run.Retries,
 		&i.Run.NodeID,
 		&i.Run.QueuedAt,
+		&i.Run.FirstQueuedAt,
 		&i.Run.ReadyAt,
 		&i.Run.PublishAt,
 		&i.Run.Generation,
@@ -72,17 +74,19 @@ func (q *Queries) GetRun(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) 
 		&i.Run.SkipReason,
 		&i.Run.ErrorClass,
 		&i.Run.ErrorDetail,
+		&i.Run.FailureStands,
 		&i.Run.Usage,
 		&i.Run.Result,
 		&i.Run.Worked,
 		&i.Run.ClaimedAt,
 		&i.TaskName,
+		&i.Kind,
 	)
 	return i, err
 }
 
 const lastRuns = `-- name: LastRuns :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
     SELECT (SELECT id FROM runs WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' ORDER BY queued_at DESC, id DESC LIMIT 1)
@@ -93,6 +97,7 @@ WHERE r.id IN (
 type LastRunsRow struct {
 	Run      Run
 	TaskName string
+	Kind     string
 }
 
 func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRunsRow, error) {
@@ -118,6 +123,7 @@ func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRuns
 			&i.Run.Retries,
 			&i.Run.NodeID,
 			&i.Run.QueuedAt,
+			&i.Run.FirstQueuedAt,
 			&i.Run.ReadyAt,
 			&i.Run.PublishAt,
 			&i.Run.Generation,
@@ -130,11 +136,13 @@ func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRuns
 			&i.Run.SkipReason,
 			&i.Run.ErrorClass,
 			&i.Run.ErrorDetail,
+			&i.Run.FailureStands,
 			&i.Run.Usage,
 			&i.Run.Result,
 			&i.Run.Worked,
 			&i.Run.ClaimedAt,
 			&i.TaskName,
+			&i.Kind,
 		); err != nil {
 			return nil, err
 		}
@@ -147,7 +155,7 @@ func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRuns
 }
 
 const listRuns = `-- name: ListRuns :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.owner_id = $1 AND r.trigger_source <> 'MESSAGE'
   AND (r.queued_at, r.id) < ($2::timestamptz, $3::uuid)
@@ -179,6 +187,7 @@ type ListRunsParams struct {
 type ListRunsRow struct {
 	Run      Run
 	TaskName string
+	Kind     string
 }
 
 func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsRow, error) {
@@ -216,6 +225,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 			&i.Run.Retries,
 			&i.Run.NodeID,
 			&i.Run.QueuedAt,
+			&i.Run.FirstQueuedAt,
 			&i.Run.ReadyAt,
 			&i.Run.PublishAt,
 			&i.Run.Generation,
@@ -228,11 +238,13 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 			&i.Run.SkipReason,
 			&i.Run.ErrorClass,
 			&i.Run.ErrorDetail,
+			&i.Run.FailureStands,
 			&i.Run.Usage,
 			&i.Run.Result,
 			&i.Run.Worked,
 			&i.Run.ClaimedAt,
 			&i.TaskName,
+			&i.Kind,
 		); err != nil {
 			return nil, err
 		}

@@ -180,7 +180,11 @@ func (q *Queries) FinishRuns(ctx context.Context, arg FinishRunsParams) ([]Finis
 const getFailures = `-- name: GetFailures :many
 SELECT r.id, r.task_id, r.revision, r.owner_id, r.trigger_source, r.scheduled_for, r.lane, r.attempt, r.retries,
        r.error_class, r.error_detail, r.session_id, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
-       (r.cancel_requested OR t.deleted_at IS NOT NULL)::boolean AS unwanted
+       r.first_queued_at, (
+           r.cancel_requested OR t.deleted_at IS NOT NULL
+           OR r.trigger_source = 'SCHEDULED' AND t.pause_reason IS NOT DISTINCT FROM 'manual'
+           OR EXISTS (SELECT FROM handlers WHERE 'handler/' || ref = v.route AND NOT available)
+       )::boolean AS unwanted
 FROM runs r JOIN task_revisions v USING (task_id, revision) JOIN tasks t ON t.id = r.task_id
 WHERE r.id = ANY($1::uuid[])
 ORDER BY r.task_id, r.id
@@ -202,6 +206,7 @@ type GetFailuresRow struct {
 	Route         string
 	Scope         string
 	Retry         []byte
+	FirstQueuedAt time.Time
 	Unwanted      bool
 }
 
@@ -230,6 +235,7 @@ func (q *Queries) GetFailures(ctx context.Context, ids []uuid.UUID) ([]GetFailur
 			&i.Route,
 			&i.Scope,
 			&i.Retry,
+			&i.FirstQueuedAt,
 			&i.Unwanted,
 		); err != nil {
 			return nil, err
@@ -263,6 +269,15 @@ func (q *Queries) HoldClaim(ctx context.Context, iD uuid.UUID, generation int32)
 	var id uuid.UUID
 	err := row.Scan(&id)
 	return id, err
+}
+
+const letFailureStand = `-- name: LetFailureStand :exec
+UPDATE runs SET failure_stands = true WHERE id = $1
+`
+
+func (q *Queries) LetFailureStand(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, letFailureStand, id)
+	return err
 }
 
 const lockLapsedRuns = `-- name: LockLapsedRuns :many

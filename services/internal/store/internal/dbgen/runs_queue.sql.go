@@ -12,6 +12,17 @@ import (
 	"github.com/google/uuid"
 )
 
+const cancelBacklog = `-- name: CancelBacklog :exec
+UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The task was paused before the run started.'
+WHERE task_id = $1 AND finished_at IS NULL AND status = 'QUEUED' AND started_at IS NULL AND scheduled_for IS NOT NULL
+  AND (ready_at IS NULL OR retries > 0 OR trigger_source = 'BACKFILL')
+`
+
+func (q *Queries) CancelBacklog(ctx context.Context, taskID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, cancelBacklog, taskID)
+	return err
+}
+
 const cancelIdleRun = `-- name: CancelIdleRun :exec
 UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, cancel_requested = true
 WHERE id = $1 AND status IN ('QUEUED', 'AWAITING_APPROVAL')
@@ -32,14 +43,17 @@ func (q *Queries) CancelLane(ctx context.Context, nodeID string) error {
 	return err
 }
 
-const cancelWaitingRuns = `-- name: CancelWaitingRuns :exec
-UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The task was deleted.'
-WHERE task_id = $1 AND finished_at IS NULL AND status IN ('QUEUED', 'AWAITING_APPROVAL')
+const cancelWaitingRuns = `-- name: CancelWaitingRuns :execrows
+UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = $1::text
+WHERE task_id = $2 AND finished_at IS NULL AND status IN ('QUEUED', 'AWAITING_APPROVAL')
 `
 
-func (q *Queries) CancelWaitingRuns(ctx context.Context, taskID uuid.UUID) error {
-	_, err := q.db.Exec(ctx, cancelWaitingRuns, taskID)
-	return err
+func (q *Queries) CancelWaitingRuns(ctx context.Context, summary string, taskID uuid.UUID) (int64, error) {
+	result, err := q.db.Exec(ctx, cancelWaitingRuns, summary, taskID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const countUnfinished = `-- name: CountUnfinished :many
@@ -77,10 +91,10 @@ func (q *Queries) CountUnfinished(ctx context.Context, taskIds []uuid.UUID) ([]C
 const insertRuns = `-- name: InsertRuns :exec
 INSERT INTO runs (
     id, task_id, revision, owner_id, trigger_source, scheduled_for, slot_count, lane, attempt, retries,
-    node_id, skip_reason, status, queued_at, ready_at, publish_at, finished_at)
+    node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at)
 SELECT id, task_id, revision, owner_id, trigger_source, nullif(scheduled_for, '0001-01-01Z'), slot_count, lane,
        attempt, retries, nullif(node_id, ''), nullif(skip_reason, ''),
-       CASE WHEN skip_reason = '' THEN 'QUEUED' ELSE 'SKIPPED' END, $1::timestamptz,
+       CASE WHEN skip_reason = '' THEN 'QUEUED' ELSE 'SKIPPED' END, $1::timestamptz, first_queued_at,
        nullif(ready_at, '0001-01-01Z'), nullif(ready_at, '0001-01-01Z') + $2::interval,
        CASE WHEN skip_reason <> '' THEN $1::timestamptz END
 FROM (
@@ -89,7 +103,7 @@ FROM (
            unnest($8::timestamptz[]) AS scheduled_for, unnest($9::integer[]) AS slot_count,
            unnest($10::text[]) AS lane, unnest($11::integer[]) AS attempt, unnest($12::integer[]) AS retries,
            unnest($13::text[]) AS node_id, unnest($14::text[]) AS skip_reason,
-           unnest($15::timestamptz[]) AS ready_at
+           unnest($15::timestamptz[]) AS ready_at, unnest($16::timestamptz[]) AS first_queued_at
 ) new_runs
 ON CONFLICT DO NOTHING
 `
@@ -110,6 +124,7 @@ type InsertRunsParams struct {
 	NodeIds        []string
 	SkipReasons    []string
 	ReadyAts       []time.Time
+	FirstQueuedAts []time.Time
 }
 
 // Go's zero time and the empty string stand for NULL. A caller that is about to
@@ -131,8 +146,39 @@ func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) error {
 		arg.NodeIds,
 		arg.SkipReasons,
 		arg.ReadyAts,
+		arg.FirstQueuedAts,
 	)
 	return err
+}
+
+const lanesWithBacklog = `-- name: LanesWithBacklog :many
+SELECT DISTINCT task_id, lane FROM runs
+WHERE task_id = ANY($1::uuid[]) AND status = 'QUEUED' AND ready_at IS NULL AND scheduled_for IS NOT NULL
+`
+
+type LanesWithBacklogRow struct {
+	TaskID uuid.UUID
+	Lane   string
+}
+
+func (q *Queries) LanesWithBacklog(ctx context.Context, taskIds []uuid.UUID) ([]LanesWithBacklogRow, error) {
+	rows, err := q.db.Query(ctx, lanesWithBacklog, taskIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LanesWithBacklogRow
+	for rows.Next() {
+		var i LanesWithBacklogRow
+		if err := rows.Scan(&i.TaskID, &i.Lane); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const lockRunStatus = `-- name: LockRunStatus :one
@@ -188,18 +234,18 @@ func (q *Queries) RequestCancel(ctx context.Context, id uuid.UUID) error {
 const rerouteRuns = `-- name: RerouteRuns :execrows
 UPDATE runs r
 SET generation = generation + 1, publish_at = r.ready_at, node_id = (
-    SELECT n.id FROM nodes n, task_revisions v
-    WHERE (v.task_id, v.revision) = (r.task_id, r.revision) AND n.lease_expires_at > now() AND v.route = ANY(n.routes)
+    SELECT n.id FROM open_nodes n, task_revisions v
+    WHERE (v.task_id, v.revision) = (r.task_id, r.revision) AND v.route = ANY(n.routes)
     ORDER BY n.joined_at, n.id LIMIT 1)
 WHERE r.id IN (
     SELECT id FROM runs q
     WHERE finished_at IS NULL AND status = 'QUEUED' AND lane = '' AND node_id IS NOT NULL
-      AND NOT EXISTS (SELECT FROM nodes WHERE id = q.node_id AND lease_expires_at > now())
+      AND NOT EXISTS (SELECT FROM open_nodes WHERE id = q.node_id)
     LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED
 )
 `
 
-// A run meant for a primary that is gone goes to the next one, or to whichever node comes first.
+// A run meant for a primary that is gone or draining goes to the next one, or to whichever node comes first.
 func (q *Queries) RerouteRuns(ctx context.Context, batch int32) (int64, error) {
 	result, err := q.db.Exec(ctx, rerouteRuns, batch)
 	if err != nil {

@@ -74,18 +74,23 @@ func (q *Queries) DeclaredTasks(ctx context.Context, plugin string) ([]DeclaredT
 }
 
 const endFailureStreaks = `-- name: EndFailureStreaks :exec
-UPDATE tasks SET failure_streak = 0 WHERE id = ANY($1::uuid[]) AND failure_streak > 0
+UPDATE tasks SET failure_streak = 0
+WHERE tasks.id = ANY($1::uuid[]) AND tasks.id IN (
+    SELECT r.task_id FROM runs r
+    WHERE r.id = ANY($2::uuid[]) AND r.task_id = ANY($1::uuid[])
+      AND NOT EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = r.id AND (s.finished_at IS NULL OR s.failure_stands)))
 `
 
-func (q *Queries) EndFailureStreaks(ctx context.Context, ids []uuid.UUID) error {
-	_, err := q.db.Exec(ctx, endFailureStreaks, ids)
+func (q *Queries) EndFailureStreaks(ctx context.Context, taskIds []uuid.UUID, succeeded []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, endFailureStreaks, taskIds, succeeded)
 	return err
 }
 
 const extendFailureStreak = `-- name: ExtendFailureStreak :one
-UPDATE tasks t SET failure_streak = failure_streak + 1
+UPDATE tasks t
+SET failure_streak = failure_streak + CASE WHEN EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = $1 AND s.failure_stands) THEN 0 ELSE 1 END
 FROM task_revisions v
-WHERE t.id = $1 AND (v.task_id, v.revision) = (t.id, t.revision)
+WHERE t.id = $2 AND (v.task_id, v.revision) = (t.id, t.revision)
 RETURNING t.failure_streak, (t.pause_reason IS NULL AND t.deleted_at IS NULL)::boolean AS active,
           coalesce((v.spec ->> 'pause_after_failures')::integer, 0)::integer AS pause_after_failures
 `
@@ -96,8 +101,8 @@ type ExtendFailureStreakRow struct {
 	PauseAfterFailures int32
 }
 
-func (q *Queries) ExtendFailureStreak(ctx context.Context, id uuid.UUID) (ExtendFailureStreakRow, error) {
-	row := q.db.QueryRow(ctx, extendFailureStreak, id)
+func (q *Queries) ExtendFailureStreak(ctx context.Context, runID uuid.UUID, iD uuid.UUID) (ExtendFailureStreakRow, error) {
+	row := q.db.QueryRow(ctx, extendFailureStreak, runID, iD)
 	var i ExtendFailureStreakRow
 	err := row.Scan(&i.FailureStreak, &i.Active, &i.PauseAfterFailures)
 	return i, err
@@ -431,6 +436,31 @@ func (q *Queries) LockDueTasks(ctx context.Context, batch int32) ([]uuid.UUID, e
 			return nil, err
 		}
 		items = append(items, due_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockFailureStreaks = `-- name: LockFailureStreaks :many
+SELECT id FROM tasks WHERE id = ANY($1::uuid[]) AND failure_streak > 0 ORDER BY id FOR NO KEY UPDATE
+`
+
+// Nodes that finish a slot at the same moment take turns here, so that the last sees what the others did.
+func (q *Queries) LockFailureStreaks(ctx context.Context, ids []uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, lockFailureStreaks, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -63,6 +63,52 @@ func (q *Queries) DeleteOldNotifications(ctx context.Context, keep time.Duration
 	return result.RowsAffected(), nil
 }
 
+const expiredRuns = `-- name: ExpiredRuns :many
+WITH rules AS (
+    SELECT t.id,
+           CASE WHEN v.spec ? 'retention' THEN coalesce((v.spec #>> '{retention,days}')::integer, 0) ELSE s.retention_days END AS days,
+           CASE WHEN v.spec ? 'retention' THEN coalesce((v.spec #>> '{retention,count}')::integer, 0) ELSE s.retention_count END AS keep
+    FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision) CROSS JOIN settings s
+    WHERE t.id = ANY($2::uuid[])
+), ranked AS (
+    SELECT r.id, r.task_id, r.queued_at, rules.keep, r.status = 'SKIPPED' AS skipped,
+           row_number() OVER (
+               PARTITION BY r.task_id, CASE WHEN r.status <> 'SKIPPED' THEN r.lane END ORDER BY r.queued_at DESC, r.id DESC) AS place
+    FROM rules JOIN runs r ON r.task_id = rules.id
+    WHERE rules.keep > 0 AND r.finished_at IS NOT NULL
+), counted AS (
+    SELECT id, task_id, queued_at, keep, skipped, place, min(queued_at) FILTER (WHERE NOT skipped AND place <= keep) OVER (PARTITION BY task_id) AS oldest_kept FROM ranked
+)
+SELECT r.id FROM rules JOIN runs r ON r.task_id = rules.id
+WHERE rules.days > 0
+  AND r.queued_at < now() - make_interval(days => rules.days) AND r.finished_at < now() - make_interval(days => rules.days)
+UNION ALL
+SELECT counted.id FROM counted
+WHERE CASE WHEN skipped THEN counted.queued_at < oldest_kept OR place > greatest(keep, $3::integer) ELSE place > keep END
+LIMIT $1
+`
+
+// By count, each lane keeps its newest runs. Skips are kept from the oldest of those on, up to a bound of their own.
+func (q *Queries) ExpiredRuns(ctx context.Context, batch int32, taskIds []uuid.UUID, keepSkips int32) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, expiredRuns, batch, taskIds, keepSkips)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const longOver = `-- name: LongOver :many
 SELECT given.id::uuid FROM unnest($1::uuid[]) AS given (id)
 WHERE NOT EXISTS (SELECT FROM runs r WHERE r.id = given.id AND coalesce(r.finished_at > now() - $2::interval, true))
@@ -89,25 +135,8 @@ func (q *Queries) LongOver(ctx context.Context, ids []uuid.UUID, keep time.Durat
 }
 
 const pruneRuns = `-- name: PruneRuns :one
-WITH rules AS (
-    SELECT t.id,
-           CASE WHEN v.spec ? 'retention' THEN coalesce((v.spec #>> '{retention,days}')::integer, 0) ELSE s.retention_days END AS days,
-           CASE WHEN v.spec ? 'retention' THEN coalesce((v.spec #>> '{retention,count}')::integer, 0) ELSE s.retention_count END AS keep
-    FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision) CROSS JOIN settings s
-    WHERE t.id = ANY($1::uuid[])
-), expired AS (
-    SELECT old.id FROM rules CROSS JOIN LATERAL (
-        (SELECT r.id FROM runs r
-         WHERE rules.days > 0 AND r.task_id = rules.id
-           AND r.queued_at < now() - make_interval(days => rules.days) AND r.finished_at < now() - make_interval(days => rules.days))
-        UNION ALL
-        (SELECT r.id FROM runs r
-         WHERE rules.keep > 0 AND r.task_id = rules.id AND r.finished_at IS NOT NULL
-         ORDER BY r.queued_at DESC, r.id DESC OFFSET rules.keep)
-    ) old
-    LIMIT $2
-), deleted AS (
-    DELETE FROM runs WHERE runs.id IN (SELECT id FROM expired) RETURNING task_id, queued_at
+WITH deleted AS (
+    DELETE FROM runs WHERE runs.id = ANY($1::uuid[]) RETURNING task_id, queued_at
 ), marked AS (
     UPDATE tasks t SET pruned_through = greatest(t.pruned_through, d.through)
     FROM (SELECT task_id, max(queued_at) AS through FROM deleted GROUP BY task_id) d
@@ -117,8 +146,8 @@ SELECT count(*) FROM deleted
 `
 
 // Sessions and logs go with their run.
-func (q *Queries) PruneRuns(ctx context.Context, taskIds []uuid.UUID, batch int32) (int64, error) {
-	row := q.db.QueryRow(ctx, pruneRuns, taskIds, batch)
+func (q *Queries) PruneRuns(ctx context.Context, ids []uuid.UUID) (int64, error) {
+	row := q.db.QueryRow(ctx, pruneRuns, ids)
 	var count int64
 	err := row.Scan(&count)
 	return count, err

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package process
+
+// Conceal does something only on Linux.
+func Conceal() {}
