@@ -134,3 +134,26 @@ func ExampleNew() {
 	fmt.Println(status.Code(err))
 	// Output: Unauthenticated
 }
+
+func ExampleClient_FollowSession() {
+	ctx := context.Background()
+	c, err := client.Local("")
+	if err != nil {
+		log.Panic(err)
+	}
+	defer c.Close()
+
+	session, err := c.Sessions.CreateSession(ctx, &pb.CreateSessionRequest{Content: "Any news?"})
+	if err != nil {
+		log.Panic(err)
+	}
+	for event, err := range c.FollowSession(ctx, session.Id, 0) {
+		if err != nil {
+			log.Panic(err)
+		}
+		if event.Message.GetRole() == vocab.FromAssistant {
+			fmt.Print(event.Message.Content)
+		}
+	}
+	// Output: All quiet.
+}

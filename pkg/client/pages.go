@@ -65,6 +65,21 @@ func (c *Client) AllTenants(ctx context.Context, req *pb.ListTenantsRequest) ite
 	return pages(ctx, c.Admin.ListTenants, req, (*pb.ListTenantsResponse).GetItems)
 }
 
+// AllApprovals yields the caller's approvals that match req, newest first: by default those that wait.
+func (c *Client) AllApprovals(ctx context.Context, req *pb.ListApprovalsRequest) iter.Seq2[*pb.Approval, error] {
+	return pages(ctx, c.Approvals.ListApprovals, req, (*pb.ListApprovalsResponse).GetItems)
+}
+
+// AllGrants yields the caller's grants, newest first.
+func (c *Client) AllGrants(ctx context.Context, req *pb.ListGrantsRequest) iter.Seq2[*pb.Grant, error] {
+	return pages(ctx, c.Approvals.ListGrants, req, (*pb.ListGrantsResponse).GetItems)
+}
+
+// AllIntegrations yields the tenant's apps, MCP servers and outside agents, newest first.
+func (c *Client) AllIntegrations(ctx context.Context, req *pb.ListIntegrationsRequest) iter.Seq2[*pb.Integration, error] {
+	return pages(ctx, c.Integrations.ListIntegrations, req, (*pb.ListIntegrationsResponse).GetItems)
+}
+
 // Transcript returns all of a session's messages, oldest first.
 func (c *Client) Transcript(ctx context.Context, sessionID string) ([]*pb.Message, error) {
 	return Collect(c.AllMessages(ctx, &pb.ListMessagesRequest{SessionId: sessionID}))

@@ -23,7 +23,12 @@ const (
 // Once the server has answered, the wait outlasts an outage, since the run may
 // too; only ctx bounds it. When ctx ends, the error is ctx's.
 func (c *Client) WaitForRun(ctx context.Context, id string) (*pb.Run, error) {
-	return poll(ctx, &poller{}, c.Runs.GetRun, &pb.GetRunRequest{Id: id}, func(run *pb.Run) bool { return vocab.Finished(run.Status) })
+	return c.WaitUntil(ctx, id, func(*pb.Run) bool { return false })
+}
+
+// WaitUntil is WaitForRun, but also returns an unfinished run once wanted accepts it.
+func (c *Client) WaitUntil(ctx context.Context, id string, wanted func(*pb.Run) bool) (*pb.Run, error) {
+	return poll(ctx, &poller{}, c.Runs.GetRun, &pb.GetRunRequest{Id: id}, func(run *pb.Run) bool { return vocab.Finished(run.Status) || wanted(run) })
 }
 
 // A poller remembers whether the server has answered: before that, an outage is more likely a wrong address.

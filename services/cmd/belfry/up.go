@@ -57,7 +57,10 @@ func (c upCommand) welcome(w io.Writer, started api.Started) {
 	if strings.Contains(os.Args[0], "go-build") {
 		belfry = "go run ./services/cmd/belfry"
 	}
-	model := cmp.Or(c.Executor.Model, "none, so prompts will fail: set BELFRY_MODEL to openai/NAME or anthropic/NAME")
+	model, name, work := c.Executor.Model, "Morning haiku", `--prompt "Write a haiku about today."`
+	if model == "" {
+		model, name, work = "none, so prompts will fail: set BELFRY_MODEL to openai/NAME or anthropic/NAME", "Disk space", `--shell "df -h"`
+	}
 	fmt.Fprintf(w, `Belfry is up. Ctrl-C stops it.
 
   REST     http://%s
@@ -69,8 +72,8 @@ func (c upCommand) welcome(w io.Writer, started api.Started) {
 
 Next, in another terminal:
 
-  %s task create --name "Morning haiku" --prompt "Write a haiku about today." --daily 09:00
-  %[7]s task run "Morning haiku" --wait
+  %s task create --name %q %s --daily 09:00
+  %[7]s task run %[8]q --wait
 
-`, started.HTTP, started.GRPC, filepath.Join(c.DataDir, client.TokenFile), model, started.SignInLink, store.LinkLifetime.Minutes(), belfry)
+`, started.HTTP, started.GRPC, filepath.Join(c.DataDir, client.TokenFile), model, started.SignInLink, store.LinkLifetime.Minutes(), belfry, name, work)
 }

@@ -12,7 +12,14 @@ import "io"
 type Commands struct {
 	Task         taskCommands         `cmd:"" help:"Create, change and run tasks."`
 	Runs         runCommands          `cmd:"" name:"run" help:"See what became of each slot."`
-	Session      sessionCommands      `cmd:"" help:"Read what agents said and did."`
+	Session      sessionCommands      `cmd:"" help:"Talk with agents, and read what they said and made."`
+	Approval     approvalCommands     `cmd:"" help:"Decide on the calls that agents ask to make."`
+	Grant        grantCommands        `cmd:"" help:"See and revoke standing approvals."`
+	Skill        skillCommands        `cmd:"" help:"Keep documents for your agents to read."`
+	App          appCommands          `cmd:"" help:"Register HTTP APIs for agents to call."`
+	MCP          mcpCommands          `cmd:"" help:"Register MCP servers."`
+	Agent        agentCommands        `cmd:"" help:"Register outside agents."`
+	Model        modelCommands        `cmd:"" help:"See the models, and set their prices."`
 	Group        groupCommands        `cmd:"" help:"Sort tasks into groups."`
 	Secrets      secretCommands       `cmd:"" name:"secret" help:"Store values that tasks use and nobody reads back."`
 	Notification notificationCommands `cmd:"" help:"Read and dismiss the bell's entries."`

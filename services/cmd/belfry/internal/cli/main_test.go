@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,13 +44,21 @@ func start(t *testing.T, model func(modeltest.Request) modeltest.Response) (term
 
 func (term terminal) run(args ...string) (stdout, stderr string, code int) {
 	var out, errs strings.Builder
-	command, err := kong.Must(&Commands{}, kong.Name("belfry")).Parse(append(args, term.flags...))
+	code = term.runOn(&out, &errs, args...)
+	return out.String(), errs.String(), code
+}
+
+func (term terminal) runOn(stdout, stderr io.Writer, args ...string) int {
+	end := slices.Index(args, "--")
+	if end < 0 {
+		end = len(args)
+	}
+	command, err := kong.Must(&Commands{}, kong.Name("belfry")).Parse(slices.Concat(args[:end], term.flags, args[end:]))
 	if err == nil {
 		command.BindTo(term.t.Context(), (*context.Context)(nil))
-		err = command.Run(&IO{In: strings.NewReader(term.stdin), Out: &out, Err: &errs})
+		err = command.Run(&IO{In: strings.NewReader(term.stdin), Out: stdout, Err: stderr})
 	}
-	code = Report(&errs, err)
-	return out.String(), errs.String(), code
+	return Report(stderr, err)
 }
 
 func (term terminal) ok(args ...string) string {

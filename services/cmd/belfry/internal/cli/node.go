@@ -28,6 +28,8 @@ func (*nodeList) Run(ctx context.Context, r *remote) error {
 			var role string
 			if node.Primary {
 				role = "primary"
+			} else if node.Draining {
+				role = "draining"
 			}
 			return []string{
 				node.Id, role, fmt.Sprintf("%d/%d", node.ActiveRuns, node.Slots), localTime(node.JoinedAt),

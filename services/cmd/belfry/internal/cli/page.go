@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -74,6 +75,8 @@ func (p *page) align(rows [][]string) {
 type table[T any] struct {
 	header []string
 	row    func(T) []string
+	// optional columns are shown only if they tell some rows apart.
+	optional []string
 	// empty stands in for a table with no rows, and says what to do next.
 	empty string
 }
@@ -83,9 +86,26 @@ func (t table[T]) render(p *page, items []T) {
 		p.linef("%s", t.empty)
 		return
 	}
-	rows := [][]string{t.header}
+	rows := [][]string{slices.Clone(t.header)}
 	for _, item := range items {
 		rows = append(rows, t.row(item))
 	}
+	for _, name := range t.optional {
+		rows = dropIfUniform(rows, slices.Index(rows[0], name))
+	}
 	p.align(rows)
+}
+
+// dropIfUniform removes a column in which no two values differ. The first row is the header.
+func dropIfUniform(rows [][]string, column int) [][]string {
+	var first string
+	for _, row := range rows[1:] {
+		if first = cmp.Or(first, row[column]); row[column] != "" && row[column] != first {
+			return rows
+		}
+	}
+	for i, row := range rows {
+		rows[i] = slices.Delete(row, column, column+1)
+	}
+	return rows
 }

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -22,38 +19,9 @@ type runCommands struct {
 	List       runList       `cmd:"" help:"List runs, newest first."`
 	Show       runShow       `cmd:"" help:"Show a run in full."`
 	Logs       runLogs       `cmd:"" help:"Show what a command or handler wrote."`
-	Cancel     runCancel     `cmd:"" help:"Cancel a run that has not finished."`
+	Follow     runFollow     `cmd:"" help:"Show a run's transcript or output as it comes, and exit 1 unless it succeeds."`
+	Cancel     runCancel     `cmd:"" help:"Cancel a run that has not finished, or all of a task's that wait."`
 	Transcript runTranscript `cmd:"" help:"Show what a run's agent said and did."`
-}
-
-// RunArg is the argument of a command that reads one run.
-type RunArg struct {
-	Ref string `arg:"" name:"run" help:"A run's ID; or a task's name or ID, for the latest of its runs that was not skipped."`
-}
-
-func (r *remote) run(ctx context.Context, ref string) (*pb.Run, error) {
-	var noSuchRun error
-	if isID(ref) {
-		run, err := r.Runs.GetRun(ctx, &pb.GetRunRequest{Id: ref})
-		if status.Code(err) != codes.NotFound {
-			return run, err
-		}
-		noSuchRun = err
-	}
-	taskID, err := r.taskID(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	recent, err := r.Runs.ListTaskRuns(ctx, &pb.ListTaskRunsRequest{TaskId: taskID, Limit: new(int32(maxPageSize))})
-	if err != nil {
-		return nil, cmp.Or(noSuchRun, err)
-	}
-	if len(recent.Items) == 0 {
-		return nil, fmt.Errorf("the task has not run yet: start it with `belfry task run %s`", taskID)
-	}
-	latest := max(0, slices.IndexFunc(recent.Items, func(run *pb.Run) bool { return run.Status != vocab.Skipped }))
-	// Lists leave out a run's output.
-	return r.Runs.GetRun(ctx, &pb.GetRunRequest{Id: recent.Items[latest].Id})
 }
 
 type runList struct {
@@ -79,11 +47,15 @@ func (c *runList) Run(ctx context.Context, r *remote) error {
 		c.Trigger = vocab.TriggerManual
 	}
 	t := table[*pb.Run]{
-		header: []string{"ID", "TASK", "WHEN", "STATUS", "TOOK", "OUTCOME"},
+		header: []string{"ID", "TASK", "WHEN", "STATUS", "NODE", "ATTEMPT", "TOOK", "OUTCOME"},
 		row: func(run *pb.Run) []string {
-			return []string{run.Id, clip(run.TaskName, nameWidth), localTime(runTime(run)), run.Status, took(run), clip(outcome(run), sentenceWidth)}
+			return []string{
+				run.Id, clip(run.TaskName, nameWidth), localTime(runTime(run)), run.Status,
+				clip(run.GetNodeId(), nameWidth), fmt.Sprint(run.Attempt), took(run), clip(outcome(run), sentenceWidth),
+			}
 		},
-		empty: "No runs yet. Start one with `belfry task run TASK`.",
+		optional: []string{"NODE", "ATTEMPT"},
+		empty:    "No runs yet. Start one with `belfry task run TASK`.",
 	}
 	if groupID+c.Kind+c.Status+c.Trigger+c.Search != "" {
 		t.empty = "No run matches. Leave out a filter to see more."
@@ -99,7 +71,7 @@ func (c *runList) Run(ctx context.Context, r *remote) error {
 type runShow struct{ RunArg }
 
 func (c *runShow) Run(ctx context.Context, r *remote) error {
-	run, err := r.run(ctx, c.Ref)
+	run, err := r.run(ctx, c.Ref, notSkipped)
 	if err != nil {
 		return err
 	}
@@ -107,15 +79,34 @@ func (c *runShow) Run(ctx context.Context, r *remote) error {
 }
 
 type runCancel struct {
-	ID string `arg:"" name:"run" help:"The run's ID."`
+	Ref  string  `arg:"" optional:"" name:"run" help:"A run's ID; or a task's name or ID, for its latest run that is under way."`
+	Task *string `placeholder:"TASK" help:"Instead, cancel all of this task's runs that are queued or wait for an approval."`
+}
+
+func (c *runCancel) cancelWaiting(ctx context.Context, r *remote) error {
+	id, err := r.taskID(ctx, *c.Task)
+	if err != nil {
+		return err
+	}
+	answer, err := r.Runs.CancelWaitingRuns(ctx, &pb.CancelWaitingRunsRequest{TaskId: id})
+	if err != nil {
+		return err
+	}
+	return r.confirm(answer, "Cancelled %s.", count(answer.Cancelled, "waiting run"))
 }
 
 func (c *runCancel) Run(ctx context.Context, r *remote) error {
-	if !isID(c.ID) {
-		return badInput("%.40q is not a run's ID: find it with `belfry run list`", c.ID)
+	if (c.Ref == "") == (c.Task == nil) {
+		return badInput("give one run, or --task for all of a task's waiting runs")
 	}
-	run, err := r.Runs.CancelRun(ctx, &pb.CancelRunRequest{Id: c.ID})
+	if c.Task != nil {
+		return c.cancelWaiting(ctx, r)
+	}
+	run, err := r.run(ctx, c.Ref, underWay)
 	if err != nil {
+		return err
+	}
+	if run, err = r.Runs.CancelRun(ctx, &pb.CancelRunRequest{Id: run.Id}); err != nil {
 		return err
 	}
 	if vocab.Finished(run.Status) {
@@ -127,7 +118,7 @@ func (c *runCancel) Run(ctx context.Context, r *remote) error {
 type runTranscript struct{ RunArg }
 
 func (c *runTranscript) Run(ctx context.Context, r *remote) error {
-	run, err := r.run(ctx, c.Ref)
+	run, err := r.run(ctx, c.Ref, started)
 	if err != nil {
 		return err
 	}
@@ -151,12 +142,24 @@ func (c *runTranscript) Run(ctx context.Context, r *remote) error {
 }
 
 func (r *remote) printRun(run *pb.Run) error {
+	said, output := outcome(run), ""
+	if value := run.GetResult().GetOutput(); value != nil {
+		output = cmp.Or(value.GetStringValue(), jsonText(value))
+		// A handler's summary is then the same text, or the start of it.
+		if output == said {
+			output = ""
+		} else if value.GetStringValue() != "" && run.Status == vocab.Succeeded {
+			said = ""
+		}
+	}
 	return r.print(run, func(p *page) {
 		fields := []field{
 			{"Run", run.Id},
 			{"Task", fmt.Sprintf("%s (%s)", run.TaskName, run.TaskId)},
 			{"Status", run.Status},
-			{"Outcome", outcome(run)},
+			{"Error class", run.GetErrorClass()},
+			{"Reported", inWords(outcomeWords, run.GetResult().GetOutcome())},
+			{"Outcome", said},
 			{"Trigger", inWords(triggerWords, run.TriggerSource)},
 			{"Slot", localTime(run.ScheduledFor)},
 			{"Queued", localTime(run.QueuedAt)},
@@ -168,21 +171,19 @@ func (r *remote) printRun(run *pb.Run) error {
 		if run.Attempt > 1 {
 			fields = append(fields, field{"Attempt", fmt.Sprint(run.Attempt)})
 		}
-		if usage := run.Usage; usage.GetModelCalls() > 0 {
-			fields = append(fields, field{"Model", usageWords(usage)})
+		if usage := run.Usage; usage != nil {
+			fields = append(fields, field{"Model", usage.Model}, field{"Usage", usageWords(usage)}, field{"Cost", dollars(usage.CostUsd)})
 		}
 		if run.Result != nil && run.Result.ExitCode != nil {
 			fields = append(fields, field{"Exit code", fmt.Sprint(run.Result.GetExitCode())})
 		}
 		if run.GetSessionId() != "" {
-			fields = append(fields, field{"Transcript", "belfry run transcript " + run.Id})
+			fields = append(fields, field{"Session", run.GetSessionId()}, field{"Transcript", "belfry run transcript " + run.Id})
 		}
 		p.fields(fields...)
 		p.block("Standard output:", run.GetResult().GetStdout())
 		p.block("Standard error:", run.GetResult().GetStderr())
-		if output := run.GetResult().GetOutput(); output != nil {
-			p.block("Output:", jsonText(output))
-		}
+		p.block("Output:", output)
 	})
 }
 

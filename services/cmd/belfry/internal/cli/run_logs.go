@@ -18,7 +18,11 @@ type runLogs struct {
 }
 
 func (c *runLogs) Run(ctx context.Context, r *remote) error {
-	run, err := r.run(ctx, c.Ref)
+	wanted := started
+	if c.Follow {
+		wanted = startedOrDue
+	}
+	run, err := r.run(ctx, c.Ref, wanted)
 	if err != nil {
 		return err
 	}
@@ -92,25 +96,4 @@ func (p *logPrinter) endLine() (err error) {
 		_, err = io.WriteString(p.Out, "\n")
 	}
 	return err
-}
-
-// watchRun shows a run's output as it comes, and then the run. With --json it shows only the run.
-func (r *remote) watchRun(ctx context.Context, id string) (*pb.Run, error) {
-	out := logPrinter{printer: r.printer}
-	if !r.json {
-		if err := out.copy(r.FollowLog(ctx, id)); err != nil {
-			return nil, err
-		}
-	}
-	run, err := r.WaitForRun(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	if out.printed && run.Result != nil {
-		run.Result.Stdout, run.Result.Stderr = "", ""
-	}
-	if err := out.endLine(); err != nil {
-		return nil, err
-	}
-	return run, r.printRun(run)
 }

@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"testing"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/plugin"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
 	"github.com/belfry-scheduler/belfry/services/internal/systest"
+	"github.com/belfry-scheduler/belfry/services/internal/up"
 )
 
 func TestRunAndTranscript(t *testing.T) {
@@ -56,7 +59,7 @@ func TestFailedRunExitsOneAndRingsTheBell(t *testing.T) {
 	systest.Await(t, "the first failure", func() bool { return bell().UndismissedCount == 1 })
 
 	stdout, stderr, code := term.run("task", "run", "doomed", "--wait")
-	contains(t, stdout, "the agent failed", "no such model")
+	contains(t, stdout, vocab.ClassAgent, "no such model")
 	if contains(t, stderr, "FAILED"); code != 1 {
 		t.Errorf("exit code %d", code)
 	}
@@ -77,13 +80,43 @@ func TestSkipsAreExplainedAndRunsCancelled(t *testing.T) {
 	systest.Await(t, "a skipped slot", func() bool {
 		return strings.Contains(term.ok("run", "list", "--status", "skipped"), "the run before it had not finished")
 	})
+	systest.Await(t, "the run to start", func() bool { return answer(term, &pb.Run{}, "run", "show", "slow").Status == vocab.Running })
 	term.ok("task", "pause", "slow")
 	skipped := answer(term, &pb.ListRunsResponse{}, "run", "list", "--status", "skipped").Items[0]
 	term.fails(1, "no transcript", "run", "transcript", skipped.Id)
 
-	term.fails(2, "belfry run list", "run", "cancel", "slow")
-	term.ok("run", "cancel", answer(term, &pb.Run{}, "run", "show", "slow").Id)
+	term.fails(2, "--task", "run", "cancel")
+	term.ok("task", "run", "slow")
+	contains(t, term.ok("run", "cancel", "--task", "slow"), "Cancelled 1 waiting run")
+	contains(t, term.ok("run", "cancel", "slow"), "Asked")
 	systest.Await(t, "the cancellation", func() bool {
-		return answer(term, &pb.Run{}, "run", "show", "slow").Status == vocab.Cancelled
+		return len(answer(term, &pb.ListRunsResponse{}, "run", "list", "--status", "cancelled").Items) == 2
 	})
+}
+
+func TestAWaitingRetryHidesNeitherTheLogNorItsAttempt(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, nil)
+	term.ok("task", "create", "job", "--daily", "9:00", "--paused", "--shell", "echo tried; exit 3", "--max-attempts", "2", "--backoff", "10m")
+	out, _, _ := term.run("task", "run", "job", "--wait")
+	contains(t, out, "Outcome:      The command")
+	contains(t, term.ok("run", "logs", "job"), "tried")
+	if list := term.ok("run", "list"); !strings.Contains(list, "ATTEMPT") || strings.Contains(list, "NODE") {
+		t.Errorf("got:\n%s", list)
+	}
+}
+
+func TestHandlerOutputAndAMissingPlugin(t *testing.T) {
+	t.Parallel()
+	greet := plugin.Handler{Name: "greet", Run: func(context.Context, *plugin.Job) (any, error) { return "Hello there", nil }}
+	sys := systest.Start(t, systest.Options{Configure: func(c *up.Config) {
+		c.Plugins = []plugin.Plugin{{Name: "demo", Handlers: []plugin.Handler{greet}}}
+	}})
+	term := terminal{t: t, flags: []string{"--data-dir", sys.DataDir}}
+	term.ok(words("task create hi --handler demo:greet --daily 9:00 --paused")...)
+	if out := term.ok("task", "run", "hi", "--wait"); strings.Count(out, "Hello there") != 1 {
+		t.Errorf("got:\n%s", out)
+	}
+	term.ok("plugin", "disable", "demo")
+	contains(t, term.ok("task", "resume", "hi"), "Waiting for the plugin of hi", "resumes by itself")
 }

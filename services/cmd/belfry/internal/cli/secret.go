@@ -37,7 +37,7 @@ func (c *secretSet) Run(ctx context.Context, r *remote) error {
 	if len(c.Stray) > 0 || strings.Contains(c.Name, "=") {
 		return badInput("give only the name here, and the value on standard input: other accounts can read a command line")
 	}
-	value, err := c.read(ctx, r.IO)
+	value, err := readSecret(ctx, r.IO, "Value of "+c.Name)
 	if err != nil {
 		return err
 	}
@@ -48,9 +48,10 @@ func (c *secretSet) Run(ctx context.Context, r *remote) error {
 	return r.confirm(secret, "Stored the secret %s.", secret.Name)
 }
 
-func (c *secretSet) read(ctx context.Context, streams *IO) (string, error) {
+// readSecret takes a value from a hidden prompt, or from standard input if that is not a terminal.
+func readSecret(ctx context.Context, streams *IO, what string) (string, error) {
 	if file, ok := streams.In.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return askHidden(ctx, file, streams.Err, fmt.Sprintf("Value of %s (hidden): ", oneLine(c.Name)))
+		return askHidden(ctx, file, streams.Err, oneLine(what)+" (hidden): ")
 	}
 	value, err := readText("the value", "-", streams.In)
 	// The newline after a single line is echo's or an editor's. A key file needs its last one.

@@ -3,16 +3,48 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
-	"github.com/belfry-scheduler/belfry/pkg/vocab"
 )
 
 type sessionCommands struct {
 	Connection
 
-	List sessionList `cmd:"" help:"List sessions, newest first."`
-	Show sessionShow `cmd:"" help:"Show a session's transcript."`
+	List     sessionList     `cmd:"" help:"List sessions, newest first."`
+	Show     sessionShow     `cmd:"" help:"Show a session's transcript."`
+	Start    sessionStart    `cmd:"" help:"Start a conversation, and show the answer as it comes."`
+	Send     sessionSend     `cmd:"" help:"Send a message to a session, and show the answer as it comes."`
+	Files    sessionFiles    `cmd:"" help:"List the files that are saved with a session."`
+	Download sessionDownload `cmd:"" help:"Fetch one of those files."`
+	Delete   sessionDelete   `cmd:"" help:"Delete a session that you started."`
+}
+
+// SessionArg is the argument of a command about one session.
+type SessionArg struct {
+	Ref string `arg:"" name:"session" help:"A session's ID, or a run's; or a task's name or ID, for its latest session."`
+}
+
+func (r *remote) session(ctx context.Context, ref string) (*pb.Session, error) {
+	var noSuchSession error
+	if isID(ref) {
+		session, err := r.Sessions.GetSession(ctx, &pb.GetSessionRequest{Id: ref})
+		if status.Code(err) != codes.NotFound {
+			return session, err
+		}
+		noSuchSession = err
+	}
+	run, err := r.run(ctx, ref, func(run *pb.Run) bool { return run.SessionId != nil })
+	if err != nil {
+		return nil, cmp.Or(noSuchSession, err)
+	}
+	if run.SessionId == nil {
+		return nil, fmt.Errorf("run %s has no session: only a prompt that has started has one", run.Id)
+	}
+	return r.Sessions.GetSession(ctx, &pb.GetSessionRequest{Id: *run.SessionId})
 }
 
 type sessionList struct {
@@ -22,23 +54,21 @@ type sessionList struct {
 
 func (c *sessionList) Run(ctx context.Context, r *remote) error {
 	t := table[*pb.Session]{
-		header: []string{"ID", "CREATED", "ORIGIN", "NAME"},
+		header: []string{"ID", "CREATED", "ORIGIN", "LAST TURN", "NAME"},
 		row: func(s *pb.Session) []string {
-			return []string{s.Id, localTime(s.CreatedAt), s.Origin, clip(s.Name, sentenceWidth)}
+			return []string{s.Id, localTime(s.CreatedAt), s.Origin, s.GetTurnStatus(), clip(s.Name, sentenceWidth)}
 		},
-		empty: "No sessions. Each run of a prompt makes a scheduled one: try `belfry task run TASK`.",
+		empty: "No sessions. Each run of a prompt makes one, and so does `belfry session start`.",
 	}
 	return printList(r, c.Paging, t, (*pb.ListSessionsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListSessionsResponse, error) {
 		return r.Sessions.ListSessions(ctx, &pb.ListSessionsRequest{Limit: limit, Cursor: cursor, Origin: c.Origin})
 	})
 }
 
-type sessionShow struct {
-	ID string `arg:"" name:"session" help:"The session's ID."`
-}
+type sessionShow struct{ SessionArg }
 
 func (c *sessionShow) Run(ctx context.Context, r *remote) error {
-	session, err := r.Sessions.GetSession(ctx, &pb.GetSessionRequest{Id: c.ID})
+	session, err := r.session(ctx, c.Ref)
 	if err != nil {
 		return err
 	}
@@ -52,19 +82,14 @@ func (c *sessionShow) Run(ctx context.Context, r *remote) error {
 	})
 }
 
-func renderTranscript(p *page, messages []*pb.Message) {
-	for _, message := range messages {
-		who, body, tool := message.Role, message.Content, message.GetToolCall().GetName()
-		switch {
-		case message.Type == vocab.MessageToolCall:
-			who, body = who+" calls "+tool, message.GetToolCall().GetInput()
-		case message.Type == vocab.MessageToolResult && message.IsError:
-			who = tool + " failed"
-		case message.Type == vocab.MessageToolResult:
-			who = tool + " returned"
-		case message.Type == vocab.MessageRetry:
-			who = "the model call failed, and its text so far is void"
-		}
-		p.block("["+localTime(message.CreatedAt)+"] "+who, cmp.Or(body, "(nothing)"))
+type sessionDelete struct {
+	ID string `arg:"" name:"session" help:"The session's ID."`
+}
+
+func (c *sessionDelete) Run(ctx context.Context, r *remote) error {
+	answer, err := r.Sessions.DeleteSession(ctx, &pb.DeleteSessionRequest{Id: c.ID})
+	if err != nil {
+		return err
 	}
+	return r.confirm(answer, "Deleted the session.")
 }

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"fmt"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
@@ -18,7 +18,7 @@ type taskCommands struct {
 	List     taskList     `cmd:"" help:"List tasks, newest first."`
 	Show     taskShow     `cmd:"" help:"Show a task in full."`
 	Edit     taskEdit     `cmd:"" help:"Change what the flags name, and nothing else."`
-	Pause    taskPause    `cmd:"" help:"Stop a task's schedule. A run under way goes on."`
+	Pause    taskPause    `cmd:"" help:"Stop a task's schedule, and cancel its waiting retries and backlog. A run under way goes on."`
 	Resume   taskResume   `cmd:"" help:"Start a paused task's schedule again, from now."`
 	Delete   taskDelete   `cmd:"" help:"Stop a task for good. Its runs stay readable."`
 	RunNow   taskRun      `cmd:"" name:"run" help:"Run a task now, even if it is paused."`
@@ -88,7 +88,11 @@ func (c *taskShow) Run(ctx context.Context, r *remote) error {
 			}
 		}
 	}
-	return r.print(task, func(p *page) { renderTask(p, task, groupName) })
+	agent, err := r.agentFields(ctx, task)
+	if err != nil {
+		return err
+	}
+	return r.print(task, func(p *page) { renderTask(p, task, groupName, agent) })
 }
 
 type taskPause struct{ TaskArg }
@@ -114,6 +118,9 @@ func (r *remote) setStatus(ctx context.Context, ref, status, done string) error 
 	if err != nil {
 		return err
 	}
+	if task.GetPauseReason() == vocab.PausePluginUnavailable {
+		done = "Waiting for the plugin of"
+	}
 	return r.printSaved(done, task)
 }
 
@@ -133,7 +140,7 @@ func (c *taskDelete) Run(ctx context.Context, r *remote) error {
 
 type taskRun struct {
 	TaskArg
-	Wait           bool   `help:"Show the run's output as it comes and then the run, and exit 1 unless it succeeded."`
+	Wait           bool   `help:"Show the run's transcript or output as it comes and then the run, and exit 1 unless it succeeded."`
 	IdempotencyKey string `placeholder:"KEY" help:"A repeat with the same key answers with the first run."`
 }
 
@@ -146,18 +153,18 @@ func (c *taskRun) Run(ctx context.Context, r *remote) error {
 	if err != nil {
 		return err
 	}
-	if !c.Wait {
-		return r.confirm(started, "The run is %s. See it with `belfry run show %s`.", started.Status, started.RunId)
+	runs := strings.Join(started.RunIds, ", ")
+	switch several := len(started.RunIds) > 1; {
+	case !c.Wait && several:
+		return r.confirm(started, "There is a run for each node: %s.", runs)
+	case !c.Wait:
+		return r.confirm(started, "The run is %s. See it with `belfry run follow %s`.", started.Status, runs)
+	case several:
+		r.notef("Waiting for runs %s. They go on if you interrupt.", runs)
+	default:
+		r.notef("Waiting for run %s. It goes on if you interrupt.", runs)
 	}
-	r.notef("Waiting for run %s. It goes on if you interrupt.", started.RunId)
-	run, err := r.watchRun(ctx, started.RunId)
-	if err != nil {
-		return err
-	}
-	if run.Status != vocab.Succeeded {
-		return fmt.Errorf("the run ended as %s", run.Status)
-	}
-	return nil
+	return r.followRuns(ctx, started.RunIds...)
 }
 
 type taskBackfill struct {
@@ -184,7 +191,7 @@ func (c *taskBackfill) Run(ctx context.Context, r *remote) error {
 	}
 	answer, err := r.Tasks.BackfillTask(ctx, req)
 	if err != nil {
-		return err
+		return flagNames{"from": "--from", "to": "--to"}.reword(err)
 	}
 	return r.confirm(answer, "Queued %s; %d had run already.", count(answer.Queued, "slot"), answer.AlreadyRan)
 }

@@ -17,9 +17,11 @@ type TaskFlags struct {
 	Description *string `placeholder:"TEXT" help:"A note for people."`
 	Group       *string `placeholder:"GROUP" help:"A group's name or ID."`
 
-	WorkFlags     `group:"Work"`
-	ScheduleFlags `group:"Schedule"`
-	PolicyFlags   `group:"Policies"`
+	WorkFlags       `group:"Work"`
+	ScheduleFlags   `group:"Schedule"`
+	PolicyFlags     `group:"Policies"`
+	AgentFlags      `group:"Agent"`
+	UnattendedFlags `group:"Agent"`
 }
 
 // changes returns the fields that the flags give, and their paths. saved is the task so far.
@@ -28,9 +30,15 @@ func (f *TaskFlags) changes(ctx context.Context, r *remote, saved *pb.Task) (*pb
 	task := &pb.Task{Name: take(&m, "name", f.Name), Description: takeOptional(&m, "description", f.Description)}
 	f.fillPolicies(task, &m)
 	if err := f.fillSchedule(task, &m, saved); err != nil {
-		return nil, nil, err
+		return nil, nil, f.flagNames().reword(err)
 	}
 	if err := f.fillWork(task, &m, saved, r.In); err != nil {
+		return nil, nil, err
+	}
+	if err := f.fillAgent(ctx, r, task, &m, saved); err != nil {
+		return nil, nil, err
+	}
+	if err := f.fillUnattended(ctx, r, task, &m); err != nil {
 		return nil, nil, err
 	}
 	if f.Group != nil {
@@ -78,7 +86,7 @@ func (c *taskCreate) Run(ctx context.Context, r *remote) error {
 	}
 	created, err := r.Tasks.CreateTask(ctx, &pb.CreateTaskRequest{Task: task})
 	if err != nil {
-		return err
+		return c.flagNames().reword(err)
 	}
 	return r.printSaved("Created", created)
 }
@@ -87,7 +95,7 @@ type taskEdit struct {
 	TaskArg
 	TaskFlags
 	UnsetEnv []string `group:"Work" placeholder:"NAME" help:"Remove a variable that --env or --secret set."`
-	Clear    []string `placeholder:"FLAG" help:"Return these to their defaults, as in --clear group,jitter. retry and retention each clear their flags."`
+	Clear    []string `placeholder:"FLAG" help:"Return these to their defaults, as in --clear group,jitter. retry, retention and budget each clear their flags."`
 }
 
 // clearable maps what --clear takes to the field that it resets.
@@ -99,6 +107,8 @@ var clearable = map[string]string{
 	"timeout": "timeout_seconds", "concurrency": "concurrency", "max-concurrency": "max_concurrency", "scope": "scope",
 	"max-executions": "max_executions", "catch-up": "catch_up", "catch-up-window": "catch_up_window_seconds",
 	"jitter": "jitter_seconds", "retry": "retry", "pause-after-failures": "pause_after_failures", "retention": "retention",
+	"model": "model", "agent": "agent_id", "tool-policy": "tool_policy", "approval-timeout": "approval_timeout_seconds",
+	"pre-approve-app": "pre_approved_app_ids", "pre-approve-mcp": "pre_approved_mcp_server_ids", "budget": "budget",
 }
 
 func (c *taskEdit) Run(ctx context.Context, r *remote) error {
@@ -122,7 +132,7 @@ func (c *taskEdit) Run(ctx context.Context, r *remote) error {
 	}
 	updated, err := r.Tasks.UpdateTask(ctx, &pb.UpdateTaskRequest{Id: saved.Id, Task: task, UpdateMask: paths})
 	if err != nil {
-		return err
+		return c.flagNames().reword(err)
 	}
 	return r.printSaved("Updated", updated)
 }

@@ -16,9 +16,9 @@ import (
 )
 
 // hasFields compares the fields that wantJSON sets, and checks that those named in unset are.
-func hasFields(t *testing.T, got *pb.Task, wantJSON string, unset ...protoreflect.Name) {
+func hasFields(t *testing.T, got proto.Message, wantJSON string, unset ...protoreflect.Name) {
 	t.Helper()
-	want, part := &pb.Task{}, &pb.Task{}
+	want, part := got.ProtoReflect().New().Interface(), got.ProtoReflect().New().Interface()
 	if err := protojson.Unmarshal([]byte(wantJSON), want); err != nil {
 		t.Fatal(err)
 	}
@@ -105,8 +105,13 @@ func TestBadTaskInput(t *testing.T) {
 		"create x --prompt p --every 0s":                   "--every",
 		"create x --prompt p --every 1h --weekdays mon":    "--daily",
 		"create x --prompt p --daily 9:00 --weekdays noon": "noon",
-		"create x --prompt p --daily 25:00":                "time_of_day",
-		"create x --prompt p --every 1h --tz Mars/Olympus": "timezone",
+		"create x --prompt p --daily 25:00":                "--daily: ",
+		"create x --prompt p --every 1h --tz Mars/Olympus": "--tz: ",
+		"edit t --max-attempts 101":                        "--max-attempts: ",
+		"edit t --at 2020-01-01T09:00":                     "--at: ",
+		"edit t --max-usd=-1":                              "--max-usd: ",
+		"edit t --tool-policy start_at=ask":                `--tool-policy: "start_at"`,
+		"edit t --shell x --env SHELL=bash":                "--env: SHELL must be an absolute path",
 		"create x --prompt p --every 1h --env A=1":         "--shell",
 		"create x --prompt-file absent.txt --every 1h":     "absent.txt",
 		"create x --handler a:b --params [1] --every 1h":   "JSON object",

@@ -40,7 +40,7 @@ func foreignZone(task *pb.Task) string {
 	return " (" + task.Timezone + ")"
 }
 
-func renderTask(p *page, task *pb.Task, groupName string) {
+func renderTask(p *page, task *pb.Task, groupName string, agent []field) {
 	var later []string
 	for _, slot := range task.NextRuns[min(1, len(task.NextRuns)):] {
 		later = append(later, localTime(slot))
@@ -60,7 +60,7 @@ func renderTask(p *page, task *pb.Task, groupName string) {
 		{"Handler", task.GetHandler().GetRef()},
 		{"Secrets", strings.Join(task.GetHandler().GetSecrets(), ", ")},
 		{"Directory", task.GetShell().GetWorkDir()},
-	}, taskPolicies(task), []field{
+	}, agent, taskPolicies(task), []field{
 		{"Created", localTime(task.CreatedAt)},
 		{"Updated", localTime(task.UpdatedAt)},
 	})...)

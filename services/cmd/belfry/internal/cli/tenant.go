@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 )
@@ -11,7 +12,7 @@ type tenantCommands struct {
 
 	Create tenantCreate `cmd:"" help:"Add a tenant, with its first admin (operators)."`
 	List   tenantList   `cmd:"" help:"List tenants."`
-	Edit   tenantEdit   `cmd:"" help:"Change a tenant's name, or its users' default switch."`
+	Edit   tenantEdit   `cmd:"" help:"Change a tenant's name, its users' default switch, or its tool policy."`
 }
 
 type tenantCreate struct {
@@ -34,9 +35,9 @@ type tenantList struct{ Paging }
 
 func (c *tenantList) Run(ctx context.Context, r *remote) error {
 	t := table[*pb.Tenant]{
-		header: []string{"NAME", "TASKS BY DEFAULT", "CREATED", "ID"},
+		header: []string{"NAME", "TASKS BY DEFAULT", "CREATED", "ID", "TOOL POLICY"},
 		row: func(t *pb.Tenant) []string {
-			return []string{clip(t.Name, nameWidth), onOff(t.EnabledByDefault), localTime(t.CreatedAt), t.Id}
+			return []string{clip(t.Name, nameWidth), onOff(t.EnabledByDefault), localTime(t.CreatedAt), t.Id, policyWords(t.ToolPolicy)}
 		},
 		empty: "No tenants. Add one with `belfry tenant create NAME`.",
 	}
@@ -49,25 +50,36 @@ type tenantEdit struct {
 	Tenant           string  `arg:"" help:"The tenant's name or ID."`
 	Name             *string `placeholder:"NAME" help:"A new name."`
 	EnabledByDefault *string `enum:"on,off" placeholder:"on|off" help:"Whether tasks run for users with no switch of their own."`
+	ToolPolicyFlag
 }
 
 func (c *tenantEdit) Run(ctx context.Context, r *remote) error {
+	id, err := idOf("tenant", c.Tenant, r.AllTenants(ctx, nil))
+	if err != nil {
+		return err
+	}
+	var saved map[string]string
+	for tenant, err := range r.AllTenants(ctx, nil) {
+		if err != nil {
+			return err
+		}
+		if strings.EqualFold(tenant.Id, id) {
+			saved = tenant.ToolPolicy
+		}
+	}
 	var m mask
 	changes := &pb.Tenant{
 		Name:             take(&m, "name", c.Name),
 		EnabledByDefault: take(&m, "enabled_by_default", isOn(c.EnabledByDefault)),
+		ToolPolicy:       c.toolPolicy(&m, saved),
 	}
 	paths, err := m.build()
 	if err != nil {
 		return err
 	}
-	id, err := idOf("tenant", c.Tenant, r.AllTenants(ctx, nil))
-	if err != nil {
-		return err
-	}
 	tenant, err := r.Admin.UpdateTenant(ctx, &pb.UpdateTenantRequest{Id: id, Tenant: changes, UpdateMask: paths})
 	if err != nil {
-		return err
+		return flagNames{"name": "--name", "tool_policy": "--tool-policy"}.reword(err)
 	}
 	return r.printTenant(tenant)
 }
@@ -76,6 +88,7 @@ func (r *remote) printTenant(tenant *pb.Tenant) error {
 	return r.print(tenant, func(p *page) {
 		p.fields(
 			field{"Name", tenant.Name}, field{"ID", tenant.Id}, field{"Tasks by default", onOff(tenant.EnabledByDefault)},
+			field{"Tool policy", policyWords(tenant.ToolPolicy)},
 			field{"Admin", tenant.GetAdmin().GetName()}, field{"Token", tenant.GetAdmin().GetToken()},
 		)
 	})

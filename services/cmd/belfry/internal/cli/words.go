@@ -19,25 +19,17 @@ var skipWords = map[string]string{
 	vocab.SkipBudgetExhausted: "the task's budget was spent",
 }
 
-var failureWords = map[string]string{
-	vocab.ClassTaskMissing:     "the task was deleted",
-	vocab.ClassSandbox:         "its workspace could not be prepared",
-	vocab.ClassExecutor:        "the executor could not run it",
-	vocab.ClassTimeout:         "it ran out of time",
-	vocab.ClassStuck:           "no executor saw it through",
-	vocab.ClassAgent:           "the agent failed",
-	vocab.ClassBlocked:         "the agent was blocked",
-	vocab.ClassBudgetExceeded:  "it went over its budget",
-	vocab.ClassApprovalExpired: "nobody approved it in time",
-	vocab.ClassExitCode:        "the command failed",
-	vocab.ClassHandler:         "the handler failed",
+var outcomeWords = map[string]string{
+	vocab.OutcomeDone:        "done",
+	vocab.OutcomeNothingToDo: "nothing to do",
+	vocab.OutcomeBlocked:     "blocked",
 }
 
 var pauseWords = map[string]string{
 	vocab.PauseManual:            "`belfry task resume` starts it again",
 	vocab.PauseMaxExecutions:     "it reached its most executions; `belfry task reset` starts it again",
 	vocab.PauseFailures:          "too many runs in a row failed; `belfry task resume` starts it again",
-	vocab.PausePluginUnavailable: "its plugin is unavailable",
+	vocab.PausePluginUnavailable: "its plugin is unavailable; it resumes by itself when that is back",
 	vocab.PauseScheduleInvalid:   "its schedule can no longer be read",
 }
 
@@ -45,6 +37,7 @@ var triggerWords = map[string]string{
 	vocab.TriggerScheduled: "schedule",
 	vocab.TriggerManual:    "run now",
 	vocab.TriggerBackfill:  "backfill",
+	vocab.TriggerMessage:   "message",
 }
 
 // inWords shows a value that a newer server added as it is.
@@ -58,7 +51,9 @@ func outcome(run *pb.Run) string {
 	case run.Status == vocab.Skipped:
 		return inWords(skipWords, run.GetSkipReason())
 	case run.Status == vocab.Failed:
-		return withReason(inWords(failureWords, run.GetErrorClass()), run.GetErrorDetail())
+		return cmp.Or(run.GetErrorDetail(), run.GetErrorClass())
+	case run.Status == vocab.AwaitingApproval:
+		return "waiting for a decision: see `belfry approval list`"
 	case run.Status == vocab.Queued && run.ReadyAt == nil:
 		return "waiting for an earlier run to finish"
 	case run.Status == vocab.Queued && run.Attempt > 1:
@@ -96,7 +91,21 @@ func usageWords(usage *pb.Usage) string {
 	if usage.InputTokens == 0 && usage.OutputTokens == 0 {
 		return calls
 	}
-	return fmt.Sprintf("%s, %s in, %d out", calls, count(usage.InputTokens, "token"), usage.OutputTokens)
+	input := count(usage.InputTokens, "token") + " in"
+	if usage.CachedInputTokens > 0 {
+		input += fmt.Sprintf(" (%d cached)", usage.CachedInputTokens)
+	}
+	return fmt.Sprintf("%s, %s, %d out", calls, input, usage.OutputTokens)
+}
+
+// dollars shows cents, and as much of a cent as there is, down to a millionth of a dollar.
+func dollars(usd *float64) string {
+	if usd == nil {
+		return ""
+	}
+	text := fmt.Sprintf("$%.6f", *usd)
+	cents := strings.Index(text, ".") + len(".00")
+	return text[:cents] + strings.TrimRight(text[cents:], "0")
 }
 
 func count(n int32, noun string) string {

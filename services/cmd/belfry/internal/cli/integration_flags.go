@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"regexp"
+	"strings"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+)
+
+// EndpointFlags reach an integration over HTTP.
+type EndpointFlags struct {
+	URL            *string `placeholder:"URL" help:"An app's base URL, or an MCP server's endpoint."`
+	Header         *string `placeholder:"NAME" help:"The header that carries the credential. Default: Authorization."`
+	ReadCredential bool    `help:"Read the header's whole value, such as 'Bearer TOKEN', from standard input or a hidden prompt."`
+}
+
+func (f EndpointFlags) fill(ctx context.Context, streams *IO, i *pb.Integration, m *mask) error {
+	i.Url, i.Header = take(m, "url", f.URL), take(m, "header", f.Header)
+	if !f.ReadCredential {
+		return nil
+	}
+	credential, err := readSecret(ctx, streams, "The credential")
+	if err == nil && strings.TrimSpace(credential) == "" {
+		return badInput("--read-credential: the value is empty")
+	}
+	i.Credential = take(m, "credential", &credential)
+	return err
+}
+
+// CommandFlags start an integration as a program.
+type CommandFlags struct {
+	Command []string `arg:"" optional:"" help:"After --, the program and its arguments."`
+	Env     []string `sep:"none" placeholder:"NAME" help:"Pass on a variable of your own environment, or set NAME=VALUE. Repeatable."`
+	EnvFile *string  `placeholder:"FILE" help:"Read lines of NAME=VALUE; - is standard input. With --env, it replaces all the variables."`
+}
+
+func (f CommandFlags) fill(_ context.Context, streams *IO, i *pb.Integration, m *mask) error {
+	if len(f.Command) > 0 {
+		i.Command = take(m, "command", &f.Command)
+	}
+	if f.EnvFile == nil && len(f.Env) == 0 {
+		return nil
+	}
+	env := map[string]string{}
+	if f.EnvFile != nil {
+		text, err := readText("--env-file", *f.EnvFile, streams.In)
+		if err != nil {
+			return err
+		}
+		if env, err = parseEnvFile(text); err != nil {
+			return err
+		}
+	}
+	for _, entry := range f.Env {
+		name, value, set := strings.Cut(entry, "=")
+		if !set {
+			value, set = os.LookupEnv(name)
+		}
+		if !set {
+			return badInput("--env: your environment has no variable %.80q", name)
+		}
+		env[name] = value
+	}
+	i.Env = take(m, "env", &env)
+	return nil
+}
+
+var envLine = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)=(.*)$`)
+
+// parseEnvFile expands nothing, and drops one pair of quotes around a value. It never quotes a line, which may be a secret.
+func parseEnvFile(text string) (map[string]string, error) {
+	env := map[string]string{}
+	for n, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		parts := envLine.FindStringSubmatch(line)
+		if parts == nil {
+			return nil, badInput("--env-file: line %d is not NAME=VALUE", n+1)
+		}
+		value := parts[2]
+		if last := len(value) - 1; last > 0 && value[0] == value[last] && (value[0] == '"' || value[0] == '\'') {
+			value = value[1:last]
+		}
+		env[parts[1]] = value
+	}
+	return env, nil
+}
+
+type appFlags struct{ EndpointFlags }
+
+func (appFlags) kind() string { return vocab.IntegrationApp }
+
+type mcpFlags struct {
+	EndpointFlags
+	CommandFlags
+}
+
+func (mcpFlags) kind() string { return vocab.IntegrationMCP }
+
+func (f mcpFlags) fill(ctx context.Context, streams *IO, i *pb.Integration, m *mask) error {
+	if err := f.CommandFlags.fill(ctx, streams, i, m); err != nil {
+		return err
+	}
+	return f.EndpointFlags.fill(ctx, streams, i, m)
+}
+
+type agentFlags struct {
+	CommandFlags
+	ReadPath    []string `sep:"none" placeholder:"DIR" help:"A folder that it may read, beside the system's. Repeatable; replaces the list."`
+	ConnectPort []int32  `placeholder:"PORT" help:"A TCP port that it may connect to. Repeatable; replaces the list."`
+	Listen      *bool    `negatable:"" help:"Whether it may listen on a port."`
+}
+
+func (agentFlags) kind() string { return vocab.IntegrationAgent }
+
+func (f agentFlags) fill(ctx context.Context, streams *IO, i *pb.Integration, m *mask) error {
+	if len(f.ReadPath) > 0 {
+		i.ReadPaths = take(m, "read_paths", &f.ReadPath)
+	}
+	if len(f.ConnectPort) > 0 {
+		i.ConnectPorts = take(m, "connect_ports", &f.ConnectPort)
+	}
+	i.Listen = take(m, "listen", f.Listen)
+	return f.CommandFlags.fill(ctx, streams, i, m)
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+)
+
+type modelCommands struct {
+	Connection
+
+	List modelList `cmd:"" help:"List the models, with their prices."`
+	Set  modelSet  `cmd:"" help:"Change a model's prices or context size (operators)."`
+}
+
+var modelTable = table[*pb.Model]{
+	header: []string{"NAME", "STATUS", "INPUT", "OUTPUT", "CACHED INPUT", "CONTEXT"},
+	row: func(m *pb.Model) []string {
+		state, input, output, cached, size := "unavailable", "", "", "", ""
+		if m.Available {
+			state = "available"
+		}
+		if m.IsDefault {
+			state += ", default"
+		}
+		if m.Price != nil {
+			input, output, cached = dollars(&m.Price.Input), dollars(&m.Price.Output), dollars(m.Price.CachedInput)
+		}
+		if m.ContextTokens != nil {
+			size = fmt.Sprint(*m.ContextTokens)
+		}
+		return []string{m.Name, state, input, output, cached, size}
+	},
+	empty: "No models. Start an executor with BELFRY_MODEL set to openai/NAME or anthropic/NAME.",
+}
+
+type modelList struct{}
+
+func (*modelList) Run(ctx context.Context, r *remote) error {
+	models, err := r.Integrations.ListModels(ctx, &pb.ListModelsRequest{})
+	if err != nil {
+		return err
+	}
+	return r.print(models, func(p *page) { modelTable.render(p, models.Items) })
+}
+
+type modelSet struct {
+	Name             string   `arg:"" help:"The model, as VENDOR/NAME."`
+	InputPrice       *float64 `placeholder:"USD" help:"The price of a million tokens of input."`
+	OutputPrice      *float64 `placeholder:"USD" help:"The price of a million tokens of output."`
+	CachedInputPrice *float64 `placeholder:"USD" help:"The price of a million tokens that the vendor had cached. Default: that of input."`
+	ContextTokens    *int32   `placeholder:"N" help:"How many tokens it takes in."`
+	Clear            []string `enum:"price,context-tokens" placeholder:"WHAT" help:"Forget the price, or the context-tokens, first."`
+}
+
+func (c *modelSet) Run(ctx context.Context, r *remote) error {
+	// The API replaces a model's settings whole.
+	models, err := r.Integrations.ListModels(ctx, &pb.ListModelsRequest{})
+	if err != nil {
+		return err
+	}
+	model := &pb.Model{Name: c.Name}
+	if i := slices.IndexFunc(models.Items, func(m *pb.Model) bool { return m.Name == c.Name }); i >= 0 {
+		model = models.Items[i]
+	}
+	if err := c.change(model); err != nil {
+		return err
+	}
+	if model, err = r.Integrations.SetModel(ctx, &pb.SetModelRequest{Model: model}); err != nil {
+		return flagNames{"context_tokens": "--context-tokens"}.reword(err)
+	}
+	return r.print(model, func(p *page) { modelTable.render(p, []*pb.Model{model}) })
+}
+
+func (c *modelSet) change(model *pb.Model) error {
+	if slices.Contains(c.Clear, "price") {
+		model.Price = nil
+	}
+	if slices.Contains(c.Clear, "context-tokens") {
+		model.ContextTokens = nil
+	}
+	model.ContextTokens = cmp.Or(c.ContextTokens, model.ContextTokens)
+	switch priced := cmp.Or(c.InputPrice, c.OutputPrice, c.CachedInputPrice) != nil; {
+	case !priced && c.ContextTokens == nil && len(c.Clear) == 0:
+		return badInput("nothing to change: --help lists the flags")
+	case !priced:
+		return nil
+	case model.Price == nil && (c.InputPrice == nil || c.OutputPrice == nil):
+		return badInput("a first price needs both --input-price and --output-price")
+	}
+	was := cmp.Or(model.Price, &pb.Price{})
+	model.Price = &pb.Price{
+		Input: *cmp.Or(c.InputPrice, &was.Input), Output: *cmp.Or(c.OutputPrice, &was.Output), CachedInput: cmp.Or(c.CachedInputPrice, was.CachedInput),
+	}
+	return nil
+}

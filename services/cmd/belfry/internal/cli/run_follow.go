@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+)
+
+type runFollow struct{ RunArg }
+
+func (c *runFollow) Run(ctx context.Context, r *remote) error {
+	run, err := r.run(ctx, c.Ref, startedOrDue)
+	if err != nil {
+		return err
+	}
+	return r.followRuns(ctx, run.Id)
+}
+
+// followRuns follows one run after another, and fails unless all of them succeed.
+func (r *remote) followRuns(ctx context.Context, ids ...string) error {
+	var failures []error
+	for i, id := range ids {
+		if i > 0 {
+			r.notef("")
+		}
+		run, err := r.watchRun(ctx, id)
+		switch {
+		case err != nil:
+			return err
+		case run.Status == vocab.Succeeded:
+		case len(ids) > 1:
+			failures = append(failures, fmt.Errorf("the run on %s ended as %s", oneLine(run.GetNodeId()), run.Status))
+		default:
+			failures = append(failures, fmt.Errorf("the run ended as %s", run.Status))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// watchRun shows a run's transcript or output as it comes, and then the run. With --json it shows only the run.
+func (r *remote) watchRun(ctx context.Context, id string) (*pb.Run, error) {
+	// A prompt gets its session once it has started, if it ever does.
+	run, err := r.WaitUntil(ctx, id, func(run *pb.Run) bool { return run.Kind != vocab.KindPrompt || run.SessionId != nil })
+	out := logPrinter{printer: r.printer}
+	switch {
+	case err != nil || r.json:
+	case run.SessionId != nil:
+		if err = r.followSession(ctx, run.GetSessionId(), 0); err == nil {
+			_, err = io.WriteString(r.Out, "\n")
+		}
+	default:
+		if err = out.copy(r.FollowLog(ctx, id)); err == nil {
+			err = out.endLine()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if run, err = r.WaitForRun(ctx, id); err != nil {
+		return nil, err
+	}
+	if out.printed && run.Result != nil {
+		run.Result.Stdout, run.Result.Stderr = "", ""
+	}
+	return run, r.printRun(run)
+}
+
+// followSession shows a transcript as it grows, until no turn is under way.
+func (r *remote) followSession(ctx context.Context, id string, after int32) error {
+	var t transcript
+	waits, told := false, map[string]bool{}
+	for event, err := range r.FollowSession(ctx, id, after) {
+		if err != nil {
+			return err
+		}
+		var text string
+		if event.Message != nil {
+			text = t.add(event.Message)
+		} else {
+			waits = event.Session.GetTurnStatus() == vocab.AwaitingApproval
+		}
+		if _, err := io.WriteString(r.Out, text); err != nil {
+			return err
+		}
+		// One wait can follow another with no change of status seen between them.
+		if waits {
+			r.announceApprovals(ctx, id, told)
+		}
+	}
+	_, err := io.WriteString(r.Out, t.endLine())
+	return err
+}
+
+func (r *remote) announceApprovals(ctx context.Context, session string, told map[string]bool) {
+	for approval, err := range r.AllApprovals(ctx, &pb.ListApprovalsRequest{SessionId: session}) {
+		if err != nil {
+			// The stream outlasts an outage, so this must not end it.
+			r.notef("A call may be waiting for your decision: see `belfry approval list`.")
+		} else if !told[approval.Id] {
+			told[approval.Id] = true
+			r.sayHowToDecide(approval)
+		}
+	}
+}

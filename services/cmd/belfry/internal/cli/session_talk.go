@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+)
+
+// TurnFlags are shared by the commands that send a message.
+type TurnFlags struct {
+	NoWait bool `help:"Do not wait for the answer."`
+}
+
+type sessionStart struct {
+	Message string `arg:"" optional:"" help:"The first message, or - to read it from standard input."`
+	Name    string `placeholder:"NAME" help:"The session's name. Default: the start of the message."`
+	TurnFlags
+	AgentFlags `group:"Agent"`
+}
+
+func (c *sessionStart) Run(ctx context.Context, r *remote) error {
+	content, err := readMessage(c.Message, r.In)
+	if err != nil {
+		return err
+	}
+	settings := &pb.Task{}
+	if err := c.fillAgent(ctx, r, settings, new(mask), &pb.Task{}); err != nil {
+		return err
+	}
+	session, err := r.Sessions.CreateSession(ctx, &pb.CreateSessionRequest{
+		Name: c.Name, Content: content, Timezone: machineZone(),
+		Model: settings.Model, AgentId: settings.AgentId, ToolPolicy: settings.ToolPolicy, Budget: settings.Budget,
+	})
+	if err != nil {
+		return taskFlagNames().reword(err)
+	}
+	if c.NoWait || session.TurnRunId == nil {
+		return r.confirm(session, "Started the session %s.", session.Id)
+	}
+	r.notef("Started a session. Go on with `belfry session send %s MESSAGE`.", session.Id)
+	return r.followTurn(ctx, session.Id, session.GetTurnRunId(), 0)
+}
+
+type sessionSend struct {
+	SessionArg
+	Message string `arg:"" help:"The message, or - to read it from standard input."`
+	TurnFlags
+}
+
+func (c *sessionSend) Run(ctx context.Context, r *remote) error {
+	content, err := readMessage(c.Message, r.In)
+	if err != nil {
+		return err
+	}
+	session, err := r.session(ctx, c.Ref)
+	if err != nil {
+		return err
+	}
+	sent, err := r.Sessions.SendMessage(ctx, &pb.SendMessageRequest{SessionId: session.Id, Content: content})
+	if err != nil {
+		return flagNames{"content": "the message"}.reword(err)
+	}
+	if c.NoWait {
+		return r.confirm(sent, "Sent. Follow it with `belfry run follow %s`.", sent.RunId)
+	}
+	return r.followTurn(ctx, session.Id, sent.RunId, sent.Seq)
+}
+
+func readMessage(arg string, stdin io.Reader) (string, error) {
+	if arg == "-" {
+		return readText("the message", arg, stdin)
+	}
+	return arg, nil
+}
+
+// followTurn shows an answer as it comes. With --json it shows only the turn's run.
+func (r *remote) followTurn(ctx context.Context, session, runID string, after int32) error {
+	if !r.json {
+		if err := r.followSession(ctx, session, after); err != nil {
+			return err
+		}
+	}
+	run, err := r.WaitForRun(ctx, runID)
+	if err == nil && r.json {
+		err = writeJSON(r.Out, run)
+	}
+	if err == nil && run.Status != vocab.Succeeded {
+		return fmt.Errorf("the turn ended as %s", run.Status)
+	}
+	return err
+}
