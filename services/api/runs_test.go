@@ -130,6 +130,7 @@ func TestLargeAnswersComeInPages(t *testing.T) {
 	user := s.operator.addUser("ada", "user")
 	c := user.client()
 
+	user.addTask()
 	session := addSession(t, s.database, user, "", "Long")
 	servertest.Exec(t, s.database, `
 		INSERT INTO session_events SELECT $1, seq, 'tool', 'tool_result', repeat('x', 1 << 20), '', '', '', false FROM generate_series(2, 6) seq`, session)
