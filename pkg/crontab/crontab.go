@@ -1,0 +1,129 @@
+// Package crontab reads user and system crontabs as Debian's cron and cronie do.
+package crontab
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/belfry-scheduler/belfry/pkg/schedule"
+)
+
+// The most that Parse reads.
+const (
+	MaxLines     = 100_000
+	MaxLineBytes = 100_000
+	MaxVariables = 200
+	MaxBytes     = 8 << 20
+)
+
+// Options say what a crontab itself does not.
+type Options struct {
+	// System is for /etc/crontab and /etc/cron.d, whose lines name a user before the command.
+	System bool
+	// Timezone is the machine's, for lines under no CRON_TZ. Empty is UTC.
+	Timezone string
+}
+
+// A Table is a crontab.
+type Table struct {
+	Entries []Entry
+	// Skipped are the jobs that have no schedule, or none that can be read.
+	Skipped []Skipped
+	// Warnings are in the order of their lines, and include one for each that is skipped.
+	Warnings []Warning
+}
+
+// An Entry is one job.
+type Entry struct {
+	Line int
+	// Schedule is in the vixie dialect, and parses without Lenient wherever it can fire.
+	Schedule, Timezone string
+	// User is empty in a user's crontab.
+	User string
+	// Command and Stdin are Written as cron splits it.
+	Command, Stdin string
+	Written        string
+	// Env holds the variables that are set above the line. Entries may share it.
+	Env map[string]string
+}
+
+// A Skipped is a line that cannot be an Entry, with as much of one as could be read.
+type Skipped struct {
+	Entry
+	Reason string
+}
+
+// A Warning is about one line.
+type Warning struct {
+	Line int
+	Text string
+}
+
+func (w Warning) String() string { return fmt.Sprintf("line %d: %s", w.Line, w.Text) }
+
+var assignment = regexp.MustCompile(`^("[^"=]+"|'[^'=]+'|[^\s=]+)\s*=\s*(.*)$`)
+
+// Parse reads a crontab. A bad line is a warning; an error means that the file as a whole cannot be read.
+func Parse(r io.Reader, opts Options) (*Table, error) {
+	if _, err := schedule.LoadZone(opts.Timezone); err != nil {
+		return nil, err
+	}
+	limited := &io.LimitedReader{R: r, N: MaxBytes + 1}
+	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	lines.Buffer(nil, MaxLineBytes)
+	table, env, n := &Table{}, map[string]string{}, 0
+	for lines.Scan() {
+		if n++; n > MaxLines {
+			return nil, fmt.Errorf("a crontab must have at most %d lines", MaxLines)
+		}
+		line := strings.TrimLeft(lines.Text(), " \t")
+		switch set := assignment.FindStringSubmatch(line); {
+		case strings.ContainsRune(line, 0):
+			return nil, fmt.Errorf("line %d holds a NUL, so this is not a crontab", n)
+		case strings.TrimSpace(line) == "" || line[0] == '#':
+		case set != nil:
+			env = maps.Clone(env)
+			if env[unquote(set[1])] = unquote(strings.TrimRight(set[2], " \t")); len(env) > MaxVariables {
+				return nil, fmt.Errorf("line %d: a crontab must set at most %d variables", n, MaxVariables)
+			}
+			if note := variableNote(unquote(set[1]), env); note != "" {
+				table.Warnings = append(table.Warnings, Warning{n, note})
+			}
+		default:
+			table.add(Entry{Line: n, Timezone: cmp.Or(env["CRON_TZ"], opts.Timezone, "UTC"), Env: env}, line, opts.System)
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, fmt.Errorf("line %d is longer than %d bytes", n+1, MaxLineBytes)
+	case err != nil:
+		return nil, err
+	case limited.N == 0:
+		return nil, fmt.Errorf("a crontab must be at most %d bytes", MaxBytes)
+	}
+	return table, nil
+}
+
+// unquote takes off one pair of matching quotes. Cron expands nothing inside them, or outside.
+func unquote(s string) string {
+	if len(s) >= 2 && (s[0] == '"' || s[0] == '\'') && s[len(s)-1] == s[0] {
+		return s[1 : len(s)-1]
+	}
+	return s
+}
+
+func variableNote(name string, env map[string]string) string {
+	if name == "PATH" && strings.Contains(env[name], "$") {
+		return "cron does not expand variables, so PATH holds the $ as it stands"
+	}
+	return ""
+}
