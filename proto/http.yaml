@@ -175,3 +175,6 @@ http:
     - selector: belfry.v1.IntegrationService.SetModel
       put: /api/admin/models
       body: model
+
+    - selector: belfry.v1.AuditService.AuditHistory
+      get: /api/build/audit

@@ -22,6 +22,7 @@ type Client struct {
 	Notifications pb.NotificationServiceClient
 	Account       pb.AccountServiceClient
 	Admin         pb.AdminServiceClient
+	Audit         pb.AuditServiceClient
 	Approvals     pb.ApprovalServiceClient
 	Skills        pb.SkillServiceClient
 	Integrations  pb.IntegrationServiceClient
@@ -57,6 +58,7 @@ func New(addr, token string, opts ...grpc.DialOption) (*Client, error) {
 		Approvals:     pb.NewApprovalServiceClient(conn),
 		Skills:        pb.NewSkillServiceClient(conn),
 		Integrations:  pb.NewIntegrationServiceClient(conn),
+		Audit:         pb.NewAuditServiceClient(conn),
 		conn:          conn,
 	}, nil
 }

@@ -134,6 +134,7 @@ func register(server grpc.ServiceRegistrar, st *store.Store, secrets vault.Vault
 	pb.RegisterRunServiceServer(server, &runService{store: st})
 	pb.RegisterSessionServiceServer(server, &sessionService{store: st, watchers: watchers, defaultZone: defaultZone})
 	pb.RegisterApprovalServiceServer(server, &approvalService{store: st})
+	pb.RegisterAuditServiceServer(server, &auditService{store: st})
 	pb.RegisterSkillServiceServer(server, &skillService{store: st})
 	pb.RegisterIntegrationServiceServer(server, &integrationService{store: st, vault: secrets})
 	pb.RegisterGroupServiceServer(server, &groupService{store: st})

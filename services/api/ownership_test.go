@@ -138,9 +138,13 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		VALUES ($1, 'scheduled_task_failed', 'confidential', '', $2, now()) RETURNING id::text`, owner.id, id)
 
 	servertest.Exec(t, database, "INSERT INTO session_files VALUES ($1, 'file', 'confidential', false)", session)
+	// A decision resumes its run, so it gets a run of its own.
+	asking := servertest.Query[string](t, database, `
+		INSERT INTO runs (id, task_id, revision, owner_id, status, trigger_source)
+		VALUES (gen_random_uuid(), $1, 1, $2, 'AWAITING_APPROVAL', 'MANUAL_RUN_NOW') RETURNING id::text`, id, owner.id)
 	approval := servertest.Query[string](t, database, `
 		INSERT INTO approvals (id, owner_id, run_id, session_id, call_id, tool, target, input, can_always, expires_at)
-		VALUES (gen_random_uuid(), $1, $2, $3, 'c', 'shell', 'shell', '{"command":"confidential"}', true, now() + interval '1 day') RETURNING id::text`, owner.id, run, session)
+		VALUES (gen_random_uuid(), $1, $2, $3, 'c', 'shell', 'shell', '{"command":"confidential"}', true, now() + interval '1 day') RETURNING id::text`, owner.id, asking, session)
 	grant := servertest.Query[string](t, database,
 		"INSERT INTO grants (id, owner_id, task_id, target) VALUES (gen_random_uuid(), $1, $2, 'shell') RETURNING id::text", owner.id, id)
 	chat := owner.post("/api/build/sessions", object{"name": "confidential"}).ok().text("id")
@@ -168,6 +172,8 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		{"ListIntegrations", object{}, open},
 		{"UpdateIntegration", object{"id": integration, "integration": object{"disabled": true}}, ownTenant},
 		{"DeleteIntegration", object{"id": integration}, ownTenant},
+		{"AuditHistory", object{}, open},
+		{"AuditHistory", object{"task_id": id}, private},
 		{"ListModels", object{}, open},
 		{"SetModel", object{"model": object{"name": "openai/m"}}, operatorOnly},
 		{"CreateTask", object{"task": task(object{"status": "PAUSED"})}, open},
@@ -186,6 +192,7 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		{"GetRun", object{"id": run}, private},
 		{"GetRunLog", object{"id": run}, private},
 		{"CancelRun", object{"id": run}, private},
+		{"CancelWaitingRuns", object{"task_id": id}, private},
 		{"DeleteTask", object{"id": id}, private},
 		{"ListSessions", object{"origin": "ALL"}, open},
 		{"GetSession", object{"id": session}, private},

@@ -52,6 +52,8 @@ func title(eventType, taskName string) string {
 	switch eventType {
 	case vocab.NotifyApproval:
 		return task + " needs your approval"
+	case vocab.NotifyAudit:
+		return task + " has slots or runs that nothing explains"
 	case vocab.NotifyBudget:
 		return task + " has spent its budget"
 	case vocab.NotifyFailed:

@@ -69,7 +69,7 @@ func redeclare(ctx context.Context, q *dbgen.Queries, row dbgen.DeclaredTasksRow
 	if err := task.revise(ctx, spec); err != nil {
 		return err
 	}
-	if err := task.start(); err != nil {
+	if err := task.start(ctx); err != nil {
 		return err
 	}
 	if err := task.followPlugin(ctx); err != nil {

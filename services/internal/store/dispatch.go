@@ -66,6 +66,12 @@ func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int3
 				return Fired{}, err
 			}
 			rows.add(origin{task: task.ID, owner: task.OwnerID, revision: task.Revision, route: task.Route, trigger: vocab.TriggerScheduled}, firing.Entries...)
+			// The slots up to here have their rows, and there will be no more until someone acts.
+			if firing.Next.IsZero() {
+				if err := q.CloseSpan(ctx, now.Add(-due.Timetable.Delay), task.ID); err != nil {
+					return Fired{}, err
+				}
+			}
 			addAdvance(&advance, task.ID, firing, due.Timetable.Delay)
 		}
 		if err := rows.insert(ctx, q); err != nil {

@@ -99,7 +99,7 @@ func (t *lockedTask) followPlugin(ctx context.Context) error {
 		return nil
 	}
 	// Whatever keeps the task from resuming must not keep it waiting for its plugin.
-	if err := t.resume(); fault.Is(err, codes.FailedPrecondition) {
+	if err := t.resume(ctx); fault.Is(err, codes.FailedPrecondition) {
 		return t.pause(ctx, vocab.PauseMaxExecutions)
 	} else if err != nil {
 		return t.pause(ctx, vocab.PauseScheduleInvalid)

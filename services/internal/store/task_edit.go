@@ -112,7 +112,7 @@ func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
 	case vocab.TaskPaused:
 		err = t.pauseByHand(ctx)
 	case vocab.TaskActive:
-		err = t.resume()
+		err = t.resume(ctx)
 	}
 	if err != nil {
 		return err
@@ -168,7 +168,7 @@ func (s *Store) ResetExecutions(ctx context.Context, who Caller, id uuid.UUID) (
 	return s.changeTask(ctx, who, id, func(task *lockedTask) error {
 		task.ExecutionCount = 0
 		if value(task.PauseReason) == vocab.PauseMaxExecutions {
-			if err := task.resume(); err != nil {
+			if err := task.resume(ctx); err != nil {
 				return err
 			}
 		}

@@ -44,6 +44,9 @@ func (t *lockedTask) origin(trigger string) origin {
 func (t *lockedTask) stop(ctx context.Context) error {
 	next := t.NextRunAt
 	t.NextRunAt, t.DueAt = nil, nil
+	if err := t.q.CloseSpan(ctx, t.now, t.ID); err != nil {
+		return err
+	}
 	if table, err := t.rules.Timetable(t.ID); err == nil && next != nil {
 		rows := newRunRows(t.now)
 		rows.add(t.origin(vocab.TriggerScheduled), policy.Missed(table, *next, t.now)...)
@@ -53,7 +56,7 @@ func (t *lockedTask) stop(ctx context.Context) error {
 }
 
 // start puts an active task that is off the schedule back on it, counting from now.
-func (t *lockedTask) start() error {
+func (t *lockedTask) start(ctx context.Context) error {
 	if t.PauseReason != nil || t.NextRunAt != nil {
 		return nil
 	}
@@ -63,6 +66,7 @@ func (t *lockedTask) start() error {
 	}
 	if next := table.Next(t.now); !next.IsZero() {
 		t.NextRunAt, t.DueAt = &next, new(next.Add(table.Delay))
+		return t.q.OpenSpan(ctx, t.ID, t.Revision, t.now)
 	}
 	return nil
 }
@@ -83,14 +87,14 @@ func (t *lockedTask) pauseByHand(ctx context.Context) error {
 	return t.pause(ctx, vocab.PauseManual)
 }
 
-func (t *lockedTask) resume() error {
+func (t *lockedTask) resume(ctx context.Context) error {
 	if t.rules.Exhausted(int(t.ExecutionCount)) {
 		return fault.Conflict("the task has reached max_executions: raise that, or reset the count")
 	}
 	if t.PauseReason != nil {
 		t.PauseReason, t.FailureStreak = nil, 0
 	}
-	return t.start()
+	return t.start(ctx)
 }
 
 // revise makes spec the task's next revision. The schedule moves only if its timing changed.
@@ -109,7 +113,7 @@ func (t *lockedTask) revise(ctx context.Context, spec taskspec.Spec) error {
 	case t.PauseReason == nil && t.rules.Exhausted(int(t.ExecutionCount)):
 		return t.pause(ctx, vocab.PauseMaxExecutions)
 	case retimed:
-		return t.start()
+		return t.start(ctx)
 	}
 	return nil
 }

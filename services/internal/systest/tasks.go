@@ -138,4 +138,5 @@ func AwaitBell(t testing.TB, c *client.Client, n int) (notifications []*pb.Notif
 func PauseUpkeep(t testing.TB, database string) {
 	t.Helper()
 	servertest.Exec(t, database, "UPDATE tasks SET pause_reason = 'manual', next_run_at = NULL, due_at = NULL WHERE declared_by = 'host'")
+	servertest.Exec(t, database, "DELETE FROM schedule_spans WHERE task_id IN (SELECT id FROM tasks WHERE declared_by = 'host')")
 }

@@ -33,6 +33,9 @@ type Spec struct {
 	Status string
 }
 
+// Saved reports whether a field of a Task is one that people set and Belfry keeps.
+func Saved(field protoreflect.FieldDescriptor) bool { return field.Number() < firstUnsavedField }
+
 // New checks a task. It leaves its argument alone.
 func New(input *pb.Task, defaultZone string) (Spec, error) {
 	if input == nil {
@@ -50,7 +53,7 @@ func New(input *pb.Task, defaultZone string) (Spec, error) {
 	task.Status, task.GroupId = "", nil
 	fields := task.ProtoReflect()
 	fields.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
-		if field.Number() >= firstUnsavedField {
+		if !Saved(field) {
 			fields.Clear(field)
 		}
 		return true

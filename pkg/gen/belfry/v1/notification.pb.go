@@ -27,7 +27,8 @@ const (
 type Notification struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// scheduled_task_failed, scheduled_task_paused, scheduled_task_awaiting_approval or scheduled_task_budget_exhausted.
+	// scheduled_task_failed, scheduled_task_paused, scheduled_task_awaiting_approval,
+	// scheduled_task_budget_exhausted or scheduled_task_audit_finding.
 	NotifType   string `protobuf:"bytes,2,opt,name=notif_type,json=notifType,proto3" json:"notif_type,omitempty"`
 	Title       string `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
 	Description string `protobuf:"bytes,4,opt,name=description,proto3" json:"description,omitempty"`

@@ -132,6 +132,7 @@ func restRoutes(ctx context.Context, conn restConn) (http.Handler, error) {
 		pb.RegisterApprovalServiceHandlerClient(ctx, mux, pb.NewApprovalServiceClient(conn)),
 		pb.RegisterSkillServiceHandlerClient(ctx, mux, pb.NewSkillServiceClient(conn)),
 		pb.RegisterIntegrationServiceHandlerClient(ctx, mux, pb.NewIntegrationServiceClient(conn)),
+		pb.RegisterAuditServiceHandlerClient(ctx, mux, pb.NewAuditServiceClient(conn)),
 		pb.RegisterAdminServiceHandlerClient(ctx, mux, pb.NewAdminServiceClient(conn)),
 	)
 }

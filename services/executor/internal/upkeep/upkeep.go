@@ -37,6 +37,7 @@ func (c Chores) Plugin() plugin.Plugin {
 		{"cleanup-job-logs", "7 * * * *", vocab.ScopeMasterOnly, "Deletes runs that are past their retention, with their logs and sessions.", c.pruneRuns},
 		{"session-cleanup", "17 * * * *", vocab.ScopeMasterOnly, "Deletes expired sign-ins and tokens.", c.pruneTokens},
 		{"expire-records", "27 * * * *", vocab.ScopeMasterOnly, "Deletes old idempotency keys, notifications and dead nodes.", c.pruneRecords},
+		{"audit", "47 3 * * *", vocab.ScopeMasterOnly, "Audits the past day, and tells owners of anything unexplained.", c.audit},
 		{"cleanup-workspaces", "37 * * * *", vocab.ScopeAllNode, "Deletes a node's old workspace folders.", c.pruneWorkspaces},
 		{"refresh-settings", "*/5 * * * *", vocab.ScopeAllNode, "Gives a node the deployment's settings.", c.RefreshSettings},
 	} {

@@ -23,6 +23,9 @@ type Commands struct {
 	Group        groupCommands        `cmd:"" help:"Sort tasks into groups."`
 	Secrets      secretCommands       `cmd:"" name:"secret" help:"Store values that tasks use and nobody reads back."`
 	Notification notificationCommands `cmd:"" help:"Read and dismiss the bell's entries."`
+	Import       importCommands       `cmd:"" help:"Bring in another scheduler's jobs."`
+	Export       exportCommand        `cmd:"" help:"Print your tasks as YAML."`
+	Apply        applyCommand         `cmd:"" help:"Make your tasks agree with a file."`
 	Schedule     scheduleCommands     `cmd:"" help:"Try out a schedule, with no server."`
 	Whoami       whoamiCommand        `cmd:"" help:"Show who the token belongs to."`
 	Tokens       tokenCommands        `cmd:"" name:"token" help:"Manage API tokens."`

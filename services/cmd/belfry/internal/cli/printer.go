@@ -45,9 +45,17 @@ func writeJSON(w io.Writer, answer proto.Message) error {
 	if err != nil {
 		return err
 	}
+	return writePlainJSON(w, json.RawMessage(compact))
+}
+
+// writePlainJSON is writeJSON for what is not one of the API's messages.
+func writePlainJSON(w io.Writer, answer any) error {
 	// protojson's own indentation varies from build to build, on purpose.
 	var indented bytes.Buffer
-	if err := json.Indent(&indented, compact, "", "  "); err != nil {
+	encoder := json.NewEncoder(&indented)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(answer); err != nil {
 		return err
 	}
 	// JSON lets DEL, the C1 controls and the bidirectional ones stand bare in a string.
@@ -59,6 +67,6 @@ func writeJSON(w io.Writer, answer proto.Message) error {
 			safe.WriteRune(r)
 		}
 	}
-	_, err = fmt.Fprintln(w, safe.String())
+	_, err := io.WriteString(w, safe.String())
 	return err
 }

@@ -1,0 +1,74 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/pkg/audit"
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/history"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+)
+
+const (
+	defaultAuditWindow = 30 * 24 * time.Hour
+	maxOnTimeSeconds   = 24 * 60 * 60
+)
+
+type auditService struct {
+	pb.UnimplementedAuditServiceServer
+	store *store.Store
+}
+
+func (s *auditService) AuditHistory(ctx context.Context, req *pb.AuditHistoryRequest) (*pb.AuditReport, error) {
+	filter, err := s.historyFilter(ctx, req)
+	if err := fault.First(err, fault.Between("on_time_seconds", req.OnTimeSeconds, 0, maxOnTimeSeconds)); err != nil {
+		return nil, err
+	}
+	whole, names := &audit.Report{From: filter.From, To: filter.To}, map[string]string{}
+	err = history.Audit(ctx, s.store, filter, time.Duration(req.OnTimeSeconds)*time.Second, func(h store.History, report *audit.Report) error {
+		names[h.TaskID.String()] = h.Name
+		if len(whole.Findings) > maxAuditEntries {
+			report.Findings = nil
+		}
+		if whole.Merge(report); whole.Summary.Slots > audit.DefaultMaxSlots {
+			return fault.Invalid("from", "the window has more than %d slots: narrow it", audit.DefaultMaxSlots)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	answer := auditMessage(whole)
+	for _, finding := range answer.Findings {
+		finding.RunId, finding.File = finding.File, nil
+	}
+	for _, task := range answer.Tasks {
+		task.Name = new(names[task.TaskId])
+	}
+	return answer, nil
+}
+
+func (s *auditService) historyFilter(ctx context.Context, req *pb.AuditHistoryRequest) (store.HistoryFilter, error) {
+	filter := store.HistoryFilter{Who: new(rpc.Caller(ctx)), ExcludeBuiltIn: req.ExcludeBuiltIn}
+	if req.TaskId != "" {
+		id, err := rpc.ID("task", req.TaskId)
+		if err != nil {
+			return filter, err
+		}
+		filter.TaskID = &id
+	}
+	now, nowErr := s.store.Now(ctx)
+	from, fromErr := taskspec.Instant("from", req.From)
+	to, toErr := taskspec.Instant("to", req.To)
+	filter.To = cmp.Or(to, now)
+	filter.From = cmp.Or(from, filter.To.Add(-defaultAuditWindow))
+	if err := fault.First(fromErr, toErr, nowErr); err != nil || filter.To.After(filter.From) {
+		return filter, err
+	}
+	return filter, fault.Invalid("to", "must be later than from")
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+)
+
+func (term terminal) with(stdin string) terminal {
+	term.stdin = stdin
+	return term
+}
+
+func TestAnImportedCrontabRunsAndIsNotCopied(t *testing.T) {
+	t.Parallel()
+	const table = "SHELL=/bin/bash\nWHO=world\n*/90 0 29 2 * echo $WHO ${BASH_VERSION:+bash} 5\\% $(cat)%from stdin\n@reboot true\nbad-name=1\n0 0 * * * true\n"
+	var dry struct {
+		Tasks    []struct{ Name, Timezone string }
+		Warnings []string
+	}
+	if err := json.Unmarshal([]byte(terminal{t: t, stdin: table}.ok(words("import crontab - --dry-run --json")...)), &dry); err != nil {
+		t.Fatal(err)
+	}
+	if len(dry.Tasks) != 1 || dry.Tasks[0].Timezone != testZone || len(dry.Warnings) != 3 {
+		t.Fatalf("dry run = %+v", dry)
+	}
+
+	term, _ := start(t, nil)
+	contains(t, term.with(table).ok(words("import crontab -")...), "Created 1 task;", "line 4: @reboot", "line 6: shell.env")
+	term.ok("task", "edit", dry.Tasks[0].Name, "--name", "renamed")
+	contains(t, term.with(table).ok(words("import crontab -")...), "Created 0 tasks; 1 were already there")
+	contains(t, term.ok(words("task run renamed --wait")...), "world bash 5% from stdin")
+	term.fails(2, "no such file", words("import crontab /no/such/crontab")...)
+}
+
+func TestExportAndApplyKeepTasksInAFile(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, nil)
+	term.ok(words("group create ops")...)
+	term.ok("task", "create", "digest", "--daily", "9:00", "--prompt", "Line one.\nLine two.", "--group", "ops", "--max-attempts", "3")
+	term.ok(words("task create backup --cron @yearly --shell true --paused")...)
+	file := term.ok("export")
+	if strings.Contains(file, "host:") || strings.Contains(file, "catch_up") || !strings.Contains(file, "    prompt: |-\n      Line one.\n") {
+		t.Errorf("export:\n%s", file)
+	}
+	for _, source := range []string{file, term.ok("export", "--json")} {
+		contains(t, term.with(source).ok(words("apply -f -")...), "updated 0", "2 unchanged")
+	}
+
+	other, _ := start(t, nil)
+	contains(t, other.with(file).ok(words("apply -f -")...), "Created 2")
+	if copied := other.ok("export"); copied != file {
+		t.Errorf("on another server:\n%s\nwant:\n%s", copied, file)
+	}
+
+	edited := "tasks:\n" + strings.Replace(file[strings.Index(file, "  - name: digest"):], "Line two.", "Line 2.", 1)
+	before := answer(term, &pb.Task{}, "task", "show", "digest")
+	contains(t, term.with(edited).ok(words("apply -f - --dry-run --prune")...), "-   Line two.", "+   Line 2.", "delete backup", "Nothing was changed")
+	term.with(edited+"  - {name: new, prompt: x, editor_mode: advanced, editor_payload: {cron: 61 * * * *}}\n").fails(2, "minute", words("apply -f - --prune")...)
+	if now := term.ok("export"); now != file {
+		t.Errorf("a dry run or a bad file changed something:\n%s", now)
+	}
+	contains(t, term.with(edited).ok(words("apply -f -")...), "updated 1", "--prune")
+	contains(t, term.with(edited).ok(words("apply -f - --prune")...), "deleted 1; 1 unchanged")
+	if after := answer(term, &pb.Task{}, "task", "show", "digest"); after.Id != before.Id || after.GetPrompt() != "Line one.\nLine 2." || after.Retry.MaxAttempts != 3 {
+		t.Errorf("after = %v", after)
+	}
+
+	term.ok(words("task create digest --cron @yearly --prompt twin")...)
+	term.with(edited).fails(2, "2 tasks are named", words("apply -f -")...)
+	contains(t, term.with(term.ok("export")).ok(words("apply -f -")...), "2 unchanged")
+}

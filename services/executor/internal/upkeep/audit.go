@@ -1,0 +1,46 @@
+package upkeep
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/pkg/audit"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/history"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+// auditWindow is a little over a day, so that a late start leaves no slot between two audits.
+const auditWindow = 24*time.Hour + 15*time.Minute
+
+// audit tells each task's owner of what no row explains. Drift is left out: a late run's row says how late it was.
+func (c Chores) audit(ctx context.Context) (string, error) {
+	now, err := c.Store.Now(ctx)
+	if err != nil {
+		return "", err
+	}
+	var slots int
+	var events []store.Event
+	err = history.Audit(ctx, c.Store, store.HistoryFilter{From: now.Add(-auditWindow), To: now}, 0, func(h store.History, report *audit.Report) error {
+		slots += report.Summary.Slots
+		var found []string
+		for _, kind := range audit.Kinds() {
+			if n := report.Summary.Of(kind); n > 0 && kind != audit.Drift {
+				found = append(found, fmt.Sprintf("%d %s", n, kind))
+			}
+		}
+		if found != nil {
+			detail := fmt.Sprintf("In the past day: %s. See `belfry audit history %s`.", strings.Join(found, ", "), h.TaskID)
+			events = append(events, store.Event{Type: vocab.NotifyAudit, TaskID: h.TaskID, Detail: detail})
+		}
+		return nil
+	})
+	for _, event := range events {
+		if err := c.Store.Raise(ctx, event); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("Slots audited: %d. Tasks with something unexplained: %d.", slots, len(events)), err
+}
