@@ -2,6 +2,7 @@ package audit
 
 import (
 	"math"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -10,6 +11,14 @@ import (
 type Source struct {
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
+}
+
+// Place returns the source as file:line, or the file alone if it has no line.
+func (s Source) Place() string {
+	if s.Line == 0 {
+		return s.File
+	}
+	return s.File + ":" + strconv.Itoa(s.Line)
 }
 
 // A Record says that a task started.
@@ -73,5 +82,8 @@ func (l *Log) AddProblem(p Problem) { l.problems = append(l.problems, p) }
 
 // Len returns the number of records.
 func (l *Log) Len() int { return l.records }
+
+// Tasks returns the number of different tasks that the records name.
+func (l *Log) Tasks() int { return len(l.byTask) }
 
 func (l *Log) source(r record) Source { return Source{File: l.files[r.file], Line: int(r.line)} }
