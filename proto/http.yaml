@@ -178,3 +178,22 @@ http:
 
     - selector: belfry.v1.AuditService.AuditHistory
       get: /api/build/audit
+
+    - selector: belfry.v1.TaskService.CreateTrigger
+      post: /api/build/scheduled-tasks/{id}/trigger
+      body: "*"
+    - selector: belfry.v1.TaskService.DeleteTrigger
+      delete: /api/build/scheduled-tasks/{id}/trigger
+
+    - selector: belfry.v1.ChannelService.CreateChannel
+      post: /api/channels
+      body: "*"
+    - selector: belfry.v1.ChannelService.ListChannels
+      get: /api/channels
+    - selector: belfry.v1.ChannelService.DeleteChannel
+      delete: /api/channels/{id}
+    - selector: belfry.v1.ChannelService.TestChannel
+      post: /api/channels/{id}/test
+      body: "*"
+    - selector: belfry.v1.ChannelService.ListDeliveries
+      get: /api/channels/{channel_id}/deliveries

@@ -11,7 +11,9 @@ RETURNING id;
 WITH consumed AS (
     DELETE FROM events WHERE events.id = ANY(@ids::uuid[]) RETURNING *
 )
-SELECT e.type, e.task_id, e.run_id, e.detail, e.data, e.created_at, t.owner_id, v.name AS task_name
+SELECT e.type, e.task_id, e.run_id, e.detail, e.data, e.created_at, t.owner_id, v.name AS task_name,
+       coalesce(v.spec -> 'notify', '{}')::jsonb AS notify
 FROM consumed e
 JOIN tasks t ON t.id = e.task_id
-JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision);
+JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+ORDER BY e.created_at;

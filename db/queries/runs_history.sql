@@ -26,6 +26,14 @@ WHERE r.id IN (
     FROM tasks t WHERE t.id = ANY(@task_ids::uuid[])
 );
 
+-- name: RecentStatuses :many
+SELECT t.id, array(
+    SELECT status FROM runs
+    WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' AND trigger_source <> 'MESSAGE'
+    ORDER BY queued_at DESC, id DESC LIMIT @runs
+)::text[] AS statuses
+FROM tasks t WHERE t.id = ANY(@task_ids::uuid[]);
+
 -- name: SlotHistory :many
 SELECT scheduled_for::timestamptz AS slot, max(attempt)::integer AS last_attempt,
        bool_or(started_at IS NOT NULL OR finished_at IS NULL)::boolean AS ran

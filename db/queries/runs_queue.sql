@@ -36,7 +36,7 @@ ORDER BY queued_at, id;
 
 -- name: ReleaseRuns :execrows
 UPDATE runs SET ready_at = now(), publish_at = now()
-WHERE id IN (SELECT id FROM releasable_runs WHERE task_id = ANY(@task_ids::uuid[])) AND status = 'QUEUED';
+WHERE id IN (SELECT id FROM admissible_runs WHERE task_id = ANY(@task_ids::uuid[])) AND status = 'QUEUED';
 
 -- The pause before the next offer grows with the run's wait.
 -- name: TakeRunsToPublish :many

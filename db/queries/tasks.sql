@@ -84,18 +84,19 @@ FROM tenants CROSS JOIN LATERAL (
 ) first;
 
 -- name: LockTasksWithRoom :many
-SELECT id FROM tasks WHERE id IN (SELECT task_id FROM releasable_runs) LIMIT @batch FOR NO KEY UPDATE SKIP LOCKED;
+SELECT id FROM tasks WHERE id IN (SELECT task_id FROM admissible_runs) LIMIT @batch FOR NO KEY UPDATE SKIP LOCKED;
 
 -- Nodes that finish a slot at the same moment take turns here, so that the last sees what the others did.
 -- name: LockFailureStreaks :many
 SELECT id FROM tasks WHERE id = ANY(@ids::uuid[]) AND failure_streak > 0 ORDER BY id FOR NO KEY UPDATE;
 
--- name: EndFailureStreaks :exec
+-- name: EndFailureStreaks :many
 UPDATE tasks SET failure_streak = 0
 WHERE tasks.id = ANY(@task_ids::uuid[]) AND tasks.id IN (
     SELECT r.task_id FROM runs r
     WHERE r.id = ANY(@succeeded::uuid[]) AND r.task_id = ANY(@task_ids::uuid[])
-      AND NOT EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = r.id AND (s.finished_at IS NULL OR s.failure_stands)));
+      AND NOT EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = r.id AND (s.finished_at IS NULL OR s.failure_stands)))
+RETURNING tasks.id;
 
 -- name: ExtendFailureStreak :one
 UPDATE tasks t

@@ -20,3 +20,6 @@ LIMIT @page_size;
 UPDATE tokens k SET revoked_at = coalesce(revoked_at, now())
 FROM users u
 WHERE k.id = @id AND u.id = k.user_id AND (u.id = @caller_id OR @admin::boolean AND u.tenant_id = @tenant_id);
+
+-- name: RevokeTokenByHash :exec
+UPDATE tokens SET revoked_at = coalesce(revoked_at, now()) WHERE hash = @hash;

@@ -22,6 +22,7 @@ type Client struct {
 	Notifications pb.NotificationServiceClient
 	Account       pb.AccountServiceClient
 	Admin         pb.AdminServiceClient
+	Channels      pb.ChannelServiceClient
 	Audit         pb.AuditServiceClient
 	Approvals     pb.ApprovalServiceClient
 	Skills        pb.SkillServiceClient
@@ -59,6 +60,7 @@ func New(addr, token string, opts ...grpc.DialOption) (*Client, error) {
 		Skills:        pb.NewSkillServiceClient(conn),
 		Integrations:  pb.NewIntegrationServiceClient(conn),
 		Audit:         pb.NewAuditServiceClient(conn),
+		Channels:      pb.NewChannelServiceClient(conn),
 		conn:          conn,
 	}, nil
 }

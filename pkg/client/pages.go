@@ -40,6 +40,11 @@ func (c *Client) AllGroups(ctx context.Context, req *pb.ListGroupsRequest) iter.
 	return pages(ctx, c.Groups.ListGroups, req, (*pb.ListGroupsResponse).GetItems)
 }
 
+// AllChannels yields the caller's channels, newest first.
+func (c *Client) AllChannels(ctx context.Context, req *pb.ListChannelsRequest) iter.Seq2[*pb.Channel, error] {
+	return pages(ctx, c.Channels.ListChannels, req, (*pb.ListChannelsResponse).GetItems)
+}
+
 // AllSecrets yields the names of the caller's secrets, newest first.
 func (c *Client) AllSecrets(ctx context.Context, req *pb.ListSecretsRequest) iter.Seq2[*pb.Secret, error] {
 	return pages(ctx, c.Secrets.ListSecrets, req, (*pb.ListSecretsResponse).GetItems)

@@ -55,6 +55,8 @@ type Job struct {
 	Params json.RawMessage
 	// Secrets holds, by name, those of the owner's secrets that the task lists.
 	Secrets map[string]string
+	// TriggerBody is what was sent to the task's trigger URL, if that started the run. It comes from outside.
+	TriggerBody []byte
 	// Log can be followed live, and is kept with the run. Secrets in it are masked.
 	Log io.Writer
 }

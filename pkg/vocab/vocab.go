@@ -65,6 +65,7 @@ const (
 	TriggerScheduled = "SCHEDULED"
 	TriggerManual    = "MANUAL_RUN_NOW"
 	TriggerBackfill  = "BACKFILL"
+	TriggerURL       = "TRIGGER"
 	TriggerMessage   = "MESSAGE"
 )
 

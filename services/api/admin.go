@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"math"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
@@ -81,10 +82,17 @@ func (s *adminService) UpdateTenant(ctx context.Context, req *pb.UpdateTenantReq
 		return nil, fault.NotFound("tenant")
 	}
 	return s.store.UpdateTenant(ctx, id, func(tenant *pb.Tenant) error {
+		tasks, running := tenant.MaxTasks, tenant.MaxRunning
 		if err := patch.Apply(tenant, req.Tenant, patch.Paths(req.Tenant, req.UpdateMask)); err != nil {
 			return err
 		}
-		return fault.First(fault.Name("name", &tenant.Name), taskspec.CheckToolPolicy(tenant.ToolPolicy))
+		if !who.Operator && (tenant.MaxTasks != tasks || tenant.MaxRunning != running) {
+			return fault.Forbidden("only an operator may change a tenant's quotas")
+		}
+		return fault.First(
+			fault.Name("name", &tenant.Name), taskspec.CheckToolPolicy(tenant.ToolPolicy),
+			fault.Between("max_tasks", tenant.MaxTasks, 0, math.MaxInt32), fault.Between("max_running", tenant.MaxRunning, 0, math.MaxInt32),
+		)
 	})
 }
 

@@ -34,6 +34,7 @@ type Config struct {
 	Notifier        string `help:"The notifier's gRPC address. Default: ${default}." default:"127.0.0.1:9093" placeholder:"ADDR"`
 	DataDir         string `help:"Where to write the first admin's token and the gRPC address." placeholder:"DIR"`
 	DefaultTimezone string `help:"Time zone of tasks that name none. Default: ${default}." default:"UTC" placeholder:"ZONE"`
+	RateLimit       int    `help:"The most calls a second for each user; 0 is no limit." default:"1000" placeholder:"N"`
 	vault.Key       `embed:""`
 
 	Log *slog.Logger `kong:"-"`
@@ -54,6 +55,9 @@ type Started struct {
 // Run serves until ctx ends, and returns nil once the requests under way have drained.
 func Run(ctx context.Context, cfg Config) error {
 	cfg.Log = cmp.Or(cfg.Log, slog.Default())
+	if cfg.RateLimit < 0 {
+		return fault.Invalid("--rate-limit", "must not be negative")
+	}
 	if _, err := schedule.LoadZone(cfg.DefaultTimezone); err != nil {
 		return fault.Invalid("--default-timezone", "%.80q is not an IANA time zone, such as Europe/Berlin", cfg.DefaultTimezone)
 	}
@@ -92,6 +96,7 @@ func run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
+	server.LimitRate(cfg.RateLimit)
 	watchers := newWatchers(ctx)
 	register(server, st, secrets, notifier, watchers, cfg.DefaultTimezone)
 
@@ -106,7 +111,7 @@ func run(ctx context.Context, cfg Config) error {
 	group.Go(func() error {
 		defer stopGRPC()
 		return gateway.Serve(ctx, listener, gateway.Config{
-			GRPC: server.Addr(), OpenAPI: openAPI, SpendLink: st.SpendLink, Log: cfg.Log,
+			GRPC: server.Addr(), OpenAPI: openAPI, SpendLink: st.SpendLink, SignIn: st.SignIn, SignOut: st.SignOut, Trigger: st.Trigger, Log: cfg.Log,
 			Ready: func(ctx context.Context) error {
 				if err := st.Ping(ctx); err != nil || cfg.AlsoReady == nil {
 					return err
@@ -135,6 +140,7 @@ func register(server grpc.ServiceRegistrar, st *store.Store, secrets vault.Vault
 	pb.RegisterSessionServiceServer(server, &sessionService{store: st, watchers: watchers, defaultZone: defaultZone})
 	pb.RegisterApprovalServiceServer(server, &approvalService{store: st})
 	pb.RegisterAuditServiceServer(server, &auditService{store: st})
+	pb.RegisterChannelServiceServer(server, &channelService{notifier: pb.NewChannelServiceClient(notifier)})
 	pb.RegisterSkillServiceServer(server, &skillService{store: st})
 	pb.RegisterIntegrationServiceServer(server, &integrationService{store: st, vault: secrets})
 	pb.RegisterGroupServiceServer(server, &groupService{store: st})

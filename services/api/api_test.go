@@ -163,7 +163,8 @@ func TestSignInLinkWorksOnce(t *testing.T) {
 		t.Fatalf("got the cookie %v, %v", cookie, err)
 	}
 	jar := cookie.Name + "=" + cookie.Value
-	visitor.call(http.MethodGet, signedIn.header.Get("Location"), nil, "Cookie", jar).has(object{"items": []any{}})
+	visitor.call(http.MethodGet, signedIn.header.Get("Location"), nil, "Cookie", jar).ok()
+	visitor.call(http.MethodGet, tasksPath+"?exclude_built_in=true", nil, "Cookie", jar).has(object{"items": []any{}})
 	visitor.call(http.MethodPost, tasksPath, task(), "Cookie", jar, "Sec-Fetch-Site", "same-origin").ok()
 	visitor.call(http.MethodPost, tasksPath, task(), "Cookie", jar, "Sec-Fetch-Site", "same-site").refused(403, "another origin")
 	visitor.call(http.MethodPost, tasksPath, task(), "Cookie", jar, "Origin", "https://example.com").refused(403, "another origin")

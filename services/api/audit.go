@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/pkg/audit"
@@ -22,6 +23,8 @@ const (
 type auditService struct {
 	pb.UnimplementedAuditServiceServer
 	store *store.Store
+	// uploading holds the users who have an audit of files under way.
+	uploading sync.Map
 }
 
 func (s *auditService) AuditHistory(ctx context.Context, req *pb.AuditHistoryRequest) (*pb.AuditReport, error) {

@@ -48,7 +48,7 @@ func overGRPC(who actor, method protoreflect.MethodDescriptor, request object) (
 	c := who.client()
 	defer c.Close()
 	err := c.Conn().Invoke(who.t.Context(), fmt.Sprintf("/%s/%s", method.Parent().FullName(), method.Name()), in, out)
-	statuses := map[codes.Code]int{codes.OK: 200, codes.Unauthenticated: 401, codes.PermissionDenied: 403, codes.NotFound: 404}
+	statuses := map[codes.Code]int{codes.OK: 200, codes.Unauthenticated: 401, codes.PermissionDenied: 403, codes.NotFound: 404, codes.InvalidArgument: 422}
 	return statuses[status.Code(err)], fmt.Sprint(protojson.Format(out), err)
 }
 
@@ -56,6 +56,10 @@ func overGRPC(who actor, method protoreflect.MethodDescriptor, request object) (
 func overREST(who actor, method protoreflect.MethodDescriptor, request object) (int, string) {
 	if method.Name() == "InstallPlugin" {
 		got := who.installPlugin(encode(who.t, request["manifest"]), "\x00asm")
+		return got.status, got.body
+	}
+	if method.Name() == "AuditFiles" {
+		got := who.auditFiles()
 		return got.status, got.body
 	}
 	if route, notJSON := map[protoreflect.Name]string{
@@ -147,6 +151,7 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		VALUES (gen_random_uuid(), $1, $2, $3, 'c', 'shell', 'shell', '{"command":"confidential"}', true, now() + interval '1 day') RETURNING id::text`, owner.id, asking, session)
 	grant := servertest.Query[string](t, database,
 		"INSERT INTO grants (id, owner_id, task_id, target) VALUES (gen_random_uuid(), $1, $2, 'shell') RETURNING id::text", owner.id, id)
+	channel := owner.post("/api/channels", object{"name": "confidential", "kind": "slack", "destination": "http://127.0.0.1:0/confidential"}).ok().text("id")
 	chat := owner.post("/api/build/sessions", object{"name": "confidential"}).ok().text("id")
 	owner.call("PUT", "/api/build/skills/confidential", object{"content": "confidential"}).ok()
 	integration := servertest.Query[string](t, database, `
@@ -174,6 +179,14 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		{"DeleteIntegration", object{"id": integration}, ownTenant},
 		{"AuditHistory", object{}, open},
 		{"AuditHistory", object{"task_id": id}, private},
+		{"CreateTrigger", object{"id": id}, private},
+		{"DeleteTrigger", object{"id": id}, private},
+		{"CreateChannel", object{"name": "mine", "kind": "slack", "destination": "http://127.0.0.1:0"}, open},
+		{"ListChannels", object{}, open},
+		{"TestChannel", object{"id": channel}, private},
+		{"ListDeliveries", object{"channel_id": channel}, private},
+		{"DeleteChannel", object{"id": channel}, private},
+		{"AuditFiles", object{}, outcome{422, 422, 422}},
 		{"ListModels", object{}, open},
 		{"SetModel", object{"model": object{"name": "openai/m"}}, operatorOnly},
 		{"CreateTask", object{"task": task(object{"status": "PAUSED"})}, open},

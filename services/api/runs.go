@@ -21,7 +21,7 @@ func (s *runService) ListRuns(ctx context.Context, req *pb.ListRunsRequest) (*pb
 	err := fault.First(pageErr, filterErr,
 		fault.OneOf("status", &req.Status, "",
 			vocab.Queued, vocab.Running, vocab.AwaitingApproval, vocab.Succeeded, vocab.Failed, vocab.Skipped, vocab.Cancelled),
-		fault.OneOf("trigger_source", &req.TriggerSource, "", vocab.TriggerScheduled, vocab.TriggerManual, vocab.TriggerBackfill),
+		fault.OneOf("trigger_source", &req.TriggerSource, "", vocab.TriggerScheduled, vocab.TriggerManual, vocab.TriggerBackfill, vocab.TriggerURL),
 	)
 	if err != nil {
 		return nil, err

@@ -48,5 +48,12 @@ func (e *executor) work(ctx context.Context, claim store.Claim) (outcome store.O
 	job := runner.Job{Claim: claim, Task: task, Node: e.node}
 	ctx, cancel := context.WithTimeoutCause(ctx, job.Timeout()-job.Worked, runner.ErrTimeout)
 	defer cancel()
-	return r.Run(ctx, job)
+	if claim.Trigger == vocab.TriggerURL {
+		if job.TriggerBody, err = e.store.TriggerBody(ctx, claim.RunID); err != nil {
+			return runner.NotStarted(ctx, job, err)
+		}
+	}
+	outcome = r.Run(ctx, job)
+	outcome.ResultToSend = resultToSend(task, outcome)
+	return outcome
 }

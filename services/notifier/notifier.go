@@ -1,5 +1,5 @@
-// Package notifier turns run events into entries under the bell, and serves
-// them. It never writes to a run. Any number of copies may run at once.
+// Package notifier turns run events into entries under the bell and messages
+// to channels. It never writes to a run. Any number of copies may run at once.
 package notifier
 
 import (
@@ -7,20 +7,44 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/url"
 	"sync"
+
+	"github.com/google/uuid"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
+	"github.com/belfry-scheduler/belfry/services/notifier/internal/transport"
 )
+
+// Options are the notifier's own settings.
+type Options struct {
+	SMTPURL   string `name:"smtp-url" placeholder:"URL" help:"The mail server: smtp://USER:PASSWORD@HOST (STARTTLS), smtps://… or smtp+plain://HOST."`
+	SMTPFrom  string `name:"smtp-from" placeholder:"ADDRESS" help:"Who e-mail is from."`
+	PublicURL string `placeholder:"URL" help:"Where people reach the web app, for links in messages."`
+}
+
+// Validate names the setting that is wrong.
+func (o Options) Validate() error {
+	if u, err := url.Parse(o.PublicURL); o.PublicURL != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "") {
+		return fault.Invalid("--public-url", "must look like https://HOST")
+	}
+	_, err := transport.NewMailServer(o.SMTPURL, o.SMTPFrom)
+	return err
+}
 
 // Config is all that a notifier needs.
 type Config struct {
 	DatabaseURL string `required:"" help:"PostgreSQL's URL."`
 	NATSURL     string `name:"nats-url" required:"" help:"The URL of NATS, with JetStream."`
 	GRPC        string `default:"127.0.0.1:9093" help:"Where to serve gRPC."`
+	Options     `embed:""`
+	vault.Key   `embed:""`
 
 	Log *slog.Logger `kong:"-"`
 	// Started, if set, is called with the bound address once the service is at work.
@@ -29,6 +53,11 @@ type Config struct {
 
 // Run notifies until ctx ends.
 func Run(ctx context.Context, cfg Config) error {
+	secrets, keyErr := cfg.Vault()
+	mail, mailErr := transport.NewMailServer(cfg.SMTPURL, cfg.SMTPFrom)
+	if err := fault.First(cfg.Validate(), keyErr, mailErr); err != nil {
+		return err
+	}
 	log := cmp.Or(cfg.Log, slog.Default()).With("service", "notifier")
 	st, err := store.Open(ctx, cfg.DatabaseURL, log)
 	if err != nil {
@@ -45,12 +74,15 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	pb.RegisterNotificationServiceServer(server, service{store: st})
+	courier := &courier{store: st, vault: secrets, mail: mail, publicURL: cfg.PublicURL, log: log, due: loop.NewBell(), busy: map[uuid.UUID]bool{}}
+	pb.RegisterChannelServiceServer(server, channelService{courier: courier})
 
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	ringer := ringer{store: st, events: b.EventQueue()}
+	ringer := ringer{store: st, events: b.EventQueue(), deliveries: courier.due}
+	loops.Go(func() { courier.run(ctx) })
 	loops.Go(func() { loop.Run(ctx, log, "consuming events", nil, ringer.ring) })
 
 	if cfg.Started != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
 )
 
@@ -20,6 +21,8 @@ const (
 type ringer struct {
 	store  *store.Store
 	events *bus.Queue[uuid.UUID]
+	// deliveries wakes the courier.
+	deliveries loop.Bell
 }
 
 // ring turns the events of one pull into notifications.
@@ -31,6 +34,7 @@ func (r ringer) ring(ctx context.Context) (time.Duration, error) {
 			ids[i] = delivery.Value
 		}
 		err := r.store.ConsumeEvents(ctx, ids, title)
+		r.deliveries.Ring()
 		// A crash here brings the IDs again, and by then their events are gone.
 		for _, delivery := range deliveries {
 			if err == nil {
@@ -54,6 +58,10 @@ func title(eventType, taskName string) string {
 		return task + " needs your approval"
 	case vocab.NotifyAudit:
 		return task + " has slots or runs that nothing explains"
+	case store.EventRecovered:
+		return task + " works again"
+	case store.EventResult:
+		return taskName
 	case vocab.NotifyBudget:
 		return task + " has spent its budget"
 	case vocab.NotifyFailed:

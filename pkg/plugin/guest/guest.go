@@ -26,6 +26,8 @@ type Job struct {
 	Attempt int `json:"attempt"`
 	// Params is a JSON object that meets the manifest's schema.
 	Params json.RawMessage `json:"params"`
+	// TriggerBody is what was sent to the task's trigger URL, if that started the run.
+	TriggerBody []byte `json:"trigger_body,omitempty"`
 }
 
 // A Handler does a job's work. Its output is stored as JSON, and an error fails the run.

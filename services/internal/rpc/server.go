@@ -38,6 +38,7 @@ type Server struct {
 	*grpc.Server
 	listener net.Listener
 	health   *health.Server
+	rates    *rates
 	log      *slog.Logger
 }
 
@@ -48,15 +49,16 @@ func Listen(addr string, st *store.Store, log *slog.Logger) (*Server, error) {
 		return nil, fault.Invalid("--grpc", "%v", err)
 	}
 	onPanic := recovery.WithRecoveryHandler(func(p any) error { return fmt.Errorf("panic: %v\n%s", p, debug.Stack()) })
+	limits := &rates{}
 	server := grpc.NewServer(
 		grpc.MaxRecvMsgSize(MaxRequestBytes),
 		// Outermost first: the mapper must see what all the others return.
 		grpc.ChainUnaryInterceptor(
-			unaryErrors(log), recovery.UnaryServerInterceptor(onPanic), auth.UnaryServerInterceptor(authenticate(st)), unaryText),
+			unaryErrors(log), recovery.UnaryServerInterceptor(onPanic), auth.UnaryServerInterceptor(authenticate(st)), limits.unary, unaryText),
 		grpc.ChainStreamInterceptor(
-			streamErrors(log), recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authenticate(st)), streamText),
+			streamErrors(log), recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authenticate(st)), limits.stream, streamText),
 	)
-	s := &Server{Server: server, listener: listener, health: health.NewServer(), log: log}
+	s := &Server{Server: server, listener: listener, health: health.NewServer(), rates: limits, log: log}
 	healthpb.RegisterHealthServer(server, s.health)
 	reflection.Register(server)
 	return s, nil

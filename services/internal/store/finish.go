@@ -12,12 +12,14 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
-const maxDetailBytes = 4000
+const (
+	maxDetailBytes     = 4000
+	maxResultSentBytes = 100_000
+)
 
 // An Outcome is how a run ended.
 type Outcome struct {
@@ -27,6 +29,8 @@ type Outcome struct {
 	Summary                 string
 	ErrorClass, ErrorDetail string
 	Result                  *pb.Result
+	// ResultToSend, if a run that succeeds has one, goes to its task's channels.
+	ResultToSend string
 	// Ask, if set, makes the run wait for an approval instead of ending.
 	Ask *Ask
 }
@@ -101,10 +105,24 @@ func finish(ctx context.Context, q *dbgen.Queries, endings []Ending) error {
 	if err := endStreaks(ctx, q, succeededTasks, succeededRuns); err != nil {
 		return err
 	}
+	for _, e := range endings {
+		if err := sendResult(ctx, q, e, succeededTasks, succeededRuns); err != nil {
+			return err
+		}
+	}
 	if err := retryOrReport(ctx, q, failedRuns); err != nil {
 		return err
 	}
 	return signal(ctx, q, OutboxChanged)
+}
+
+// sendResult raises the event of a result, if its run is among those that have just succeeded.
+func sendResult(ctx context.Context, q *dbgen.Queries, e Ending, tasks, succeeded []uuid.UUID) error {
+	if e.ResultToSend == "" || !slices.Contains(succeeded, e.RunID) {
+		return nil
+	}
+	detail := text.Clip(text.Clean(e.ResultToSend), maxResultSentBytes)
+	return raise(ctx, q, Event{Type: EventResult, TaskID: tasks[slices.Index(succeeded, e.RunID)], RunID: &e.RunID, Detail: detail})
 }
 
 // endStreaks forgets the failures of each task for which one of the runs completes a slot that has none.
@@ -113,7 +131,14 @@ func endStreaks(ctx context.Context, q *dbgen.Queries, tasks, succeeded []uuid.U
 	if err != nil || len(failing) == 0 {
 		return err
 	}
-	return q.EndFailureStreaks(ctx, failing, succeeded)
+	recovered, err := q.EndFailureStreaks(ctx, failing, succeeded)
+	for _, task := range recovered {
+		event := Event{Type: EventRecovered, TaskID: task, RunID: &succeeded[slices.Index(tasks, task)], Detail: "A run has succeeded again."}
+		if err := raise(ctx, q, event); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // closeTurn tells those who follow a run's session that it is over. A turn of a
@@ -134,79 +159,4 @@ func closeTurn(ctx context.Context, q *dbgen.Queries, run dbgen.FinishRunsRow) e
 	note := strings.TrimSpace("The turn ended as " + run.Status + ". " + value(run.ErrorDetail))
 	_, err := appendEvent(ctx, q, *run.SessionID, &pb.Message{Role: vocab.FromSystem, Type: vocab.MessageNote, Content: note, IsError: true})
 	return err
-}
-
-func retryOrReport(ctx context.Context, q *dbgen.Queries, runs []uuid.UUID) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	failures, err := q.GetFailures(ctx, runs)
-	if err != nil {
-		return err
-	}
-	nodes, err := openNodes(ctx, q)
-	if err != nil {
-		return err
-	}
-	now, err := q.Now(ctx)
-	if err != nil {
-		return err
-	}
-	retries := newRunRows(now)
-	for _, run := range failures {
-		// A rule that cannot be read is no reason to lose the outcome: the failure then stands.
-		rule := &pb.Retry{}
-		readable := decodeJSON.Unmarshal(run.Retry, rule) == nil
-		wait, again := policy.Backoff(rule, int(run.Retries), value(run.ErrorClass))
-		nodeGone := run.Lane != "" && !slices.ContainsFunc(nodes, func(node policy.Node) bool { return node.ID == run.Lane })
-		if !readable || !again || run.Unwanted || nodeGone {
-			if err := report(ctx, q, run); err != nil {
-				return err
-			}
-			continue
-		}
-		place := policy.Place{Lane: run.Lane, Node: run.Lane}
-		if run.Scope == vocab.ScopeMasterOnly {
-			places, _ := policy.Rules{Scope: run.Scope, Route: run.Route}.Places(nodes)
-			place = places[0]
-		}
-		retries.add(origin{
-			task: run.TaskID, owner: run.OwnerID, revision: run.Revision, route: run.Route, trigger: run.TriggerSource,
-			priorAttempts: run.Attempt, retries: run.Retries + 1, delay: wait, firstQueued: run.FirstQueuedAt,
-		}, policy.Entry{Slot: value(run.ScheduledFor), Slots: 1, Place: place})
-	}
-	return retries.insert(ctx, q)
-}
-
-// report raises a last failure's event, and pauses a task that has now failed too often in a row.
-func report(ctx context.Context, q *dbgen.Queries, run dbgen.GetFailuresRow) error {
-	// Under the lock, only the first of a slot's nodes to fail adds to the streak.
-	if err := q.LockTask(ctx, run.TaskID, []uuid.UUID{run.OwnerID}); err != nil {
-		return err
-	}
-	if err := q.LetFailureStand(ctx, run.ID); err != nil {
-		return err
-	}
-	streak, err := q.ExtendFailureStreak(ctx, run.ID, run.TaskID)
-	if err != nil {
-		return err
-	}
-	event := Event{Type: vocab.NotifyFailed, TaskID: run.TaskID, RunID: &run.ID, Detail: value(run.ErrorDetail)}
-	if run.TriggerSource == vocab.TriggerMessage {
-		event.Data = map[string]string{"session_id": run.SessionID.String()}
-	}
-	if streak.Active && streak.PauseAfterFailures > 0 && streak.FailureStreak >= streak.PauseAfterFailures {
-		task, err := lockTask(ctx, q, []uuid.UUID{run.OwnerID}, run.TaskID)
-		if err != nil {
-			return err
-		}
-		if err := task.pause(ctx, vocab.PauseFailures); err != nil {
-			return err
-		}
-		if err := task.save(ctx); err != nil {
-			return err
-		}
-		event.Detail += fmt.Sprintf("\nThe task is now paused, after %d failures in a row.", streak.FailureStreak)
-	}
-	return raise(ctx, q, event)
 }

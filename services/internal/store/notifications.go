@@ -12,6 +12,12 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
 )
 
+// The types of event that go to channels only, and not under the bell.
+const (
+	EventRecovered = "recovered"
+	EventResult    = "result"
+)
+
 // An Event is something that a task's owner should hear of.
 type Event struct {
 	// Type is the type of the notification to come.
@@ -34,7 +40,7 @@ func raise(ctx context.Context, q *dbgen.Queries, e Event) error {
 	return signal(ctx, q, OutboxChanged)
 }
 
-// ConsumeEvents turns events into notifications. An event is deleted in the
+// ConsumeEvents turns events into notifications and deliveries. An event is deleted in the
 // transaction that writes its notification, so it rings once however often it is delivered.
 // Title gets no task's name for a turn of a conversation.
 func (s *Store) ConsumeEvents(ctx context.Context, ids []uuid.UUID, title func(eventType, taskName string) string) error {
@@ -46,6 +52,12 @@ func (s *Store) ConsumeEvents(ctx context.Context, ids []uuid.UUID, title func(e
 		for _, e := range events {
 			if visibleTask(e.TaskID, e.OwnerID) == nil {
 				e.TaskName = ""
+			}
+			if err := addDeliveries(ctx, q, e, title(e.Type, e.TaskName)); err != nil {
+				return err
+			}
+			if e.Type == EventRecovered || e.Type == EventResult {
+				continue
 			}
 			err := q.InsertNotification(ctx, dbgen.InsertNotificationParams{
 				Type: e.Type, Title: title(e.Type, e.TaskName), Description: e.Detail, TaskID: e.TaskID, RunID: e.RunID,

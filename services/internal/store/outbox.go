@@ -23,6 +23,9 @@ func (s *Store) ReleaseHeld(ctx context.Context, batch int32) (int64, error) {
 		if err != nil || len(tasks) == 0 {
 			return 0, err
 		}
+		if err := q.LockReleases(ctx); err != nil {
+			return 0, err
+		}
 		return q.ReleaseRuns(ctx, tasks)
 	})
 }

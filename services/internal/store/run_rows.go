@@ -78,6 +78,9 @@ func (r *runRows) insert(ctx context.Context, q *dbgen.Queries) error {
 	if len(r.Ids) == 0 {
 		return nil
 	}
+	if err := r.throttle(ctx, q); err != nil {
+		return err
+	}
 	if err := q.InsertRuns(ctx, r.InsertRunsParams); err != nil {
 		return err
 	}

@@ -28,6 +28,7 @@ func (s *Store) UpdateSettings(ctx context.Context, edit func(*pb.Settings) erro
 			Enabled: settings.Enabled, ShellEnabled: settings.ShellEnabled,
 			RetentionDays: settings.Retention.GetDays(), RetentionCount: settings.Retention.GetCount(),
 			ExecutorLogLevel: settings.ExecutorLogLevel, WorkspaceRetentionHours: settings.WorkspaceRetentionHours,
+			AllowPrivateWebhooks: settings.AllowPrivateWebhooks,
 		})
 	})
 }
@@ -36,6 +37,6 @@ func settingsMessage(s dbgen.Setting) *pb.Settings {
 	return &pb.Settings{
 		Enabled: s.Enabled, ShellEnabled: s.ShellEnabled,
 		Retention:        &pb.Retention{Days: s.RetentionDays, Count: s.RetentionCount},
-		ExecutorLogLevel: s.ExecutorLogLevel, WorkspaceRetentionHours: s.WorkspaceRetentionHours,
+		ExecutorLogLevel: s.ExecutorLogLevel, WorkspaceRetentionHours: s.WorkspaceRetentionHours, AllowPrivateWebhooks: s.AllowPrivateWebhooks,
 	}
 }

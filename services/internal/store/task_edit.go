@@ -38,6 +38,9 @@ func (s *Store) CreateTask(ctx context.Context, who Caller, spec taskspec.Spec, 
 			return task, err
 		}
 
+		if err := checkTaskQuota(ctx, q, who.TenantID); err != nil {
+			return nil, err
+		}
 		task, err := insertTask(ctx, q, dbgen.InsertTaskParams{ID: id, TenantID: who.TenantID, OwnerID: who.ID}, spec)
 		if err != nil {
 			return nil, err
@@ -99,6 +102,9 @@ func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
 			return err
 		}
 		if err = checkSecrets(ctx, t.q, t.OwnerID, spec.Task); err != nil {
+			return err
+		}
+		if err = t.checkChannels(ctx, spec.Task.Notify); err != nil {
 			return err
 		}
 		if err = checkAgent(ctx, t.q, t.TenantID, spec.Task); err != nil {

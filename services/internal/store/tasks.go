@@ -14,7 +14,10 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
 )
 
-const nextRunsShown = 3
+const (
+	nextRunsShown   = 3
+	recentRunsShown = 12
+)
 
 // A TaskFilter narrows a list of tasks. Zero fields match everything.
 type TaskFilter struct {
@@ -71,9 +74,18 @@ func (s *Store) ListTasks(ctx context.Context, who Caller, filter TaskFilter, pa
 }
 
 func addLastRuns(ctx context.Context, q *dbgen.Queries, tasks ...*pb.Task) error {
-	rows, err := q.LastRuns(ctx, mapped(tasks, func(t *pb.Task) uuid.UUID { return uuid.MustParse(t.Id) }))
+	ids := mapped(tasks, func(t *pb.Task) uuid.UUID { return uuid.MustParse(t.Id) })
+	rows, err := q.LastRuns(ctx, ids)
 	if err != nil {
 		return err
+	}
+	recent, err := q.RecentStatuses(ctx, recentRunsShown, ids)
+	if err != nil {
+		return err
+	}
+	statuses := map[string][]string{}
+	for _, row := range recent {
+		statuses[row.ID.String()] = row.Statuses
 	}
 	last := map[string]*pb.Run{}
 	for _, row := range rows {
@@ -83,7 +95,7 @@ func addLastRuns(ctx context.Context, q *dbgen.Queries, tasks ...*pb.Task) error
 		}
 	}
 	for _, task := range tasks {
-		task.LastRun = last[task.Id]
+		task.LastRun, task.RecentStatuses = last[task.Id], statuses[task.Id]
 	}
 	return nil
 }
@@ -96,7 +108,7 @@ func taskMessage(t dbgen.Task, v dbgen.TaskRevision) (*pb.Task, error) {
 	task.Id, task.Kind, task.GroupId, task.DeclaredBy = t.ID.String(), v.Kind, idText(t.GroupID), t.DeclaredBy
 	task.CreatedAt, task.UpdatedAt = timestamppb.New(t.CreatedAt), timestamppb.New(t.UpdatedAt)
 	task.CronExpression, task.NextRunAt, task.ExecutionCount = v.Cron, stamp(t.NextRunAt), t.ExecutionCount
-	task.BudgetExhaustedUntil = stamp(t.ExhaustedUntil)
+	task.BudgetExhaustedUntil, task.HasTrigger = stamp(t.ExhaustedUntil), t.TriggerHash != nil
 	task.Status, task.PauseReason = vocab.TaskActive, t.PauseReason
 	if t.PauseReason != nil {
 		task.Status = vocab.TaskPaused

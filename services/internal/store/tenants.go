@@ -34,7 +34,7 @@ func (s *Store) ListTenants(ctx context.Context, who Caller, page Page) (*pb.Lis
 	return &pb.ListTenantsResponse{Items: mapped(rows, tenantMessage), NextCursor: next}, err
 }
 
-// UpdateTenant saves what edit makes of a tenant's name, default switch and tool policy.
+// UpdateTenant saves what edit makes of a tenant's name, default switch, tool policy and quotas.
 func (s *Store) UpdateTenant(ctx context.Context, id uuid.UUID, edit func(*pb.Tenant) error) (*pb.Tenant, error) {
 	return txValue(ctx, s, func(q *dbgen.Queries) (*pb.Tenant, error) {
 		row, err := q.LockTenant(ctx, id)
@@ -45,17 +45,26 @@ func (s *Store) UpdateTenant(ctx context.Context, id uuid.UUID, edit func(*pb.Te
 		if err := edit(tenant); err != nil {
 			return nil, err
 		}
-		row.Name, row.EnabledByDefault = tenant.Name, tenant.EnabledByDefault
+		row.Name, row.EnabledByDefault, row.MaxTasks, row.MaxRunning = tenant.Name, tenant.EnabledByDefault, tenant.MaxTasks, tenant.MaxRunning
 		if row.ToolPolicy, err = json.Marshal(tenant.ToolPolicy); err != nil {
 			return nil, err
 		}
-		err = q.UpdateTenant(ctx, dbgen.UpdateTenantParams{ID: id, Name: row.Name, EnabledByDefault: row.EnabledByDefault, ToolPolicy: row.ToolPolicy})
+		err = q.UpdateTenant(ctx, dbgen.UpdateTenantParams{
+			ID: id, Name: row.Name, EnabledByDefault: row.EnabledByDefault, ToolPolicy: row.ToolPolicy, MaxTasks: row.MaxTasks, MaxRunning: row.MaxRunning,
+		})
+		if err == nil {
+			// A higher quota makes room for held runs.
+			err = signal(ctx, q, OutboxChanged)
+		}
 		return tenantMessage(row), named("tenant", row.Name, err)
 	})
 }
 
 func tenantMessage(t dbgen.Tenant) *pb.Tenant {
-	tenant := &pb.Tenant{Id: t.ID.String(), Name: t.Name, EnabledByDefault: t.EnabledByDefault, CreatedAt: timestamppb.New(t.CreatedAt)}
+	tenant := &pb.Tenant{
+		Id: t.ID.String(), Name: t.Name, EnabledByDefault: t.EnabledByDefault, MaxTasks: t.MaxTasks, MaxRunning: t.MaxRunning,
+		CreatedAt: timestamppb.New(t.CreatedAt),
+	}
 	_ = json.Unmarshal(t.ToolPolicy, &tenant.ToolPolicy) // It was written from such a map.
 	return tenant
 }

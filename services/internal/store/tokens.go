@@ -119,6 +119,29 @@ func (s *Store) SpendLink(ctx context.Context, code string) (string, error) {
 	})
 }
 
+// SignIn trades a token for one that a browser keeps, so that signing out leaves the first alone.
+func (s *Store) SignIn(ctx context.Context, secret string) (string, error) {
+	who, err := s.Authenticate(ctx, secret)
+	if err != nil {
+		return "", err
+	}
+	if who.TokenExpires.IsZero() {
+		return issueTimed(ctx, s.q, who.ID, "browser", SignInLifetime)
+	}
+	now, err := s.q.Now(ctx)
+	if err != nil {
+		return "", err
+	}
+	// Only an API token hands its expiry on to the tokens that it makes.
+	token, err := issueToken(ctx, s.q, who.ID, "api", "browser sign-in", now.Add(min(SignInLifetime, who.TokenExpires.Sub(now))))
+	return token.GetToken(), err
+}
+
+// SignOut revokes a token, if there is such a one.
+func (s *Store) SignOut(ctx context.Context, secret string) error {
+	return s.q.RevokeTokenByHash(ctx, hashToken(secret))
+}
+
 // ListTokens returns a page of a user's tokens, without their secrets.
 func (s *Store) ListTokens(ctx context.Context, user uuid.UUID, page Page) (*pb.ListTokensResponse, error) {
 	rows, err := s.q.ListTokens(ctx, dbgen.ListTokensParams{UserID: user, Before: page.at, BeforeID: page.id, PageSize: page.fetch()})

@@ -135,7 +135,7 @@ func checkBudget(b *pb.Budget) error {
 // a task's settings. The message is in the transcript, and the schedule never fires.
 func ForTurn(settings *pb.Task) (Spec, error) {
 	task := &pb.Task{
-		Name: "Conversation", Prompt: new("See the transcript."), Timezone: settings.Timezone,
+		Name: "Conversation", MaxConcurrency: new(int32(maxConcurrency)), Prompt: new("See the transcript."), Timezone: settings.Timezone,
 		EditorMode: schedule.ModeAdvanced, EditorPayload: &pb.EditorPayload{Cron: new("@yearly")},
 	}
 	if settings.Prompt != nil {

@@ -46,6 +46,7 @@ func (s *Spec) checkPolicies() error {
 		checkRetry(task.Retry),
 		fault.Between("pause_after_failures", task.GetPauseAfterFailures(), 0, maxCount),
 		CheckRetention(task.Retention),
+		checkNotify(task.Notify),
 	)
 	var window int32 = day
 	if task.CatchUp == vocab.CatchUpSkip {

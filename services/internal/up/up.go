@@ -37,6 +37,9 @@ type Config struct {
 	NATSURL         string `name:"nats-url" help:"The URL of NATS. Without one, Belfry runs a private server."`
 	DefaultTimezone string `default:"UTC" help:"The time zone of tasks that name none."`
 
+	RateLimit int `default:"1000" placeholder:"N" help:"The most calls a second for each user; 0 is no limit."`
+
+	Notifier   notifier.Options   `embed:""`
 	Dispatcher dispatcher.Options `embed:""`
 	Executor   executor.Options   `embed:""`
 	vault.Key  `embed:""`
@@ -54,7 +57,7 @@ func (c Config) Validate() error {
 	if _, err := schedule.LoadZone(c.DefaultTimezone); err != nil {
 		return fault.Invalid("--default-timezone", "%v", err)
 	}
-	return fault.First(c.Dispatcher.Validate(), c.Executor.Validate(), c.Executor.CheckModels(c.Getenv))
+	return fault.First(c.Notifier.Validate(), c.Dispatcher.Validate(), c.Executor.Validate(), c.Executor.CheckModels(c.Getenv))
 }
 
 // Run serves until ctx ends or a part fails, and then stops the parts in order.
@@ -117,12 +120,14 @@ func (c *Config) startServers(parts *parts) error {
 // fires during the drain, and the api answers until it is over.
 func (c *Config) startServices(parts *parts) {
 	notifierAddr := start(parts, "notifier", func(ctx context.Context, started func(string)) error {
-		return notifier.Run(ctx, notifier.Config{DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, GRPC: anyPort, Log: c.Log, Started: started})
+		return notifier.Run(ctx, notifier.Config{
+			DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, GRPC: anyPort, Options: c.Notifier, Key: c.Key, Log: c.Log, Started: started,
+		})
 	})
 	addresses := start(parts, "api", func(ctx context.Context, started func(api.Started)) error {
 		return api.Run(ctx, api.Config{
 			DatabaseURL: c.DatabaseURL, HTTP: c.HTTP, GRPC: c.GRPC, Notifier: notifierAddr, DataDir: c.DataDir,
-			DefaultTimezone: c.DefaultTimezone, Key: c.Key, Log: c.Log, AlsoReady: parts.ready, Started: started,
+			DefaultTimezone: c.DefaultTimezone, RateLimit: c.RateLimit, Key: c.Key, Log: c.Log, AlsoReady: parts.ready, Started: started,
 		})
 	})
 	options := c.Executor

@@ -34,7 +34,10 @@ type Tenant struct {
 	// The first admin, only in the answer that creates the tenant.
 	Admin *User `protobuf:"bytes,5,opt,name=admin,proto3" json:"admin,omitempty"`
 	// ALWAYS, ASK or DENY by target. DENY binds every task; the others are defaults.
-	ToolPolicy    map[string]string `protobuf:"bytes,6,rep,name=tool_policy,json=toolPolicy,proto3" json:"tool_policy,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	ToolPolicy map[string]string `protobuf:"bytes,6,rep,name=tool_policy,json=toolPolicy,proto3" json:"tool_policy,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Quotas, which only operators set. 0 is none. Runs past `max_running` wait their turn.
+	MaxTasks      int32 `protobuf:"varint,7,opt,name=max_tasks,json=maxTasks,proto3" json:"max_tasks,omitempty"`
+	MaxRunning    int32 `protobuf:"varint,8,opt,name=max_running,json=maxRunning,proto3" json:"max_running,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -111,6 +114,20 @@ func (x *Tenant) GetToolPolicy() map[string]string {
 	return nil
 }
 
+func (x *Tenant) GetMaxTasks() int32 {
+	if x != nil {
+		return x.MaxTasks
+	}
+	return 0
+}
+
+func (x *Tenant) GetMaxRunning() int32 {
+	if x != nil {
+		return x.MaxRunning
+	}
+	return 0
+}
+
 // What can be changed for the whole deployment while it runs.
 type Settings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -124,8 +141,10 @@ type Settings struct {
 	ExecutorLogLevel string `protobuf:"bytes,4,opt,name=executor_log_level,json=executorLogLevel,proto3" json:"executor_log_level,omitempty"`
 	// How long an executor keeps a finished run's workspace folder.
 	WorkspaceRetentionHours int32 `protobuf:"varint,5,opt,name=workspace_retention_hours,json=workspaceRetentionHours,proto3" json:"workspace_retention_hours,omitempty"`
-	unknownFields           protoimpl.UnknownFields
-	sizeCache               protoimpl.SizeCache
+	// Whether channels may post to loopback and private addresses.
+	AllowPrivateWebhooks bool `protobuf:"varint,6,opt,name=allow_private_webhooks,json=allowPrivateWebhooks,proto3" json:"allow_private_webhooks,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
@@ -191,6 +210,13 @@ func (x *Settings) GetWorkspaceRetentionHours() int32 {
 		return x.WorkspaceRetentionHours
 	}
 	return 0
+}
+
+func (x *Settings) GetAllowPrivateWebhooks() bool {
+	if x != nil {
+		return x.AllowPrivateWebhooks
+	}
+	return false
 }
 
 // A live executor.
@@ -912,7 +938,7 @@ var File_belfry_v1_admin_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x15belfry/v1/admin.proto\x12\tbelfry.v1\x1a\x17belfry/v1/account.proto\x1a\x14belfry/v1/task.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbf\x02\n" +
+	"\x15belfry/v1/admin.proto\x12\tbelfry.v1\x1a\x17belfry/v1/account.proto\x1a\x14belfry/v1/task.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfd\x02\n" +
 	"\x06Tenant\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12,\n" +
@@ -921,16 +947,20 @@ const file_belfry_v1_admin_proto_rawDesc = "" +
 	"created_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12%\n" +
 	"\x05admin\x18\x05 \x01(\v2\x0f.belfry.v1.UserR\x05admin\x12B\n" +
 	"\vtool_policy\x18\x06 \x03(\v2!.belfry.v1.Tenant.ToolPolicyEntryR\n" +
-	"toolPolicy\x1a=\n" +
+	"toolPolicy\x12\x1b\n" +
+	"\tmax_tasks\x18\a \x01(\x05R\bmaxTasks\x12\x1f\n" +
+	"\vmax_running\x18\b \x01(\x05R\n" +
+	"maxRunning\x1a=\n" +
 	"\x0fToolPolicyEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe7\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9d\x02\n" +
 	"\bSettings\x12\x18\n" +
 	"\aenabled\x18\x01 \x01(\bR\aenabled\x12#\n" +
 	"\rshell_enabled\x18\x02 \x01(\bR\fshellEnabled\x122\n" +
 	"\tretention\x18\x03 \x01(\v2\x14.belfry.v1.RetentionR\tretention\x12,\n" +
 	"\x12executor_log_level\x18\x04 \x01(\tR\x10executorLogLevel\x12:\n" +
-	"\x19workspace_retention_hours\x18\x05 \x01(\x05R\x17workspaceRetentionHours\"\xb4\x02\n" +
+	"\x19workspace_retention_hours\x18\x05 \x01(\x05R\x17workspaceRetentionHours\x124\n" +
+	"\x16allow_private_webhooks\x18\x06 \x01(\bR\x14allowPrivateWebhooks\"\xb4\x02\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aprimary\x18\x02 \x01(\bR\aprimary\x12\x14\n" +

@@ -46,7 +46,7 @@ type AdminServiceClient interface {
 	CreateTenant(ctx context.Context, in *CreateTenantRequest, opts ...grpc.CallOption) (*Tenant, error)
 	// Lists tenants: all for an operator, their own for another admin.
 	ListTenants(ctx context.Context, in *ListTenantsRequest, opts ...grpc.CallOption) (*ListTenantsResponse, error)
-	// Changes a tenant's `name`, `enabled_by_default` or `tool_policy`.
+	// Changes a tenant's `name`, `enabled_by_default`, `tool_policy` or quotas.
 	UpdateTenant(ctx context.Context, in *UpdateTenantRequest, opts ...grpc.CallOption) (*Tenant, error)
 	// Reads the deployment's settings. Operators only.
 	GetSettings(ctx context.Context, in *GetSettingsRequest, opts ...grpc.CallOption) (*Settings, error)
@@ -170,7 +170,7 @@ type AdminServiceServer interface {
 	CreateTenant(context.Context, *CreateTenantRequest) (*Tenant, error)
 	// Lists tenants: all for an operator, their own for another admin.
 	ListTenants(context.Context, *ListTenantsRequest) (*ListTenantsResponse, error)
-	// Changes a tenant's `name`, `enabled_by_default` or `tool_policy`.
+	// Changes a tenant's `name`, `enabled_by_default`, `tool_policy` or quotas.
 	UpdateTenant(context.Context, *UpdateTenantRequest) (*Tenant, error)
 	// Reads the deployment's settings. Operators only.
 	GetSettings(context.Context, *GetSettingsRequest) (*Settings, error)

@@ -22,6 +22,186 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// A piece of an upload. All of them together hold at most 32 MiB.
+type AuditFilesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In any one message.
+	Options *AuditFileOptions `protobuf:"bytes,1,opt,name=options,proto3" json:"options,omitempty"`
+	// tasks or runs. A message that has it starts a file.
+	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
+	// What the report calls the file that this message starts.
+	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// The next part of the latest file, at most 1 MiB.
+	Content       []byte `protobuf:"bytes,4,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuditFilesRequest) Reset() {
+	*x = AuditFilesRequest{}
+	mi := &file_belfry_v1_audit_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuditFilesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuditFilesRequest) ProtoMessage() {}
+
+func (x *AuditFilesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_audit_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuditFilesRequest.ProtoReflect.Descriptor instead.
+func (*AuditFilesRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *AuditFilesRequest) GetOptions() *AuditFileOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *AuditFilesRequest) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *AuditFilesRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *AuditFilesRequest) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+// What the files leave unsaid.
+type AuditFileOptions struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The zone of times and schedules that have none. Defaults to UTC.
+	Timezone string `protobuf:"bytes,1,opt,name=timezone,proto3" json:"timezone,omitempty"`
+	// standard (the default) or vixie, for tasks in a table that have none.
+	Dialect string `protobuf:"bytes,2,opt,name=dialect,proto3" json:"dialect,omitempty"`
+	// dmy or mdy, for dates such as 01/02/2026.
+	DateOrder string `protobuf:"bytes,3,opt,name=date_order,json=dateOrder,proto3" json:"date_order,omitempty"`
+	// The year in which a syslog starts. Defaults to the latest that fits.
+	Year int32 `protobuf:"varint,4,opt,name=year,proto3" json:"year,omitempty"`
+	// The window is [from, to). It defaults to the span of the log.
+	From *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=from,proto3" json:"from,omitempty"`
+	To   *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=to,proto3" json:"to,omitempty"`
+	// The files' own names for columns such as `task_id`.
+	TaskColumns   map[string]string `protobuf:"bytes,7,rep,name=task_columns,json=taskColumns,proto3" json:"task_columns,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	RunColumns    map[string]string `protobuf:"bytes,8,rep,name=run_columns,json=runColumns,proto3" json:"run_columns,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuditFileOptions) Reset() {
+	*x = AuditFileOptions{}
+	mi := &file_belfry_v1_audit_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuditFileOptions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuditFileOptions) ProtoMessage() {}
+
+func (x *AuditFileOptions) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_audit_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuditFileOptions.ProtoReflect.Descriptor instead.
+func (*AuditFileOptions) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *AuditFileOptions) GetTimezone() string {
+	if x != nil {
+		return x.Timezone
+	}
+	return ""
+}
+
+func (x *AuditFileOptions) GetDialect() string {
+	if x != nil {
+		return x.Dialect
+	}
+	return ""
+}
+
+func (x *AuditFileOptions) GetDateOrder() string {
+	if x != nil {
+		return x.DateOrder
+	}
+	return ""
+}
+
+func (x *AuditFileOptions) GetYear() int32 {
+	if x != nil {
+		return x.Year
+	}
+	return 0
+}
+
+func (x *AuditFileOptions) GetFrom() *timestamppb.Timestamp {
+	if x != nil {
+		return x.From
+	}
+	return nil
+}
+
+func (x *AuditFileOptions) GetTo() *timestamppb.Timestamp {
+	if x != nil {
+		return x.To
+	}
+	return nil
+}
+
+func (x *AuditFileOptions) GetTaskColumns() map[string]string {
+	if x != nil {
+		return x.TaskColumns
+	}
+	return nil
+}
+
+func (x *AuditFileOptions) GetRunColumns() map[string]string {
+	if x != nil {
+		return x.RunColumns
+	}
+	return nil
+}
+
 type AuditHistoryRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unset is all of the caller's tasks, deleted ones included.
@@ -39,7 +219,7 @@ type AuditHistoryRequest struct {
 
 func (x *AuditHistoryRequest) Reset() {
 	*x = AuditHistoryRequest{}
-	mi := &file_belfry_v1_audit_proto_msgTypes[0]
+	mi := &file_belfry_v1_audit_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -51,7 +231,7 @@ func (x *AuditHistoryRequest) String() string {
 func (*AuditHistoryRequest) ProtoMessage() {}
 
 func (x *AuditHistoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_audit_proto_msgTypes[0]
+	mi := &file_belfry_v1_audit_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -64,7 +244,7 @@ func (x *AuditHistoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditHistoryRequest.ProtoReflect.Descriptor instead.
 func (*AuditHistoryRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{0}
+	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *AuditHistoryRequest) GetTaskId() string {
@@ -124,7 +304,7 @@ type AuditReport struct {
 
 func (x *AuditReport) Reset() {
 	*x = AuditReport{}
-	mi := &file_belfry_v1_audit_proto_msgTypes[1]
+	mi := &file_belfry_v1_audit_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -136,7 +316,7 @@ func (x *AuditReport) String() string {
 func (*AuditReport) ProtoMessage() {}
 
 func (x *AuditReport) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_audit_proto_msgTypes[1]
+	mi := &file_belfry_v1_audit_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -149,7 +329,7 @@ func (x *AuditReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditReport.ProtoReflect.Descriptor instead.
 func (*AuditReport) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{1}
+	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *AuditReport) GetFrom() *timestamppb.Timestamp {
@@ -244,7 +424,7 @@ type AuditSummary struct {
 
 func (x *AuditSummary) Reset() {
 	*x = AuditSummary{}
-	mi := &file_belfry_v1_audit_proto_msgTypes[2]
+	mi := &file_belfry_v1_audit_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -256,7 +436,7 @@ func (x *AuditSummary) String() string {
 func (*AuditSummary) ProtoMessage() {}
 
 func (x *AuditSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_audit_proto_msgTypes[2]
+	mi := &file_belfry_v1_audit_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -269,7 +449,7 @@ func (x *AuditSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditSummary.ProtoReflect.Descriptor instead.
 func (*AuditSummary) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{2}
+	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AuditSummary) GetRecords() int32 {
@@ -372,7 +552,7 @@ type AuditFinding struct {
 
 func (x *AuditFinding) Reset() {
 	*x = AuditFinding{}
-	mi := &file_belfry_v1_audit_proto_msgTypes[3]
+	mi := &file_belfry_v1_audit_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -384,7 +564,7 @@ func (x *AuditFinding) String() string {
 func (*AuditFinding) ProtoMessage() {}
 
 func (x *AuditFinding) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_audit_proto_msgTypes[3]
+	mi := &file_belfry_v1_audit_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -397,7 +577,7 @@ func (x *AuditFinding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditFinding.ProtoReflect.Descriptor instead.
 func (*AuditFinding) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{3}
+	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *AuditFinding) GetKind() string {
@@ -480,7 +660,7 @@ type AuditBlindSpot struct {
 
 func (x *AuditBlindSpot) Reset() {
 	*x = AuditBlindSpot{}
-	mi := &file_belfry_v1_audit_proto_msgTypes[4]
+	mi := &file_belfry_v1_audit_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -492,7 +672,7 @@ func (x *AuditBlindSpot) String() string {
 func (*AuditBlindSpot) ProtoMessage() {}
 
 func (x *AuditBlindSpot) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_audit_proto_msgTypes[4]
+	mi := &file_belfry_v1_audit_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -505,7 +685,7 @@ func (x *AuditBlindSpot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditBlindSpot.ProtoReflect.Descriptor instead.
 func (*AuditBlindSpot) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{4}
+	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *AuditBlindSpot) GetTaskId() string {
@@ -537,7 +717,7 @@ type AuditProblem struct {
 
 func (x *AuditProblem) Reset() {
 	*x = AuditProblem{}
-	mi := &file_belfry_v1_audit_proto_msgTypes[5]
+	mi := &file_belfry_v1_audit_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -549,7 +729,7 @@ func (x *AuditProblem) String() string {
 func (*AuditProblem) ProtoMessage() {}
 
 func (x *AuditProblem) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_audit_proto_msgTypes[5]
+	mi := &file_belfry_v1_audit_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -562,7 +742,7 @@ func (x *AuditProblem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditProblem.ProtoReflect.Descriptor instead.
 func (*AuditProblem) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{5}
+	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *AuditProblem) GetKind() string {
@@ -614,7 +794,7 @@ type AuditTask struct {
 
 func (x *AuditTask) Reset() {
 	*x = AuditTask{}
-	mi := &file_belfry_v1_audit_proto_msgTypes[6]
+	mi := &file_belfry_v1_audit_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -626,7 +806,7 @@ func (x *AuditTask) String() string {
 func (*AuditTask) ProtoMessage() {}
 
 func (x *AuditTask) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_audit_proto_msgTypes[6]
+	mi := &file_belfry_v1_audit_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -639,7 +819,7 @@ func (x *AuditTask) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditTask.ProtoReflect.Descriptor instead.
 func (*AuditTask) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{6}
+	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *AuditTask) GetTaskId() string {
@@ -683,7 +863,7 @@ type AuditDay struct {
 
 func (x *AuditDay) Reset() {
 	*x = AuditDay{}
-	mi := &file_belfry_v1_audit_proto_msgTypes[7]
+	mi := &file_belfry_v1_audit_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -695,7 +875,7 @@ func (x *AuditDay) String() string {
 func (*AuditDay) ProtoMessage() {}
 
 func (x *AuditDay) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_audit_proto_msgTypes[7]
+	mi := &file_belfry_v1_audit_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -708,7 +888,7 @@ func (x *AuditDay) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditDay.ProtoReflect.Descriptor instead.
 func (*AuditDay) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{7}
+	return file_belfry_v1_audit_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *AuditDay) GetDate() string {
@@ -743,7 +923,29 @@ var File_belfry_v1_audit_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_audit_proto_rawDesc = "" +
 	"\n" +
-	"\x15belfry/v1/audit.proto\x12\tbelfry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdc\x01\n" +
+	"\x15belfry/v1/audit.proto\x12\tbelfry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x01\n" +
+	"\x11AuditFilesRequest\x125\n" +
+	"\aoptions\x18\x01 \x01(\v2\x1b.belfry.v1.AuditFileOptionsR\aoptions\x12\x12\n" +
+	"\x04role\x18\x02 \x01(\tR\x04role\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x18\n" +
+	"\acontent\x18\x04 \x01(\fR\acontent\"\xf5\x03\n" +
+	"\x10AuditFileOptions\x12\x1a\n" +
+	"\btimezone\x18\x01 \x01(\tR\btimezone\x12\x18\n" +
+	"\adialect\x18\x02 \x01(\tR\adialect\x12\x1d\n" +
+	"\n" +
+	"date_order\x18\x03 \x01(\tR\tdateOrder\x12\x12\n" +
+	"\x04year\x18\x04 \x01(\x05R\x04year\x12.\n" +
+	"\x04from\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04from\x12*\n" +
+	"\x02to\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x02to\x12O\n" +
+	"\ftask_columns\x18\a \x03(\v2,.belfry.v1.AuditFileOptions.TaskColumnsEntryR\vtaskColumns\x12L\n" +
+	"\vrun_columns\x18\b \x03(\v2+.belfry.v1.AuditFileOptions.RunColumnsEntryR\n" +
+	"runColumns\x1a>\n" +
+	"\x10TaskColumnsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a=\n" +
+	"\x0fRunColumnsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xdc\x01\n" +
 	"\x13AuditHistoryRequest\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12.\n" +
 	"\x04from\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04from\x12*\n" +
@@ -816,9 +1018,11 @@ const file_belfry_v1_audit_proto_rawDesc = "" +
 	"\x04date\x18\x01 \x01(\tR\x04date\x12\x14\n" +
 	"\x05slots\x18\x02 \x01(\x05R\x05slots\x12\x18\n" +
 	"\aexcused\x18\x03 \x01(\x05R\aexcused\x12\x1a\n" +
-	"\bfindings\x18\x04 \x01(\x05R\bfindings2V\n" +
+	"\bfindings\x18\x04 \x01(\x05R\bfindings2\x9c\x01\n" +
 	"\fAuditService\x12F\n" +
-	"\fAuditHistory\x12\x1e.belfry.v1.AuditHistoryRequest\x1a\x16.belfry.v1.AuditReportB\x9f\x01\n" +
+	"\fAuditHistory\x12\x1e.belfry.v1.AuditHistoryRequest\x1a\x16.belfry.v1.AuditReport\x12D\n" +
+	"\n" +
+	"AuditFiles\x12\x1c.belfry.v1.AuditFilesRequest\x1a\x16.belfry.v1.AuditReport(\x01B\x9f\x01\n" +
 	"\rcom.belfry.v1B\n" +
 	"AuditProtoP\x01Z=github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1;belfryv1\xa2\x02\x03BXX\xaa\x02\tBelfry.V1\xca\x02\tBelfry\\V1\xe2\x02\x15Belfry\\V1\\GPBMetadata\xea\x02\n" +
 	"Belfry::V1b\x06proto3"
@@ -835,39 +1039,50 @@ func file_belfry_v1_audit_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_audit_proto_rawDescData
 }
 
-var file_belfry_v1_audit_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_belfry_v1_audit_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_belfry_v1_audit_proto_goTypes = []any{
-	(*AuditHistoryRequest)(nil),   // 0: belfry.v1.AuditHistoryRequest
-	(*AuditReport)(nil),           // 1: belfry.v1.AuditReport
-	(*AuditSummary)(nil),          // 2: belfry.v1.AuditSummary
-	(*AuditFinding)(nil),          // 3: belfry.v1.AuditFinding
-	(*AuditBlindSpot)(nil),        // 4: belfry.v1.AuditBlindSpot
-	(*AuditProblem)(nil),          // 5: belfry.v1.AuditProblem
-	(*AuditTask)(nil),             // 6: belfry.v1.AuditTask
-	(*AuditDay)(nil),              // 7: belfry.v1.AuditDay
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*AuditFilesRequest)(nil),     // 0: belfry.v1.AuditFilesRequest
+	(*AuditFileOptions)(nil),      // 1: belfry.v1.AuditFileOptions
+	(*AuditHistoryRequest)(nil),   // 2: belfry.v1.AuditHistoryRequest
+	(*AuditReport)(nil),           // 3: belfry.v1.AuditReport
+	(*AuditSummary)(nil),          // 4: belfry.v1.AuditSummary
+	(*AuditFinding)(nil),          // 5: belfry.v1.AuditFinding
+	(*AuditBlindSpot)(nil),        // 6: belfry.v1.AuditBlindSpot
+	(*AuditProblem)(nil),          // 7: belfry.v1.AuditProblem
+	(*AuditTask)(nil),             // 8: belfry.v1.AuditTask
+	(*AuditDay)(nil),              // 9: belfry.v1.AuditDay
+	nil,                           // 10: belfry.v1.AuditFileOptions.TaskColumnsEntry
+	nil,                           // 11: belfry.v1.AuditFileOptions.RunColumnsEntry
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
 }
 var file_belfry_v1_audit_proto_depIdxs = []int32{
-	8,  // 0: belfry.v1.AuditHistoryRequest.from:type_name -> google.protobuf.Timestamp
-	8,  // 1: belfry.v1.AuditHistoryRequest.to:type_name -> google.protobuf.Timestamp
-	8,  // 2: belfry.v1.AuditReport.from:type_name -> google.protobuf.Timestamp
-	8,  // 3: belfry.v1.AuditReport.to:type_name -> google.protobuf.Timestamp
-	2,  // 4: belfry.v1.AuditReport.summary:type_name -> belfry.v1.AuditSummary
-	3,  // 5: belfry.v1.AuditReport.findings:type_name -> belfry.v1.AuditFinding
-	4,  // 6: belfry.v1.AuditReport.blind_spots:type_name -> belfry.v1.AuditBlindSpot
-	5,  // 7: belfry.v1.AuditReport.problems:type_name -> belfry.v1.AuditProblem
-	6,  // 8: belfry.v1.AuditReport.tasks:type_name -> belfry.v1.AuditTask
-	7,  // 9: belfry.v1.AuditReport.days:type_name -> belfry.v1.AuditDay
-	8,  // 10: belfry.v1.AuditFinding.scheduled_for:type_name -> google.protobuf.Timestamp
-	8,  // 11: belfry.v1.AuditFinding.started_at:type_name -> google.protobuf.Timestamp
-	2,  // 12: belfry.v1.AuditTask.summary:type_name -> belfry.v1.AuditSummary
-	0,  // 13: belfry.v1.AuditService.AuditHistory:input_type -> belfry.v1.AuditHistoryRequest
-	1,  // 14: belfry.v1.AuditService.AuditHistory:output_type -> belfry.v1.AuditReport
-	14, // [14:15] is the sub-list for method output_type
-	13, // [13:14] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	1,  // 0: belfry.v1.AuditFilesRequest.options:type_name -> belfry.v1.AuditFileOptions
+	12, // 1: belfry.v1.AuditFileOptions.from:type_name -> google.protobuf.Timestamp
+	12, // 2: belfry.v1.AuditFileOptions.to:type_name -> google.protobuf.Timestamp
+	10, // 3: belfry.v1.AuditFileOptions.task_columns:type_name -> belfry.v1.AuditFileOptions.TaskColumnsEntry
+	11, // 4: belfry.v1.AuditFileOptions.run_columns:type_name -> belfry.v1.AuditFileOptions.RunColumnsEntry
+	12, // 5: belfry.v1.AuditHistoryRequest.from:type_name -> google.protobuf.Timestamp
+	12, // 6: belfry.v1.AuditHistoryRequest.to:type_name -> google.protobuf.Timestamp
+	12, // 7: belfry.v1.AuditReport.from:type_name -> google.protobuf.Timestamp
+	12, // 8: belfry.v1.AuditReport.to:type_name -> google.protobuf.Timestamp
+	4,  // 9: belfry.v1.AuditReport.summary:type_name -> belfry.v1.AuditSummary
+	5,  // 10: belfry.v1.AuditReport.findings:type_name -> belfry.v1.AuditFinding
+	6,  // 11: belfry.v1.AuditReport.blind_spots:type_name -> belfry.v1.AuditBlindSpot
+	7,  // 12: belfry.v1.AuditReport.problems:type_name -> belfry.v1.AuditProblem
+	8,  // 13: belfry.v1.AuditReport.tasks:type_name -> belfry.v1.AuditTask
+	9,  // 14: belfry.v1.AuditReport.days:type_name -> belfry.v1.AuditDay
+	12, // 15: belfry.v1.AuditFinding.scheduled_for:type_name -> google.protobuf.Timestamp
+	12, // 16: belfry.v1.AuditFinding.started_at:type_name -> google.protobuf.Timestamp
+	4,  // 17: belfry.v1.AuditTask.summary:type_name -> belfry.v1.AuditSummary
+	2,  // 18: belfry.v1.AuditService.AuditHistory:input_type -> belfry.v1.AuditHistoryRequest
+	0,  // 19: belfry.v1.AuditService.AuditFiles:input_type -> belfry.v1.AuditFilesRequest
+	3,  // 20: belfry.v1.AuditService.AuditHistory:output_type -> belfry.v1.AuditReport
+	3,  // 21: belfry.v1.AuditService.AuditFiles:output_type -> belfry.v1.AuditReport
+	20, // [20:22] is the sub-list for method output_type
+	18, // [18:20] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_belfry_v1_audit_proto_init() }
@@ -875,16 +1090,16 @@ func file_belfry_v1_audit_proto_init() {
 	if File_belfry_v1_audit_proto != nil {
 		return
 	}
-	file_belfry_v1_audit_proto_msgTypes[3].OneofWrappers = []any{}
 	file_belfry_v1_audit_proto_msgTypes[5].OneofWrappers = []any{}
-	file_belfry_v1_audit_proto_msgTypes[6].OneofWrappers = []any{}
+	file_belfry_v1_audit_proto_msgTypes[7].OneofWrappers = []any{}
+	file_belfry_v1_audit_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_audit_proto_rawDesc), len(file_belfry_v1_audit_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

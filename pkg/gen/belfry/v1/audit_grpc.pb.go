@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	AuditService_AuditHistory_FullMethodName = "/belfry.v1.AuditService/AuditHistory"
+	AuditService_AuditFiles_FullMethodName   = "/belfry.v1.AuditService/AuditFiles"
 )
 
 // AuditServiceClient is the client API for AuditService service.
@@ -30,6 +31,9 @@ const (
 type AuditServiceClient interface {
 	// Audits one of the caller's tasks, or all of them, against their schedules as they were at the time.
 	AuditHistory(ctx context.Context, in *AuditHistoryRequest, opts ...grpc.CallOption) (*AuditReport, error)
+	// Audits another scheduler's files, and keeps nothing. Over REST, POST a multipart form to
+	// /api/build/audit/files, with the files `tasks` and `runs`, and the options as JSON in `options`.
+	AuditFiles(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[AuditFilesRequest, AuditReport], error)
 }
 
 type auditServiceClient struct {
@@ -50,6 +54,19 @@ func (c *auditServiceClient) AuditHistory(ctx context.Context, in *AuditHistoryR
 	return out, nil
 }
 
+func (c *auditServiceClient) AuditFiles(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[AuditFilesRequest, AuditReport], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &AuditService_ServiceDesc.Streams[0], AuditService_AuditFiles_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[AuditFilesRequest, AuditReport]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AuditService_AuditFilesClient = grpc.ClientStreamingClient[AuditFilesRequest, AuditReport]
+
 // AuditServiceServer is the server API for AuditService service.
 // All implementations must embed UnimplementedAuditServiceServer
 // for forward compatibility.
@@ -58,6 +75,9 @@ func (c *auditServiceClient) AuditHistory(ctx context.Context, in *AuditHistoryR
 type AuditServiceServer interface {
 	// Audits one of the caller's tasks, or all of them, against their schedules as they were at the time.
 	AuditHistory(context.Context, *AuditHistoryRequest) (*AuditReport, error)
+	// Audits another scheduler's files, and keeps nothing. Over REST, POST a multipart form to
+	// /api/build/audit/files, with the files `tasks` and `runs`, and the options as JSON in `options`.
+	AuditFiles(grpc.ClientStreamingServer[AuditFilesRequest, AuditReport]) error
 	mustEmbedUnimplementedAuditServiceServer()
 }
 
@@ -70,6 +90,9 @@ type UnimplementedAuditServiceServer struct{}
 
 func (UnimplementedAuditServiceServer) AuditHistory(context.Context, *AuditHistoryRequest) (*AuditReport, error) {
 	return nil, status.Error(codes.Unimplemented, "method AuditHistory not implemented")
+}
+func (UnimplementedAuditServiceServer) AuditFiles(grpc.ClientStreamingServer[AuditFilesRequest, AuditReport]) error {
+	return status.Error(codes.Unimplemented, "method AuditFiles not implemented")
 }
 func (UnimplementedAuditServiceServer) mustEmbedUnimplementedAuditServiceServer() {}
 func (UnimplementedAuditServiceServer) testEmbeddedByValue()                      {}
@@ -110,6 +133,13 @@ func _AuditService_AuditHistory_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AuditService_AuditFiles_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(AuditServiceServer).AuditFiles(&grpc.GenericServerStream[AuditFilesRequest, AuditReport]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AuditService_AuditFilesServer = grpc.ClientStreamingServer[AuditFilesRequest, AuditReport]
+
 // AuditService_ServiceDesc is the grpc.ServiceDesc for AuditService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -122,6 +152,12 @@ var AuditService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _AuditService_AuditHistory_Handler,
 		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "AuditFiles",
+			Handler:       _AuditService_AuditFiles_Handler,
+			ClientStreams: true,
+		},
+	},
 	Metadata: "belfry/v1/audit.proto",
 }

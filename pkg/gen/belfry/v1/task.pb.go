@@ -71,6 +71,8 @@ type Task struct {
 	PauseAfterFailures *int32 `protobuf:"varint,39,opt,name=pause_after_failures,json=pauseAfterFailures,proto3,oneof" json:"pause_after_failures,omitempty"`
 	// Overrides the deployment's retention.
 	Retention *Retention `protobuf:"bytes,40,opt,name=retention,proto3" json:"retention,omitempty"`
+	// What is reported to channels. The bell needs no setting.
+	Notify *Notify `protobuf:"bytes,41,opt,name=notify,proto3" json:"notify,omitempty"`
 	// This group is for prompts only. One of the configured models; unset is the default one.
 	Model *string `protobuf:"bytes,50,opt,name=model,proto3,oneof" json:"model,omitempty"`
 	// An outside agent, in place of the built-in one.
@@ -111,8 +113,12 @@ type Task struct {
 	DeclaredBy *string `protobuf:"bytes,112,opt,name=declared_by,json=declaredBy,proto3,oneof" json:"declared_by,omitempty"`
 	// Until when slots are skipped, because the task's budget is spent. It may have passed.
 	BudgetExhaustedUntil *timestamppb.Timestamp `protobuf:"bytes,113,opt,name=budget_exhausted_until,json=budgetExhaustedUntil,proto3" json:"budget_exhausted_until,omitempty"`
-	unknownFields        protoimpl.UnknownFields
-	sizeCache            protoimpl.SizeCache
+	// The statuses of up to 12 runs, newest first.
+	RecentStatuses []string `protobuf:"bytes,114,rep,name=recent_statuses,json=recentStatuses,proto3" json:"recent_statuses,omitempty"`
+	// Whether a secret URL starts it.
+	HasTrigger    bool `protobuf:"varint,120,opt,name=has_trigger,json=hasTrigger,proto3" json:"has_trigger,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Task) Reset() {
@@ -313,6 +319,13 @@ func (x *Task) GetRetention() *Retention {
 	return nil
 }
 
+func (x *Task) GetNotify() *Notify {
+	if x != nil {
+		return x.Notify
+	}
+	return nil
+}
+
 func (x *Task) GetModel() string {
 	if x != nil && x.Model != nil {
 		return *x.Model
@@ -472,6 +485,20 @@ func (x *Task) GetBudgetExhaustedUntil() *timestamppb.Timestamp {
 		return x.BudgetExhaustedUntil
 	}
 	return nil
+}
+
+func (x *Task) GetRecentStatuses() []string {
+	if x != nil {
+		return x.RecentStatuses
+	}
+	return nil
+}
+
+func (x *Task) GetHasTrigger() bool {
+	if x != nil {
+		return x.HasTrigger
+	}
+	return false
 }
 
 // A command for the shell of an executor's machine.
@@ -779,6 +806,59 @@ func (x *Budget) GetMonthlyUsd() float64 {
 	return 0
 }
 
+type Notify struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	ChannelIds []string               `protobuf:"bytes,1,rep,name=channel_ids,json=channelIds,proto3" json:"channel_ids,omitempty"`
+	// Of failure, approval, recovery and result. Defaults to the first three.
+	On            []string `protobuf:"bytes,2,rep,name=on,proto3" json:"on,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Notify) Reset() {
+	*x = Notify{}
+	mi := &file_belfry_v1_task_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Notify) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Notify) ProtoMessage() {}
+
+func (x *Notify) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_task_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Notify.ProtoReflect.Descriptor instead.
+func (*Notify) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Notify) GetChannelIds() []string {
+	if x != nil {
+		return x.ChannelIds
+	}
+	return nil
+}
+
+func (x *Notify) GetOn() []string {
+	if x != nil {
+		return x.On
+	}
+	return nil
+}
+
 // How a failed run is tried again.
 type Retry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -794,7 +874,7 @@ type Retry struct {
 
 func (x *Retry) Reset() {
 	*x = Retry{}
-	mi := &file_belfry_v1_task_proto_msgTypes[5]
+	mi := &file_belfry_v1_task_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -806,7 +886,7 @@ func (x *Retry) String() string {
 func (*Retry) ProtoMessage() {}
 
 func (x *Retry) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[5]
+	mi := &file_belfry_v1_task_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -819,7 +899,7 @@ func (x *Retry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Retry.ProtoReflect.Descriptor instead.
 func (*Retry) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{5}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Retry) GetMaxAttempts() int32 {
@@ -855,7 +935,7 @@ type Retention struct {
 
 func (x *Retention) Reset() {
 	*x = Retention{}
-	mi := &file_belfry_v1_task_proto_msgTypes[6]
+	mi := &file_belfry_v1_task_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -867,7 +947,7 @@ func (x *Retention) String() string {
 func (*Retention) ProtoMessage() {}
 
 func (x *Retention) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[6]
+	mi := &file_belfry_v1_task_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -880,7 +960,7 @@ func (x *Retention) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Retention.ProtoReflect.Descriptor instead.
 func (*Retention) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{6}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Retention) GetDays() int32 {
@@ -906,7 +986,7 @@ type CreateTaskRequest struct {
 
 func (x *CreateTaskRequest) Reset() {
 	*x = CreateTaskRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[7]
+	mi := &file_belfry_v1_task_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -918,7 +998,7 @@ func (x *CreateTaskRequest) String() string {
 func (*CreateTaskRequest) ProtoMessage() {}
 
 func (x *CreateTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[7]
+	mi := &file_belfry_v1_task_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -931,7 +1011,7 @@ func (x *CreateTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTaskRequest.ProtoReflect.Descriptor instead.
 func (*CreateTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{7}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *CreateTaskRequest) GetTask() *Task {
@@ -950,7 +1030,7 @@ type GetTaskRequest struct {
 
 func (x *GetTaskRequest) Reset() {
 	*x = GetTaskRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[8]
+	mi := &file_belfry_v1_task_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -962,7 +1042,7 @@ func (x *GetTaskRequest) String() string {
 func (*GetTaskRequest) ProtoMessage() {}
 
 func (x *GetTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[8]
+	mi := &file_belfry_v1_task_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -975,7 +1055,7 @@ func (x *GetTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTaskRequest.ProtoReflect.Descriptor instead.
 func (*GetTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{8}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *GetTaskRequest) GetId() string {
@@ -1005,7 +1085,7 @@ type ListTasksRequest struct {
 
 func (x *ListTasksRequest) Reset() {
 	*x = ListTasksRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[9]
+	mi := &file_belfry_v1_task_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1017,7 +1097,7 @@ func (x *ListTasksRequest) String() string {
 func (*ListTasksRequest) ProtoMessage() {}
 
 func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[9]
+	mi := &file_belfry_v1_task_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1030,7 +1110,7 @@ func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTasksRequest.ProtoReflect.Descriptor instead.
 func (*ListTasksRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{9}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListTasksRequest) GetLimit() int32 {
@@ -1092,7 +1172,7 @@ type ListTasksResponse struct {
 
 func (x *ListTasksResponse) Reset() {
 	*x = ListTasksResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[10]
+	mi := &file_belfry_v1_task_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1104,7 +1184,7 @@ func (x *ListTasksResponse) String() string {
 func (*ListTasksResponse) ProtoMessage() {}
 
 func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[10]
+	mi := &file_belfry_v1_task_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1117,7 +1197,7 @@ func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTasksResponse.ProtoReflect.Descriptor instead.
 func (*ListTasksResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{10}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListTasksResponse) GetItems() []*Task {
@@ -1147,7 +1227,7 @@ type UpdateTaskRequest struct {
 
 func (x *UpdateTaskRequest) Reset() {
 	*x = UpdateTaskRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[11]
+	mi := &file_belfry_v1_task_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1159,7 +1239,7 @@ func (x *UpdateTaskRequest) String() string {
 func (*UpdateTaskRequest) ProtoMessage() {}
 
 func (x *UpdateTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[11]
+	mi := &file_belfry_v1_task_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1172,7 +1252,7 @@ func (x *UpdateTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTaskRequest.ProtoReflect.Descriptor instead.
 func (*UpdateTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{11}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *UpdateTaskRequest) GetId() string {
@@ -1205,7 +1285,7 @@ type DeleteTaskRequest struct {
 
 func (x *DeleteTaskRequest) Reset() {
 	*x = DeleteTaskRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[12]
+	mi := &file_belfry_v1_task_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1217,7 +1297,7 @@ func (x *DeleteTaskRequest) String() string {
 func (*DeleteTaskRequest) ProtoMessage() {}
 
 func (x *DeleteTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[12]
+	mi := &file_belfry_v1_task_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1230,7 +1310,7 @@ func (x *DeleteTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteTaskRequest.ProtoReflect.Descriptor instead.
 func (*DeleteTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{12}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DeleteTaskRequest) GetId() string {
@@ -1251,7 +1331,7 @@ type RunTaskNowRequest struct {
 
 func (x *RunTaskNowRequest) Reset() {
 	*x = RunTaskNowRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[13]
+	mi := &file_belfry_v1_task_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1263,7 +1343,7 @@ func (x *RunTaskNowRequest) String() string {
 func (*RunTaskNowRequest) ProtoMessage() {}
 
 func (x *RunTaskNowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[13]
+	mi := &file_belfry_v1_task_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1276,7 +1356,7 @@ func (x *RunTaskNowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunTaskNowRequest.ProtoReflect.Descriptor instead.
 func (*RunTaskNowRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{13}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *RunTaskNowRequest) GetId() string {
@@ -1306,7 +1386,7 @@ type RunTaskNowResponse struct {
 
 func (x *RunTaskNowResponse) Reset() {
 	*x = RunTaskNowResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[14]
+	mi := &file_belfry_v1_task_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1318,7 +1398,7 @@ func (x *RunTaskNowResponse) String() string {
 func (*RunTaskNowResponse) ProtoMessage() {}
 
 func (x *RunTaskNowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[14]
+	mi := &file_belfry_v1_task_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1331,7 +1411,7 @@ func (x *RunTaskNowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunTaskNowResponse.ProtoReflect.Descriptor instead.
 func (*RunTaskNowResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{14}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RunTaskNowResponse) GetRunId() string {
@@ -1367,7 +1447,7 @@ type BackfillTaskRequest struct {
 
 func (x *BackfillTaskRequest) Reset() {
 	*x = BackfillTaskRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[15]
+	mi := &file_belfry_v1_task_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1379,7 +1459,7 @@ func (x *BackfillTaskRequest) String() string {
 func (*BackfillTaskRequest) ProtoMessage() {}
 
 func (x *BackfillTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[15]
+	mi := &file_belfry_v1_task_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1392,7 +1472,7 @@ func (x *BackfillTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackfillTaskRequest.ProtoReflect.Descriptor instead.
 func (*BackfillTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{15}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *BackfillTaskRequest) GetId() string {
@@ -1428,7 +1508,7 @@ type BackfillTaskResponse struct {
 
 func (x *BackfillTaskResponse) Reset() {
 	*x = BackfillTaskResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[16]
+	mi := &file_belfry_v1_task_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1440,7 +1520,7 @@ func (x *BackfillTaskResponse) String() string {
 func (*BackfillTaskResponse) ProtoMessage() {}
 
 func (x *BackfillTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[16]
+	mi := &file_belfry_v1_task_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1453,7 +1533,7 @@ func (x *BackfillTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackfillTaskResponse.ProtoReflect.Descriptor instead.
 func (*BackfillTaskResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{16}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *BackfillTaskResponse) GetQueued() int32 {
@@ -1479,7 +1559,7 @@ type ResetTaskExecutionsRequest struct {
 
 func (x *ResetTaskExecutionsRequest) Reset() {
 	*x = ResetTaskExecutionsRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[17]
+	mi := &file_belfry_v1_task_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1491,7 +1571,7 @@ func (x *ResetTaskExecutionsRequest) String() string {
 func (*ResetTaskExecutionsRequest) ProtoMessage() {}
 
 func (x *ResetTaskExecutionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[17]
+	mi := &file_belfry_v1_task_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1504,7 +1584,7 @@ func (x *ResetTaskExecutionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResetTaskExecutionsRequest.ProtoReflect.Descriptor instead.
 func (*ResetTaskExecutionsRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{17}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ResetTaskExecutionsRequest) GetId() string {
@@ -1532,7 +1612,7 @@ type PreviewScheduleRequest struct {
 
 func (x *PreviewScheduleRequest) Reset() {
 	*x = PreviewScheduleRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[18]
+	mi := &file_belfry_v1_task_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1544,7 +1624,7 @@ func (x *PreviewScheduleRequest) String() string {
 func (*PreviewScheduleRequest) ProtoMessage() {}
 
 func (x *PreviewScheduleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[18]
+	mi := &file_belfry_v1_task_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1557,7 +1637,7 @@ func (x *PreviewScheduleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewScheduleRequest.ProtoReflect.Descriptor instead.
 func (*PreviewScheduleRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{18}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *PreviewScheduleRequest) GetCron() string {
@@ -1623,7 +1703,7 @@ type PreviewScheduleResponse struct {
 
 func (x *PreviewScheduleResponse) Reset() {
 	*x = PreviewScheduleResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[19]
+	mi := &file_belfry_v1_task_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1635,7 +1715,7 @@ func (x *PreviewScheduleResponse) String() string {
 func (*PreviewScheduleResponse) ProtoMessage() {}
 
 func (x *PreviewScheduleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[19]
+	mi := &file_belfry_v1_task_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1648,7 +1728,7 @@ func (x *PreviewScheduleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewScheduleResponse.ProtoReflect.Descriptor instead.
 func (*PreviewScheduleResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{19}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *PreviewScheduleResponse) GetTimes() []*timestamppb.Timestamp {
@@ -1693,11 +1773,144 @@ func (x *PreviewScheduleResponse) GetDialect() string {
 	return ""
 }
 
+type CreateTriggerRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateTriggerRequest) Reset() {
+	*x = CreateTriggerRequest{}
+	mi := &file_belfry_v1_task_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateTriggerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateTriggerRequest) ProtoMessage() {}
+
+func (x *CreateTriggerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_task_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateTriggerRequest.ProtoReflect.Descriptor instead.
+func (*CreateTriggerRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *CreateTriggerRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type Trigger struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What to POST to, on the api's HTTP address. Only its hash is stored.
+	Path          string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trigger) Reset() {
+	*x = Trigger{}
+	mi := &file_belfry_v1_task_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trigger) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trigger) ProtoMessage() {}
+
+func (x *Trigger) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_task_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trigger.ProtoReflect.Descriptor instead.
+func (*Trigger) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Trigger) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+type DeleteTriggerRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteTriggerRequest) Reset() {
+	*x = DeleteTriggerRequest{}
+	mi := &file_belfry_v1_task_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteTriggerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteTriggerRequest) ProtoMessage() {}
+
+func (x *DeleteTriggerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_task_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteTriggerRequest.ProtoReflect.Descriptor instead.
+func (*DeleteTriggerRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *DeleteTriggerRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
 var File_belfry_v1_task_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x14belfry/v1/task.proto\x12\tbelfry.v1\x1a\x13belfry/v1/run.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc4\x12\n" +
+	"\x14belfry/v1/task.proto\x12\tbelfry.v1\x1a\x13belfry/v1/run.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb9\x13\n" +
 	"\x04Task\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x1e\n" +
@@ -1724,7 +1937,8 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\x0ejitter_seconds\x18% \x01(\x05H\x06R\rjitterSeconds\x88\x01\x01\x12&\n" +
 	"\x05retry\x18& \x01(\v2\x10.belfry.v1.RetryR\x05retry\x125\n" +
 	"\x14pause_after_failures\x18' \x01(\x05H\aR\x12pauseAfterFailures\x88\x01\x01\x122\n" +
-	"\tretention\x18( \x01(\v2\x14.belfry.v1.RetentionR\tretention\x12\x19\n" +
+	"\tretention\x18( \x01(\v2\x14.belfry.v1.RetentionR\tretention\x12)\n" +
+	"\x06notify\x18) \x01(\v2\x11.belfry.v1.NotifyR\x06notify\x12\x19\n" +
 	"\x05model\x182 \x01(\tH\bR\x05model\x88\x01\x01\x12\x1e\n" +
 	"\bagent_id\x183 \x01(\tH\tR\aagentId\x88\x01\x01\x12@\n" +
 	"\vtool_policy\x184 \x03(\v2\x1f.belfry.v1.Task.ToolPolicyEntryR\n" +
@@ -1752,7 +1966,10 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\bwarnings\x18o \x03(\tR\bwarnings\x12$\n" +
 	"\vdeclared_by\x18p \x01(\tH\x0eR\n" +
 	"declaredBy\x88\x01\x01\x12P\n" +
-	"\x16budget_exhausted_until\x18q \x01(\v2\x1a.google.protobuf.TimestampR\x14budgetExhaustedUntil\x1a=\n" +
+	"\x16budget_exhausted_until\x18q \x01(\v2\x1a.google.protobuf.TimestampR\x14budgetExhaustedUntil\x12'\n" +
+	"\x0frecent_statuses\x18r \x03(\tR\x0erecentStatuses\x12\x1f\n" +
+	"\vhas_trigger\x18x \x01(\bR\n" +
+	"hasTrigger\x1a=\n" +
 	"\x0fToolPolicyEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x0e\n" +
@@ -1813,7 +2030,11 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\b_max_usdB\f\n" +
 	"\n" +
 	"_daily_usdB\x0e\n" +
-	"\f_monthly_usd\"\x83\x01\n" +
+	"\f_monthly_usd\"9\n" +
+	"\x06Notify\x12\x1f\n" +
+	"\vchannel_ids\x18\x01 \x03(\tR\n" +
+	"channelIds\x12\x0e\n" +
+	"\x02on\x18\x02 \x03(\tR\x02on\"\x83\x01\n" +
 	"\x05Retry\x12!\n" +
 	"\fmax_attempts\x18\x01 \x01(\x05R\vmaxAttempts\x12'\n" +
 	"\x0fbackoff_seconds\x18\x02 \x01(\x05R\x0ebackoffSeconds\x12.\n" +
@@ -1879,7 +2100,13 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\bwarnings\x18\x03 \x03(\tR\bwarnings\x12'\n" +
 	"\x0fcron_expression\x18\x04 \x01(\tR\x0ecronExpression\x12\x1a\n" +
 	"\btimezone\x18\x05 \x01(\tR\btimezone\x12\x18\n" +
-	"\adialect\x18\x06 \x01(\tR\adialect2\x8f\x05\n" +
+	"\adialect\x18\x06 \x01(\tR\adialect\"&\n" +
+	"\x14CreateTriggerRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\x1d\n" +
+	"\aTrigger\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\"&\n" +
+	"\x14DeleteTriggerRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id2\x9f\x06\n" +
 	"\vTaskService\x12;\n" +
 	"\n" +
 	"CreateTask\x12\x1c.belfry.v1.CreateTaskRequest\x1a\x0f.belfry.v1.Task\x125\n" +
@@ -1892,7 +2119,9 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"RunTaskNow\x12\x1c.belfry.v1.RunTaskNowRequest\x1a\x1d.belfry.v1.RunTaskNowResponse\x12O\n" +
 	"\fBackfillTask\x12\x1e.belfry.v1.BackfillTaskRequest\x1a\x1f.belfry.v1.BackfillTaskResponse\x12M\n" +
-	"\x13ResetTaskExecutions\x12%.belfry.v1.ResetTaskExecutionsRequest\x1a\x0f.belfry.v1.Task\x12X\n" +
+	"\x13ResetTaskExecutions\x12%.belfry.v1.ResetTaskExecutionsRequest\x1a\x0f.belfry.v1.Task\x12D\n" +
+	"\rCreateTrigger\x12\x1f.belfry.v1.CreateTriggerRequest\x1a\x12.belfry.v1.Trigger\x12H\n" +
+	"\rDeleteTrigger\x12\x1f.belfry.v1.DeleteTriggerRequest\x1a\x16.google.protobuf.Empty\x12X\n" +
 	"\x0fPreviewSchedule\x12!.belfry.v1.PreviewScheduleRequest\x1a\".belfry.v1.PreviewScheduleResponseB\x9e\x01\n" +
 	"\rcom.belfry.v1B\tTaskProtoP\x01Z=github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1;belfryv1\xa2\x02\x03BXX\xaa\x02\tBelfry.V1\xca\x02\tBelfry\\V1\xe2\x02\x15Belfry\\V1\\GPBMetadata\xea\x02\n" +
 	"Belfry::V1b\x06proto3"
@@ -1909,88 +2138,97 @@ func file_belfry_v1_task_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_task_proto_rawDescData
 }
 
-var file_belfry_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_belfry_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_belfry_v1_task_proto_goTypes = []any{
 	(*Task)(nil),                       // 0: belfry.v1.Task
 	(*Shell)(nil),                      // 1: belfry.v1.Shell
 	(*Handler)(nil),                    // 2: belfry.v1.Handler
 	(*EditorPayload)(nil),              // 3: belfry.v1.EditorPayload
 	(*Budget)(nil),                     // 4: belfry.v1.Budget
-	(*Retry)(nil),                      // 5: belfry.v1.Retry
-	(*Retention)(nil),                  // 6: belfry.v1.Retention
-	(*CreateTaskRequest)(nil),          // 7: belfry.v1.CreateTaskRequest
-	(*GetTaskRequest)(nil),             // 8: belfry.v1.GetTaskRequest
-	(*ListTasksRequest)(nil),           // 9: belfry.v1.ListTasksRequest
-	(*ListTasksResponse)(nil),          // 10: belfry.v1.ListTasksResponse
-	(*UpdateTaskRequest)(nil),          // 11: belfry.v1.UpdateTaskRequest
-	(*DeleteTaskRequest)(nil),          // 12: belfry.v1.DeleteTaskRequest
-	(*RunTaskNowRequest)(nil),          // 13: belfry.v1.RunTaskNowRequest
-	(*RunTaskNowResponse)(nil),         // 14: belfry.v1.RunTaskNowResponse
-	(*BackfillTaskRequest)(nil),        // 15: belfry.v1.BackfillTaskRequest
-	(*BackfillTaskResponse)(nil),       // 16: belfry.v1.BackfillTaskResponse
-	(*ResetTaskExecutionsRequest)(nil), // 17: belfry.v1.ResetTaskExecutionsRequest
-	(*PreviewScheduleRequest)(nil),     // 18: belfry.v1.PreviewScheduleRequest
-	(*PreviewScheduleResponse)(nil),    // 19: belfry.v1.PreviewScheduleResponse
-	nil,                                // 20: belfry.v1.Task.ToolPolicyEntry
-	nil,                                // 21: belfry.v1.Shell.EnvEntry
-	nil,                                // 22: belfry.v1.Shell.SecretsEntry
-	(*timestamppb.Timestamp)(nil),      // 23: google.protobuf.Timestamp
-	(*Run)(nil),                        // 24: belfry.v1.Run
-	(*structpb.Struct)(nil),            // 25: google.protobuf.Struct
-	(*fieldmaskpb.FieldMask)(nil),      // 26: google.protobuf.FieldMask
-	(*emptypb.Empty)(nil),              // 27: google.protobuf.Empty
+	(*Notify)(nil),                     // 5: belfry.v1.Notify
+	(*Retry)(nil),                      // 6: belfry.v1.Retry
+	(*Retention)(nil),                  // 7: belfry.v1.Retention
+	(*CreateTaskRequest)(nil),          // 8: belfry.v1.CreateTaskRequest
+	(*GetTaskRequest)(nil),             // 9: belfry.v1.GetTaskRequest
+	(*ListTasksRequest)(nil),           // 10: belfry.v1.ListTasksRequest
+	(*ListTasksResponse)(nil),          // 11: belfry.v1.ListTasksResponse
+	(*UpdateTaskRequest)(nil),          // 12: belfry.v1.UpdateTaskRequest
+	(*DeleteTaskRequest)(nil),          // 13: belfry.v1.DeleteTaskRequest
+	(*RunTaskNowRequest)(nil),          // 14: belfry.v1.RunTaskNowRequest
+	(*RunTaskNowResponse)(nil),         // 15: belfry.v1.RunTaskNowResponse
+	(*BackfillTaskRequest)(nil),        // 16: belfry.v1.BackfillTaskRequest
+	(*BackfillTaskResponse)(nil),       // 17: belfry.v1.BackfillTaskResponse
+	(*ResetTaskExecutionsRequest)(nil), // 18: belfry.v1.ResetTaskExecutionsRequest
+	(*PreviewScheduleRequest)(nil),     // 19: belfry.v1.PreviewScheduleRequest
+	(*PreviewScheduleResponse)(nil),    // 20: belfry.v1.PreviewScheduleResponse
+	(*CreateTriggerRequest)(nil),       // 21: belfry.v1.CreateTriggerRequest
+	(*Trigger)(nil),                    // 22: belfry.v1.Trigger
+	(*DeleteTriggerRequest)(nil),       // 23: belfry.v1.DeleteTriggerRequest
+	nil,                                // 24: belfry.v1.Task.ToolPolicyEntry
+	nil,                                // 25: belfry.v1.Shell.EnvEntry
+	nil,                                // 26: belfry.v1.Shell.SecretsEntry
+	(*timestamppb.Timestamp)(nil),      // 27: google.protobuf.Timestamp
+	(*Run)(nil),                        // 28: belfry.v1.Run
+	(*structpb.Struct)(nil),            // 29: google.protobuf.Struct
+	(*fieldmaskpb.FieldMask)(nil),      // 30: google.protobuf.FieldMask
+	(*emptypb.Empty)(nil),              // 31: google.protobuf.Empty
 }
 var file_belfry_v1_task_proto_depIdxs = []int32{
 	1,  // 0: belfry.v1.Task.shell:type_name -> belfry.v1.Shell
 	2,  // 1: belfry.v1.Task.handler:type_name -> belfry.v1.Handler
 	3,  // 2: belfry.v1.Task.editor_payload:type_name -> belfry.v1.EditorPayload
-	23, // 3: belfry.v1.Task.start_at:type_name -> google.protobuf.Timestamp
-	23, // 4: belfry.v1.Task.end_at:type_name -> google.protobuf.Timestamp
-	5,  // 5: belfry.v1.Task.retry:type_name -> belfry.v1.Retry
-	6,  // 6: belfry.v1.Task.retention:type_name -> belfry.v1.Retention
-	20, // 7: belfry.v1.Task.tool_policy:type_name -> belfry.v1.Task.ToolPolicyEntry
-	4,  // 8: belfry.v1.Task.budget:type_name -> belfry.v1.Budget
-	23, // 9: belfry.v1.Task.next_run_at:type_name -> google.protobuf.Timestamp
-	23, // 10: belfry.v1.Task.next_runs:type_name -> google.protobuf.Timestamp
-	24, // 11: belfry.v1.Task.last_run:type_name -> belfry.v1.Run
-	23, // 12: belfry.v1.Task.created_at:type_name -> google.protobuf.Timestamp
-	23, // 13: belfry.v1.Task.updated_at:type_name -> google.protobuf.Timestamp
-	23, // 14: belfry.v1.Task.budget_exhausted_until:type_name -> google.protobuf.Timestamp
-	21, // 15: belfry.v1.Shell.env:type_name -> belfry.v1.Shell.EnvEntry
-	22, // 16: belfry.v1.Shell.secrets:type_name -> belfry.v1.Shell.SecretsEntry
-	25, // 17: belfry.v1.Handler.params:type_name -> google.protobuf.Struct
-	0,  // 18: belfry.v1.CreateTaskRequest.task:type_name -> belfry.v1.Task
-	0,  // 19: belfry.v1.ListTasksResponse.items:type_name -> belfry.v1.Task
-	0,  // 20: belfry.v1.UpdateTaskRequest.task:type_name -> belfry.v1.Task
-	26, // 21: belfry.v1.UpdateTaskRequest.update_mask:type_name -> google.protobuf.FieldMask
-	23, // 22: belfry.v1.BackfillTaskRequest.from:type_name -> google.protobuf.Timestamp
-	23, // 23: belfry.v1.BackfillTaskRequest.to:type_name -> google.protobuf.Timestamp
-	3,  // 24: belfry.v1.PreviewScheduleRequest.editor_payload:type_name -> belfry.v1.EditorPayload
-	23, // 25: belfry.v1.PreviewScheduleRequest.after:type_name -> google.protobuf.Timestamp
-	23, // 26: belfry.v1.PreviewScheduleResponse.times:type_name -> google.protobuf.Timestamp
-	7,  // 27: belfry.v1.TaskService.CreateTask:input_type -> belfry.v1.CreateTaskRequest
-	8,  // 28: belfry.v1.TaskService.GetTask:input_type -> belfry.v1.GetTaskRequest
-	9,  // 29: belfry.v1.TaskService.ListTasks:input_type -> belfry.v1.ListTasksRequest
-	11, // 30: belfry.v1.TaskService.UpdateTask:input_type -> belfry.v1.UpdateTaskRequest
-	12, // 31: belfry.v1.TaskService.DeleteTask:input_type -> belfry.v1.DeleteTaskRequest
-	13, // 32: belfry.v1.TaskService.RunTaskNow:input_type -> belfry.v1.RunTaskNowRequest
-	15, // 33: belfry.v1.TaskService.BackfillTask:input_type -> belfry.v1.BackfillTaskRequest
-	17, // 34: belfry.v1.TaskService.ResetTaskExecutions:input_type -> belfry.v1.ResetTaskExecutionsRequest
-	18, // 35: belfry.v1.TaskService.PreviewSchedule:input_type -> belfry.v1.PreviewScheduleRequest
-	0,  // 36: belfry.v1.TaskService.CreateTask:output_type -> belfry.v1.Task
-	0,  // 37: belfry.v1.TaskService.GetTask:output_type -> belfry.v1.Task
-	10, // 38: belfry.v1.TaskService.ListTasks:output_type -> belfry.v1.ListTasksResponse
-	0,  // 39: belfry.v1.TaskService.UpdateTask:output_type -> belfry.v1.Task
-	27, // 40: belfry.v1.TaskService.DeleteTask:output_type -> google.protobuf.Empty
-	14, // 41: belfry.v1.TaskService.RunTaskNow:output_type -> belfry.v1.RunTaskNowResponse
-	16, // 42: belfry.v1.TaskService.BackfillTask:output_type -> belfry.v1.BackfillTaskResponse
-	0,  // 43: belfry.v1.TaskService.ResetTaskExecutions:output_type -> belfry.v1.Task
-	19, // 44: belfry.v1.TaskService.PreviewSchedule:output_type -> belfry.v1.PreviewScheduleResponse
-	36, // [36:45] is the sub-list for method output_type
-	27, // [27:36] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	27, // 3: belfry.v1.Task.start_at:type_name -> google.protobuf.Timestamp
+	27, // 4: belfry.v1.Task.end_at:type_name -> google.protobuf.Timestamp
+	6,  // 5: belfry.v1.Task.retry:type_name -> belfry.v1.Retry
+	7,  // 6: belfry.v1.Task.retention:type_name -> belfry.v1.Retention
+	5,  // 7: belfry.v1.Task.notify:type_name -> belfry.v1.Notify
+	24, // 8: belfry.v1.Task.tool_policy:type_name -> belfry.v1.Task.ToolPolicyEntry
+	4,  // 9: belfry.v1.Task.budget:type_name -> belfry.v1.Budget
+	27, // 10: belfry.v1.Task.next_run_at:type_name -> google.protobuf.Timestamp
+	27, // 11: belfry.v1.Task.next_runs:type_name -> google.protobuf.Timestamp
+	28, // 12: belfry.v1.Task.last_run:type_name -> belfry.v1.Run
+	27, // 13: belfry.v1.Task.created_at:type_name -> google.protobuf.Timestamp
+	27, // 14: belfry.v1.Task.updated_at:type_name -> google.protobuf.Timestamp
+	27, // 15: belfry.v1.Task.budget_exhausted_until:type_name -> google.protobuf.Timestamp
+	25, // 16: belfry.v1.Shell.env:type_name -> belfry.v1.Shell.EnvEntry
+	26, // 17: belfry.v1.Shell.secrets:type_name -> belfry.v1.Shell.SecretsEntry
+	29, // 18: belfry.v1.Handler.params:type_name -> google.protobuf.Struct
+	0,  // 19: belfry.v1.CreateTaskRequest.task:type_name -> belfry.v1.Task
+	0,  // 20: belfry.v1.ListTasksResponse.items:type_name -> belfry.v1.Task
+	0,  // 21: belfry.v1.UpdateTaskRequest.task:type_name -> belfry.v1.Task
+	30, // 22: belfry.v1.UpdateTaskRequest.update_mask:type_name -> google.protobuf.FieldMask
+	27, // 23: belfry.v1.BackfillTaskRequest.from:type_name -> google.protobuf.Timestamp
+	27, // 24: belfry.v1.BackfillTaskRequest.to:type_name -> google.protobuf.Timestamp
+	3,  // 25: belfry.v1.PreviewScheduleRequest.editor_payload:type_name -> belfry.v1.EditorPayload
+	27, // 26: belfry.v1.PreviewScheduleRequest.after:type_name -> google.protobuf.Timestamp
+	27, // 27: belfry.v1.PreviewScheduleResponse.times:type_name -> google.protobuf.Timestamp
+	8,  // 28: belfry.v1.TaskService.CreateTask:input_type -> belfry.v1.CreateTaskRequest
+	9,  // 29: belfry.v1.TaskService.GetTask:input_type -> belfry.v1.GetTaskRequest
+	10, // 30: belfry.v1.TaskService.ListTasks:input_type -> belfry.v1.ListTasksRequest
+	12, // 31: belfry.v1.TaskService.UpdateTask:input_type -> belfry.v1.UpdateTaskRequest
+	13, // 32: belfry.v1.TaskService.DeleteTask:input_type -> belfry.v1.DeleteTaskRequest
+	14, // 33: belfry.v1.TaskService.RunTaskNow:input_type -> belfry.v1.RunTaskNowRequest
+	16, // 34: belfry.v1.TaskService.BackfillTask:input_type -> belfry.v1.BackfillTaskRequest
+	18, // 35: belfry.v1.TaskService.ResetTaskExecutions:input_type -> belfry.v1.ResetTaskExecutionsRequest
+	21, // 36: belfry.v1.TaskService.CreateTrigger:input_type -> belfry.v1.CreateTriggerRequest
+	23, // 37: belfry.v1.TaskService.DeleteTrigger:input_type -> belfry.v1.DeleteTriggerRequest
+	19, // 38: belfry.v1.TaskService.PreviewSchedule:input_type -> belfry.v1.PreviewScheduleRequest
+	0,  // 39: belfry.v1.TaskService.CreateTask:output_type -> belfry.v1.Task
+	0,  // 40: belfry.v1.TaskService.GetTask:output_type -> belfry.v1.Task
+	11, // 41: belfry.v1.TaskService.ListTasks:output_type -> belfry.v1.ListTasksResponse
+	0,  // 42: belfry.v1.TaskService.UpdateTask:output_type -> belfry.v1.Task
+	31, // 43: belfry.v1.TaskService.DeleteTask:output_type -> google.protobuf.Empty
+	15, // 44: belfry.v1.TaskService.RunTaskNow:output_type -> belfry.v1.RunTaskNowResponse
+	17, // 45: belfry.v1.TaskService.BackfillTask:output_type -> belfry.v1.BackfillTaskResponse
+	0,  // 46: belfry.v1.TaskService.ResetTaskExecutions:output_type -> belfry.v1.Task
+	22, // 47: belfry.v1.TaskService.CreateTrigger:output_type -> belfry.v1.Trigger
+	31, // 48: belfry.v1.TaskService.DeleteTrigger:output_type -> google.protobuf.Empty
+	20, // 49: belfry.v1.TaskService.PreviewSchedule:output_type -> belfry.v1.PreviewScheduleResponse
+	39, // [39:50] is the sub-list for method output_type
+	28, // [28:39] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_belfry_v1_task_proto_init() }
@@ -2003,16 +2241,16 @@ func file_belfry_v1_task_proto_init() {
 	file_belfry_v1_task_proto_msgTypes[1].OneofWrappers = []any{}
 	file_belfry_v1_task_proto_msgTypes[3].OneofWrappers = []any{}
 	file_belfry_v1_task_proto_msgTypes[4].OneofWrappers = []any{}
-	file_belfry_v1_task_proto_msgTypes[9].OneofWrappers = []any{}
 	file_belfry_v1_task_proto_msgTypes[10].OneofWrappers = []any{}
-	file_belfry_v1_task_proto_msgTypes[18].OneofWrappers = []any{}
+	file_belfry_v1_task_proto_msgTypes[11].OneofWrappers = []any{}
+	file_belfry_v1_task_proto_msgTypes[19].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_task_proto_rawDesc), len(file_belfry_v1_task_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

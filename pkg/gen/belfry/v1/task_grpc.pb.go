@@ -28,6 +28,8 @@ const (
 	TaskService_RunTaskNow_FullMethodName          = "/belfry.v1.TaskService/RunTaskNow"
 	TaskService_BackfillTask_FullMethodName        = "/belfry.v1.TaskService/BackfillTask"
 	TaskService_ResetTaskExecutions_FullMethodName = "/belfry.v1.TaskService/ResetTaskExecutions"
+	TaskService_CreateTrigger_FullMethodName       = "/belfry.v1.TaskService/CreateTrigger"
+	TaskService_DeleteTrigger_FullMethodName       = "/belfry.v1.TaskService/DeleteTrigger"
 	TaskService_PreviewSchedule_FullMethodName     = "/belfry.v1.TaskService/PreviewSchedule"
 )
 
@@ -53,6 +55,10 @@ type TaskServiceClient interface {
 	BackfillTask(ctx context.Context, in *BackfillTaskRequest, opts ...grpc.CallOption) (*BackfillTaskResponse, error)
 	// Sets `execution_count` to zero, and resumes a task that `max_executions` paused.
 	ResetTaskExecutions(ctx context.Context, in *ResetTaskExecutionsRequest, opts ...grpc.CallOption) (*Task, error)
+	// Gives a task a secret URL that starts a run, in place of any that it had.
+	CreateTrigger(ctx context.Context, in *CreateTriggerRequest, opts ...grpc.CallOption) (*Trigger, error)
+	// Ends a task's secret URL.
+	DeleteTrigger(ctx context.Context, in *DeleteTriggerRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
 	// Shows when a schedule would fire. Nothing is saved.
 	PreviewSchedule(ctx context.Context, in *PreviewScheduleRequest, opts ...grpc.CallOption) (*PreviewScheduleResponse, error)
 }
@@ -145,6 +151,26 @@ func (c *taskServiceClient) ResetTaskExecutions(ctx context.Context, in *ResetTa
 	return out, nil
 }
 
+func (c *taskServiceClient) CreateTrigger(ctx context.Context, in *CreateTriggerRequest, opts ...grpc.CallOption) (*Trigger, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Trigger)
+	err := c.cc.Invoke(ctx, TaskService_CreateTrigger_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taskServiceClient) DeleteTrigger(ctx context.Context, in *DeleteTriggerRequest, opts ...grpc.CallOption) (*emptypb.Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(emptypb.Empty)
+	err := c.cc.Invoke(ctx, TaskService_DeleteTrigger_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *taskServiceClient) PreviewSchedule(ctx context.Context, in *PreviewScheduleRequest, opts ...grpc.CallOption) (*PreviewScheduleResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(PreviewScheduleResponse)
@@ -177,6 +203,10 @@ type TaskServiceServer interface {
 	BackfillTask(context.Context, *BackfillTaskRequest) (*BackfillTaskResponse, error)
 	// Sets `execution_count` to zero, and resumes a task that `max_executions` paused.
 	ResetTaskExecutions(context.Context, *ResetTaskExecutionsRequest) (*Task, error)
+	// Gives a task a secret URL that starts a run, in place of any that it had.
+	CreateTrigger(context.Context, *CreateTriggerRequest) (*Trigger, error)
+	// Ends a task's secret URL.
+	DeleteTrigger(context.Context, *DeleteTriggerRequest) (*emptypb.Empty, error)
 	// Shows when a schedule would fire. Nothing is saved.
 	PreviewSchedule(context.Context, *PreviewScheduleRequest) (*PreviewScheduleResponse, error)
 	mustEmbedUnimplementedTaskServiceServer()
@@ -212,6 +242,12 @@ func (UnimplementedTaskServiceServer) BackfillTask(context.Context, *BackfillTas
 }
 func (UnimplementedTaskServiceServer) ResetTaskExecutions(context.Context, *ResetTaskExecutionsRequest) (*Task, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResetTaskExecutions not implemented")
+}
+func (UnimplementedTaskServiceServer) CreateTrigger(context.Context, *CreateTriggerRequest) (*Trigger, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateTrigger not implemented")
+}
+func (UnimplementedTaskServiceServer) DeleteTrigger(context.Context, *DeleteTriggerRequest) (*emptypb.Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteTrigger not implemented")
 }
 func (UnimplementedTaskServiceServer) PreviewSchedule(context.Context, *PreviewScheduleRequest) (*PreviewScheduleResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PreviewSchedule not implemented")
@@ -381,6 +417,42 @@ func _TaskService_ResetTaskExecutions_Handler(srv interface{}, ctx context.Conte
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TaskService_CreateTrigger_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateTriggerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaskServiceServer).CreateTrigger(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TaskService_CreateTrigger_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaskServiceServer).CreateTrigger(ctx, req.(*CreateTriggerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TaskService_DeleteTrigger_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteTriggerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaskServiceServer).DeleteTrigger(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TaskService_DeleteTrigger_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaskServiceServer).DeleteTrigger(ctx, req.(*DeleteTriggerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _TaskService_PreviewSchedule_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(PreviewScheduleRequest)
 	if err := dec(in); err != nil {
@@ -437,6 +509,14 @@ var TaskService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ResetTaskExecutions",
 			Handler:    _TaskService_ResetTaskExecutions_Handler,
+		},
+		{
+			MethodName: "CreateTrigger",
+			Handler:    _TaskService_CreateTrigger_Handler,
+		},
+		{
+			MethodName: "DeleteTrigger",
+			Handler:    _TaskService_DeleteTrigger_Handler,
 		},
 		{
 			MethodName: "PreviewSchedule",

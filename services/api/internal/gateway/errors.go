@@ -71,6 +71,9 @@ func writeError(w http.ResponseWriter, err error) {
 	if answer.status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="belfry"`)
 	}
+	if answer.status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1")
+	}
 	w.Header().Set("Content-Type", jsonType)
 	w.WriteHeader(answer.status)
 	_ = json.NewEncoder(w).Encode(answer)

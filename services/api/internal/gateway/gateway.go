@@ -36,9 +36,14 @@ type Config struct {
 	OpenAPI []byte
 	// Ready answers /readyz.
 	Ready func(context.Context) error
+	// Trigger starts a run of the task that has the secret.
+	Trigger func(ctx context.Context, secret string, body []byte, idempotencyKey string) (*pb.RunTaskNowResponse, error)
 	// SpendLink trades a sign-in link's code for a token.
 	SpendLink func(ctx context.Context, code string) (string, error)
-	Log       *slog.Logger
+	// SignIn trades a token for one that a browser keeps, and SignOut revokes that.
+	SignIn  func(ctx context.Context, token string) (string, error)
+	SignOut func(ctx context.Context, token string) error
+	Log     *slog.Logger
 }
 
 // Serve answers on listener until ctx ends, and then lets the requests under way finish.
@@ -81,7 +86,9 @@ func routes(rest http.Handler, conn *grpc.ClientConn, cfg Config) http.Handler {
 	mux.Handle("GET /api/build/sessions/{id}/files/{path...}", downloadFile(conn))
 	// Else the mux would redirect this to the route above.
 	mux.Handle("GET /api/build/sessions/{id}/files", rest)
-	mux.HandleFunc("GET "+signInPath, cfg.signIn)
+	mux.Handle("POST /api/build/audit/files", auditFiles(conn))
+	cfg.mountApp(mux)
+	mux.HandleFunc("POST "+TriggerPath+"{secret}", cfg.trigger)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", cfg.ready)
 	mux.HandleFunc("GET /api/openapi.json", func(w http.ResponseWriter, _ *http.Request) {
@@ -133,6 +140,7 @@ func restRoutes(ctx context.Context, conn restConn) (http.Handler, error) {
 		pb.RegisterSkillServiceHandlerClient(ctx, mux, pb.NewSkillServiceClient(conn)),
 		pb.RegisterIntegrationServiceHandlerClient(ctx, mux, pb.NewIntegrationServiceClient(conn)),
 		pb.RegisterAuditServiceHandlerClient(ctx, mux, pb.NewAuditServiceClient(conn)),
+		pb.RegisterChannelServiceHandlerClient(ctx, mux, pb.NewChannelServiceClient(conn)),
 		pb.RegisterAdminServiceHandlerClient(ctx, mux, pb.NewAdminServiceClient(conn)),
 	)
 }

@@ -51,7 +51,7 @@ func (r Runner) Run(ctx context.Context, job runner.Job) store.Outcome {
 	log := r.Logs.Open(job.Ticket, mask)
 	outcome := r.call(ctx, job, mask, &plugin.Job{
 		RunID: job.RunID.String(), TaskID: job.TaskID.String(), OwnerID: job.OwnerID.String(), Node: job.Node,
-		ScheduledFor: job.ScheduledFor, Attempt: job.Attempt, Params: params, Secrets: secrets, Log: log.Stdout(),
+		ScheduledFor: job.ScheduledFor, Attempt: job.Attempt, Params: params, Secrets: secrets, TriggerBody: job.TriggerBody, Log: log.Stdout(),
 	})
 	if written, _ := log.Close(); written != "" {
 		outcome.Result = &pb.Result{Stdout: written, Output: outcome.Result.GetOutput()}

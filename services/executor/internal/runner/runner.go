@@ -23,6 +23,8 @@ var (
 type Job struct {
 	store.Claim
 	Task *pb.Task
+	// TriggerBody is nil unless a call of the task's trigger URL started the run.
+	TriggerBody []byte
 	// Node is the executor's ID.
 	Node string
 }

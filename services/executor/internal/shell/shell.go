@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -57,6 +58,11 @@ func (r Runner) Run(ctx context.Context, job runner.Job) store.Outcome {
 	}
 
 	env := environment(job, dir, secrets)
+	if job.TriggerBody != nil {
+		if env["BELFRY_TRIGGER_FILE"], err = r.writeTrigger(job); err != nil {
+			return runner.NotStarted(ctx, job, err)
+		}
+	}
 	log := r.Logs.Open(job.Ticket, runlog.NewMask(secrets))
 	outcome, exitCode := r.execute(ctx, job, supervise.Command{
 		Path: env["SHELL"], Args: []string{"-c", job.Task.Shell.Command}, Env: env.list(), Dir: dir,
@@ -71,6 +77,16 @@ func (r Runner) Run(ctx context.Context, job runner.Job) store.Outcome {
 	}
 	outcome.Result = &pb.Result{ExitCode: exitCode, Stdout: stdout, Stderr: stderr}
 	return outcome
+}
+
+// writeTrigger keeps a trigger's body in a file, where no shell can take it for part of the command.
+func (r Runner) writeTrigger(job runner.Job) (string, error) {
+	dir, err := r.Workspaces.Create(job.RunID)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "trigger-body")
+	return path, os.WriteFile(path, job.TriggerBody, 0o600)
 }
 
 func (r Runner) workDir(job runner.Job) (string, error) {

@@ -31,7 +31,7 @@ func guide(job runner.Job, session *store.Turn, previous *pb.Run, skills []*pb.S
 	} else {
 		line("# Scheduled task: %s\n\nNobody is watching, and nobody can answer a question. Do the work, and then give the result, the most important thing first. If you could not do it, say so plainly.\n", job.Task.Name)
 		if job.ScheduledFor.IsZero() {
-			line("- Slot: none, because this run was started by hand")
+			line("- Slot: none, because this run was started by hand or by a trigger")
 		} else {
 			line("- Slot: %s", local(job.ScheduledFor))
 		}

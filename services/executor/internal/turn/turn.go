@@ -89,6 +89,9 @@ func (r Runner) run(ctx context.Context, job runner.Job) (store.Outcome, error) 
 	}
 	defer root.Close()
 
+	if err := t.showTrigger(); err != nil {
+		return store.Outcome{}, err
+	}
 	outcome, err := r.Engine.Take(ctx, t)
 	// Files are saved however the turn ended, since they are often what explains a failure.
 	return outcome, errors.Join(err, t.Record(), t.save(root, outcome.Ask == nil))

@@ -47,6 +47,9 @@ func (t *Turn) furnish(ctx context.Context, dir workspace.Dir) (*os.Root, error)
 	}
 	t.Guide = guide(t.Job, t.Session, previous, skills)
 	files = append(files, store.File{Path: guideFile, Content: []byte(t.Guide)})
+	if t.TriggerBody != nil {
+		files = append(files, store.File{Path: triggerFile, Content: t.TriggerBody})
+	}
 	for _, skill := range skills {
 		files = append(files, store.File{Path: skillPath(skill), Content: []byte(skill.Content)})
 	}

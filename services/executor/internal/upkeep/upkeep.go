@@ -67,8 +67,9 @@ func (c Chores) pruneRecords(ctx context.Context) (string, error) {
 	keys, keysErr := c.Store.PruneKeys(ctx)
 	notifications, notificationsErr := c.Store.PruneNotifications(ctx)
 	nodes, nodesErr := c.Store.PruneNodes(ctx)
-	return fmt.Sprintf("Idempotency keys deleted: %d. Notifications: %d. Dead nodes: %d.", keys, notifications, nodes),
-		errors.Join(keysErr, notificationsErr, nodesErr)
+	deliveries, deliveriesErr := c.Store.PruneDeliveries(ctx)
+	return fmt.Sprintf("Idempotency keys deleted: %d. Notifications: %d. Dead nodes: %d.", keys, notifications+deliveries, nodes),
+		errors.Join(keysErr, notificationsErr, nodesErr, deliveriesErr)
 }
 
 func (c Chores) pruneWorkspaces(ctx context.Context) (string, error) {

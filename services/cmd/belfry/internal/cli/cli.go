@@ -26,6 +26,8 @@ type Commands struct {
 	Import       importCommands       `cmd:"" help:"Bring in another scheduler's jobs."`
 	Export       exportCommand        `cmd:"" help:"Print your tasks as YAML."`
 	Apply        applyCommand         `cmd:"" help:"Make your tasks agree with a file."`
+	Channel      channelCommands      `cmd:"" help:"Have tasks report by webhook, Slack or e-mail."`
+	Audit        auditCommands        `cmd:"" help:"Check that everything that should have run, ran."`
 	Schedule     scheduleCommands     `cmd:"" help:"Try out a schedule, with no server."`
 	Whoami       whoamiCommand        `cmd:"" help:"Show who the token belongs to."`
 	Tokens       tokenCommands        `cmd:"" name:"token" help:"Manage API tokens."`

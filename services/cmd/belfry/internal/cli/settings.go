@@ -25,8 +25,9 @@ func (*settingsShow) Run(ctx context.Context, r *remote) error {
 }
 
 type settingsEdit struct {
-	Enabled      *string `enum:"on,off" placeholder:"on|off" help:"off skips every user's slots."`
-	ShellEnabled *string `enum:"on,off" placeholder:"on|off" help:"off refuses to save or run shell tasks."`
+	Enabled              *string `enum:"on,off" placeholder:"on|off" help:"off skips every user's slots."`
+	ShellEnabled         *string `enum:"on,off" placeholder:"on|off" help:"off refuses to save or run shell tasks."`
+	AllowPrivateWebhooks *string `enum:"on,off" placeholder:"on|off" help:"on lets channels post to private addresses."`
 	RetentionFlags
 	ExecutorLogLevel        *string `placeholder:"LEVEL" help:"debug, info, warn or error. Empty leaves each executor on its own flag."`
 	WorkspaceRetentionHours *int32  `placeholder:"N" help:"How long an executor keeps a finished run's workspace."`
@@ -37,6 +38,7 @@ func (c *settingsEdit) Run(ctx context.Context, r *remote) error {
 	changes := &pb.Settings{
 		Enabled:                 take(&m, "enabled", isOn(c.Enabled)),
 		ShellEnabled:            take(&m, "shell_enabled", isOn(c.ShellEnabled)),
+		AllowPrivateWebhooks:    take(&m, "allow_private_webhooks", isOn(c.AllowPrivateWebhooks)),
 		Retention:               c.retention(&m),
 		ExecutorLogLevel:        take(&m, "executor_log_level", c.ExecutorLogLevel),
 		WorkspaceRetentionHours: take(&m, "workspace_retention_hours", c.WorkspaceRetentionHours),
@@ -57,6 +59,7 @@ func (r *remote) printSettings(settings *pb.Settings) error {
 		p.fields(
 			field{"Tasks", onOff(settings.Enabled)},
 			field{"Shell tasks", onOff(settings.ShellEnabled)},
+			field{"Private webhooks", onOff(settings.AllowPrivateWebhooks)},
 			field{"Runs kept", retentionWords(settings.Retention)},
 			field{"Workspaces kept", "for " + count(settings.WorkspaceRetentionHours, "hour")},
 			field{"Executor log level", cmp.Or(settings.ExecutorLogLevel, "each executor's own")},

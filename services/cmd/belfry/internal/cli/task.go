@@ -23,6 +23,7 @@ type taskCommands struct {
 	Delete   taskDelete   `cmd:"" help:"Stop a task for good. Its runs stay readable."`
 	RunNow   taskRun      `cmd:"" name:"run" help:"Run a task now, even if it is paused."`
 	Backfill taskBackfill `cmd:"" help:"Run the slots of a past range that have not run."`
+	Trigger  taskTrigger  `cmd:"" help:"Give a task a secret URL that starts a run."`
 	Reset    taskReset    `cmd:"" help:"Count a task's executions from zero again."`
 }
 

@@ -20,6 +20,7 @@ type TaskFlags struct {
 	WorkFlags       `group:"Work"`
 	ScheduleFlags   `group:"Schedule"`
 	PolicyFlags     `group:"Policies"`
+	NotifyFlags     `group:"Policies"`
 	AgentFlags      `group:"Agent"`
 	UnattendedFlags `group:"Agent"`
 }
@@ -39,6 +40,9 @@ func (f *TaskFlags) changes(ctx context.Context, r *remote, saved *pb.Task) (*pb
 		return nil, nil, err
 	}
 	if err := f.fillUnattended(ctx, r, task, &m); err != nil {
+		return nil, nil, err
+	}
+	if err := f.fillNotify(ctx, r, task, &m); err != nil {
 		return nil, nil, err
 	}
 	if f.Group != nil {
@@ -108,7 +112,7 @@ var clearable = map[string]string{
 	"max-executions": "max_executions", "catch-up": "catch_up", "catch-up-window": "catch_up_window_seconds",
 	"jitter": "jitter_seconds", "retry": "retry", "pause-after-failures": "pause_after_failures", "retention": "retention",
 	"model": "model", "agent": "agent_id", "tool-policy": "tool_policy", "approval-timeout": "approval_timeout_seconds",
-	"pre-approve-app": "pre_approved_app_ids", "pre-approve-mcp": "pre_approved_mcp_server_ids", "budget": "budget",
+	"pre-approve-app": "pre_approved_app_ids", "pre-approve-mcp": "pre_approved_mcp_server_ids", "budget": "budget", "notify": "notify",
 }
 
 func (c *taskEdit) Run(ctx context.Context, r *remote) error {

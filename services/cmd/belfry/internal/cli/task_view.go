@@ -61,6 +61,8 @@ func renderTask(p *page, task *pb.Task, groupName string, agent []field) {
 		{"Secrets", strings.Join(task.GetHandler().GetSecrets(), ", ")},
 		{"Directory", task.GetShell().GetWorkDir()},
 	}, agent, taskPolicies(task), []field{
+		{"Reports", notifyWords(task.Notify)},
+		{"Trigger", map[bool]string{true: "a secret URL starts it"}[task.HasTrigger]},
 		{"Created", localTime(task.CreatedAt)},
 		{"Updated", localTime(task.UpdatedAt)},
 	})...)

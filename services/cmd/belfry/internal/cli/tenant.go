@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -50,6 +51,8 @@ type tenantEdit struct {
 	Tenant           string  `arg:"" help:"The tenant's name or ID."`
 	Name             *string `placeholder:"NAME" help:"A new name."`
 	EnabledByDefault *string `enum:"on,off" placeholder:"on|off" help:"Whether tasks run for users with no switch of their own."`
+	MaxTasks         *int32  `placeholder:"N" help:"The most tasks that it may have; 0 is no limit (operators)."`
+	MaxRunning       *int32  `placeholder:"N" help:"The most runs that it may have under way; 0 is no limit (operators)."`
 	ToolPolicyFlag
 }
 
@@ -71,6 +74,8 @@ func (c *tenantEdit) Run(ctx context.Context, r *remote) error {
 	changes := &pb.Tenant{
 		Name:             take(&m, "name", c.Name),
 		EnabledByDefault: take(&m, "enabled_by_default", isOn(c.EnabledByDefault)),
+		MaxTasks:         take(&m, "max_tasks", c.MaxTasks),
+		MaxRunning:       take(&m, "max_running", c.MaxRunning),
 		ToolPolicy:       c.toolPolicy(&m, saved),
 	}
 	paths, err := m.build()
@@ -89,7 +94,15 @@ func (r *remote) printTenant(tenant *pb.Tenant) error {
 		p.fields(
 			field{"Name", tenant.Name}, field{"ID", tenant.Id}, field{"Tasks by default", onOff(tenant.EnabledByDefault)},
 			field{"Tool policy", policyWords(tenant.ToolPolicy)},
+			field{"Most tasks", quotaWords(tenant.MaxTasks)}, field{"Most runs at once", quotaWords(tenant.MaxRunning)},
 			field{"Admin", tenant.GetAdmin().GetName()}, field{"Token", tenant.GetAdmin().GetToken()},
 		)
 	})
+}
+
+func quotaWords(quota int32) string {
+	if quota == 0 {
+		return ""
+	}
+	return fmt.Sprint(quota)
 }

@@ -36,6 +36,7 @@ var pauseWords = map[string]string{
 var triggerWords = map[string]string{
 	vocab.TriggerScheduled: "schedule",
 	vocab.TriggerManual:    "run now",
+	vocab.TriggerURL:       "its trigger URL",
 	vocab.TriggerBackfill:  "backfill",
 	vocab.TriggerMessage:   "message",
 }

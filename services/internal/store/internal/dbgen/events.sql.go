@@ -16,10 +16,12 @@ const consumeEvents = `-- name: ConsumeEvents :many
 WITH consumed AS (
     DELETE FROM events WHERE events.id = ANY($1::uuid[]) RETURNING id, type, task_id, run_id, detail, created_at, publish_at, data
 )
-SELECT e.type, e.task_id, e.run_id, e.detail, e.data, e.created_at, t.owner_id, v.name AS task_name
+SELECT e.type, e.task_id, e.run_id, e.detail, e.data, e.created_at, t.owner_id, v.name AS task_name,
+       coalesce(v.spec -> 'notify', '{}')::jsonb AS notify
 FROM consumed e
 JOIN tasks t ON t.id = e.task_id
 JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+ORDER BY e.created_at
 `
 
 type ConsumeEventsRow struct {
@@ -31,6 +33,7 @@ type ConsumeEventsRow struct {
 	CreatedAt time.Time
 	OwnerID   uuid.UUID
 	TaskName  string
+	Notify    []byte
 }
 
 func (q *Queries) ConsumeEvents(ctx context.Context, ids []uuid.UUID) ([]ConsumeEventsRow, error) {
@@ -51,6 +54,7 @@ func (q *Queries) ConsumeEvents(ctx context.Context, ids []uuid.UUID) ([]Consume
 			&i.CreatedAt,
 			&i.OwnerID,
 			&i.TaskName,
+			&i.Notify,
 		); err != nil {
 			return nil, err
 		}

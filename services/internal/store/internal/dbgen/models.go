@@ -42,6 +42,33 @@ type Approval struct {
 	Spent     bool
 }
 
+type Channel struct {
+	ID          uuid.UUID
+	OwnerID     uuid.UUID
+	Name        string
+	Kind        string
+	Destination string
+	Sealed      []byte
+	CreatedAt   time.Time
+}
+
+type Delivery struct {
+	ID            uuid.UUID
+	ChannelID     uuid.UUID
+	Topic         string
+	Type          string
+	Title         string
+	Detail        string
+	TaskID        *uuid.UUID
+	TaskName      string
+	RunID         *uuid.UUID
+	Status        string
+	Attempts      int32
+	LastError     *string
+	NextAttemptAt *time.Time
+	CreatedAt     time.Time
+}
+
 type Grant struct {
 	ID         uuid.UUID
 	OwnerID    uuid.UUID
@@ -184,6 +211,7 @@ type Setting struct {
 	RetentionCount          int32
 	ExecutorLogLevel        string
 	WorkspaceRetentionHours int32
+	AllowPrivateWebhooks    bool
 }
 
 type Skill struct {
@@ -211,6 +239,7 @@ type Task struct {
 	DeletedAt      *time.Time
 	PrunedThrough  *time.Time
 	ExhaustedUntil *time.Time
+	TriggerHash    []byte
 }
 
 type TaskRevision struct {
@@ -241,6 +270,8 @@ type Tenant struct {
 	EnabledByDefault bool
 	CreatedAt        time.Time
 	ToolPolicy       []byte
+	MaxTasks         int32
+	MaxRunning       int32
 }
 
 type Token struct {

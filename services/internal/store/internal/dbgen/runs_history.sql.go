@@ -256,6 +256,40 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 	return items, nil
 }
 
+const recentStatuses = `-- name: RecentStatuses :many
+SELECT t.id, array(
+    SELECT status FROM runs
+    WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' AND trigger_source <> 'MESSAGE'
+    ORDER BY queued_at DESC, id DESC LIMIT $1
+)::text[] AS statuses
+FROM tasks t WHERE t.id = ANY($2::uuid[])
+`
+
+type RecentStatusesRow struct {
+	ID       uuid.UUID
+	Statuses []string
+}
+
+func (q *Queries) RecentStatuses(ctx context.Context, runs int32, taskIds []uuid.UUID) ([]RecentStatusesRow, error) {
+	rows, err := q.db.Query(ctx, recentStatuses, runs, taskIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RecentStatusesRow
+	for rows.Next() {
+		var i RecentStatusesRow
+		if err := rows.Scan(&i.ID, &i.Statuses); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const slotHistory = `-- name: SlotHistory :many
 SELECT scheduled_for::timestamptz AS slot, max(attempt)::integer AS last_attempt,
        bool_or(started_at IS NOT NULL OR finished_at IS NULL)::boolean AS ran

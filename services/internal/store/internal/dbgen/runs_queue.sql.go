@@ -211,7 +211,7 @@ func (q *Queries) NextPublish(ctx context.Context) (NextPublishRow, error) {
 
 const releaseRuns = `-- name: ReleaseRuns :execrows
 UPDATE runs SET ready_at = now(), publish_at = now()
-WHERE id IN (SELECT id FROM releasable_runs WHERE task_id = ANY($1::uuid[])) AND status = 'QUEUED'
+WHERE id IN (SELECT id FROM admissible_runs WHERE task_id = ANY($1::uuid[])) AND status = 'QUEUED'
 `
 
 func (q *Queries) ReleaseRuns(ctx context.Context, taskIds []uuid.UUID) (int64, error) {

@@ -10,7 +10,7 @@ import (
 )
 
 const getSettings = `-- name: GetSettings :one
-SELECT only_row, enabled, shell_enabled, retention_days, retention_count, executor_log_level, workspace_retention_hours FROM settings
+SELECT only_row, enabled, shell_enabled, retention_days, retention_count, executor_log_level, workspace_retention_hours, allow_private_webhooks FROM settings
 `
 
 func (q *Queries) GetSettings(ctx context.Context) (Setting, error) {
@@ -24,12 +24,13 @@ func (q *Queries) GetSettings(ctx context.Context) (Setting, error) {
 		&i.RetentionCount,
 		&i.ExecutorLogLevel,
 		&i.WorkspaceRetentionHours,
+		&i.AllowPrivateWebhooks,
 	)
 	return i, err
 }
 
 const lockSettings = `-- name: LockSettings :one
-SELECT only_row, enabled, shell_enabled, retention_days, retention_count, executor_log_level, workspace_retention_hours FROM settings FOR UPDATE
+SELECT only_row, enabled, shell_enabled, retention_days, retention_count, executor_log_level, workspace_retention_hours, allow_private_webhooks FROM settings FOR UPDATE
 `
 
 func (q *Queries) LockSettings(ctx context.Context) (Setting, error) {
@@ -43,6 +44,7 @@ func (q *Queries) LockSettings(ctx context.Context) (Setting, error) {
 		&i.RetentionCount,
 		&i.ExecutorLogLevel,
 		&i.WorkspaceRetentionHours,
+		&i.AllowPrivateWebhooks,
 	)
 	return i, err
 }
@@ -51,7 +53,7 @@ const updateSettings = `-- name: UpdateSettings :exec
 UPDATE settings
 SET enabled = $1, shell_enabled = $2, retention_days = $3,
     retention_count = $4, executor_log_level = $5,
-    workspace_retention_hours = $6
+    workspace_retention_hours = $6, allow_private_webhooks = $7
 `
 
 type UpdateSettingsParams struct {
@@ -61,6 +63,7 @@ type UpdateSettingsParams struct {
 	RetentionCount          int32
 	ExecutorLogLevel        string
 	WorkspaceRetentionHours int32
+	AllowPrivateWebhooks    bool
 }
 
 func (q *Queries) UpdateSettings(ctx context.Context, arg UpdateSettingsParams) error {
@@ -71,6 +74,7 @@ func (q *Queries) UpdateSettings(ctx context.Context, arg UpdateSettingsParams) 
 		arg.RetentionCount,
 		arg.ExecutorLogLevel,
 		arg.WorkspaceRetentionHours,
+		arg.AllowPrivateWebhooks,
 	)
 	return err
 }

@@ -73,17 +73,33 @@ func (q *Queries) DeclaredTasks(ctx context.Context, plugin string) ([]DeclaredT
 	return items, nil
 }
 
-const endFailureStreaks = `-- name: EndFailureStreaks :exec
+const endFailureStreaks = `-- name: EndFailureStreaks :many
 UPDATE tasks SET failure_streak = 0
 WHERE tasks.id = ANY($1::uuid[]) AND tasks.id IN (
     SELECT r.task_id FROM runs r
     WHERE r.id = ANY($2::uuid[]) AND r.task_id = ANY($1::uuid[])
       AND NOT EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = r.id AND (s.finished_at IS NULL OR s.failure_stands)))
+RETURNING tasks.id
 `
 
-func (q *Queries) EndFailureStreaks(ctx context.Context, taskIds []uuid.UUID, succeeded []uuid.UUID) error {
-	_, err := q.db.Exec(ctx, endFailureStreaks, taskIds, succeeded)
-	return err
+func (q *Queries) EndFailureStreaks(ctx context.Context, taskIds []uuid.UUID, succeeded []uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, endFailureStreaks, taskIds, succeeded)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const extendFailureStreak = `-- name: ExtendFailureStreak :one
@@ -183,7 +199,7 @@ func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTas
 }
 
 const getTask = `-- name: GetTask :one
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND t.deleted_at IS NULL
 `
@@ -213,6 +229,7 @@ func (q *Queries) GetTask(ctx context.Context, iD uuid.UUID, owners []uuid.UUID)
 		&i.Task.DeletedAt,
 		&i.Task.PrunedThrough,
 		&i.Task.ExhaustedUntil,
+		&i.Task.TriggerHash,
 		&i.TaskRevision.TaskID,
 		&i.TaskRevision.Revision,
 		&i.TaskRevision.CreatedAt,
@@ -312,7 +329,7 @@ func (q *Queries) InsertTask(ctx context.Context, arg InsertTaskParams) error {
 }
 
 const listTasks = `-- name: ListTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = $1 AND t.deleted_at IS NULL
   AND (t.created_at, t.id) < ($2::timestamptz, $3::uuid)
@@ -378,6 +395,7 @@ func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTas
 			&i.Task.DeletedAt,
 			&i.Task.PrunedThrough,
 			&i.Task.ExhaustedUntil,
+			&i.Task.TriggerHash,
 			&i.TaskRevision.TaskID,
 			&i.TaskRevision.Revision,
 			&i.TaskRevision.CreatedAt,
@@ -480,7 +498,7 @@ func (q *Queries) LockTask(ctx context.Context, iD uuid.UUID, owners []uuid.UUID
 }
 
 const lockTasksWithRoom = `-- name: LockTasksWithRoom :many
-SELECT id FROM tasks WHERE id IN (SELECT task_id FROM releasable_runs) LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED
+SELECT id FROM tasks WHERE id IN (SELECT task_id FROM admissible_runs) LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED
 `
 
 func (q *Queries) LockTasksWithRoom(ctx context.Context, batch int32) ([]uuid.UUID, error) {

@@ -12,8 +12,20 @@ import (
 	"github.com/google/uuid"
 )
 
+const countTenantTasks = `-- name: CountTenantTasks :one
+SELECT count(*)::integer FROM tasks t JOIN users u ON u.id = t.owner_id
+WHERE u.tenant_id = $1 AND t.deleted_at IS NULL AND t.declared_by IS NULL
+`
+
+func (q *Queries) CountTenantTasks(ctx context.Context, tenantID uuid.UUID) (int32, error) {
+	row := q.db.QueryRow(ctx, countTenantTasks, tenantID)
+	var column_1 int32
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const getOwnersTenant = `-- name: GetOwnersTenant :one
-SELECT n.id, n.name, n.enabled_by_default, n.created_at, n.tool_policy FROM tenants n JOIN users u ON u.tenant_id = n.id WHERE u.id = $1
+SELECT n.id, n.name, n.enabled_by_default, n.created_at, n.tool_policy, n.max_tasks, n.max_running FROM tenants n JOIN users u ON u.tenant_id = n.id WHERE u.id = $1
 `
 
 func (q *Queries) GetOwnersTenant(ctx context.Context, ownerID uuid.UUID) (Tenant, error) {
@@ -25,12 +37,14 @@ func (q *Queries) GetOwnersTenant(ctx context.Context, ownerID uuid.UUID) (Tenan
 		&i.EnabledByDefault,
 		&i.CreatedAt,
 		&i.ToolPolicy,
+		&i.MaxTasks,
+		&i.MaxRunning,
 	)
 	return i, err
 }
 
 const insertTenant = `-- name: InsertTenant :one
-INSERT INTO tenants (id, name) VALUES ($1, $2) RETURNING id, name, enabled_by_default, created_at, tool_policy
+INSERT INTO tenants (id, name) VALUES ($1, $2) RETURNING id, name, enabled_by_default, created_at, tool_policy, max_tasks, max_running
 `
 
 func (q *Queries) InsertTenant(ctx context.Context, iD uuid.UUID, name string) (Tenant, error) {
@@ -42,12 +56,14 @@ func (q *Queries) InsertTenant(ctx context.Context, iD uuid.UUID, name string) (
 		&i.EnabledByDefault,
 		&i.CreatedAt,
 		&i.ToolPolicy,
+		&i.MaxTasks,
+		&i.MaxRunning,
 	)
 	return i, err
 }
 
 const listTenants = `-- name: ListTenants :many
-SELECT id, name, enabled_by_default, created_at, tool_policy FROM tenants
+SELECT id, name, enabled_by_default, created_at, tool_policy, max_tasks, max_running FROM tenants
 WHERE ($1::boolean OR id = $2) AND (created_at, id) < ($3::timestamptz, $4::uuid)
 ORDER BY created_at DESC, id DESC
 LIMIT $5
@@ -82,6 +98,8 @@ func (q *Queries) ListTenants(ctx context.Context, arg ListTenantsParams) ([]Ten
 			&i.EnabledByDefault,
 			&i.CreatedAt,
 			&i.ToolPolicy,
+			&i.MaxTasks,
+			&i.MaxRunning,
 		); err != nil {
 			return nil, err
 		}
@@ -93,8 +111,42 @@ func (q *Queries) ListTenants(ctx context.Context, arg ListTenantsParams) ([]Ten
 	return items, nil
 }
 
+const lockReleases = `-- name: LockReleases :exec
+SELECT pg_advisory_xact_lock(hashtext('belfry: release held runs'))
+`
+
+// A tenant's room is shared by all its tasks, so their locks are not enough to count it by.
+func (q *Queries) LockReleases(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, lockReleases)
+	return err
+}
+
+const lockTaskQuota = `-- name: LockTaskQuota :many
+SELECT max_tasks FROM tenants WHERE id = $1 AND max_tasks > 0 FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockTaskQuota(ctx context.Context, id uuid.UUID) ([]int32, error) {
+	rows, err := q.db.Query(ctx, lockTaskQuota, id)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int32
+	for rows.Next() {
+		var max_tasks int32
+		if err := rows.Scan(&max_tasks); err != nil {
+			return nil, err
+		}
+		items = append(items, max_tasks)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockTenant = `-- name: LockTenant :one
-SELECT id, name, enabled_by_default, created_at, tool_policy FROM tenants WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, name, enabled_by_default, created_at, tool_policy, max_tasks, max_running FROM tenants WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockTenant(ctx context.Context, id uuid.UUID) (Tenant, error) {
@@ -106,18 +158,48 @@ func (q *Queries) LockTenant(ctx context.Context, id uuid.UUID) (Tenant, error) 
 		&i.EnabledByDefault,
 		&i.CreatedAt,
 		&i.ToolPolicy,
+		&i.MaxTasks,
+		&i.MaxRunning,
 	)
 	return i, err
 }
 
+const throttledUsers = `-- name: ThrottledUsers :many
+SELECT id FROM throttled_users WHERE id = ANY($1::uuid[])
+`
+
+func (q *Queries) ThrottledUsers(ctx context.Context, ids []uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, throttledUsers, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const updateTenant = `-- name: UpdateTenant :exec
-UPDATE tenants SET name = $1, enabled_by_default = $2, tool_policy = $3 WHERE id = $4
+UPDATE tenants SET name = $1, enabled_by_default = $2, tool_policy = $3,
+    max_tasks = $4, max_running = $5
+WHERE id = $6
 `
 
 type UpdateTenantParams struct {
 	Name             string
 	EnabledByDefault bool
 	ToolPolicy       []byte
+	MaxTasks         int32
+	MaxRunning       int32
 	ID               uuid.UUID
 }
 
@@ -126,6 +208,8 @@ func (q *Queries) UpdateTenant(ctx context.Context, arg UpdateTenantParams) erro
 		arg.Name,
 		arg.EnabledByDefault,
 		arg.ToolPolicy,
+		arg.MaxTasks,
+		arg.MaxRunning,
 		arg.ID,
 	)
 	return err

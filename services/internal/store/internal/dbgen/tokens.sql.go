@@ -160,6 +160,15 @@ func (q *Queries) RevokeToken(ctx context.Context, arg RevokeTokenParams) (int64
 	return result.RowsAffected(), nil
 }
 
+const revokeTokenByHash = `-- name: RevokeTokenByHash :exec
+UPDATE tokens SET revoked_at = coalesce(revoked_at, now()) WHERE hash = $1
+`
+
+func (q *Queries) RevokeTokenByHash(ctx context.Context, hash []byte) error {
+	_, err := q.db.Exec(ctx, revokeTokenByHash, hash)
+	return err
+}
+
 const spendLink = `-- name: SpendLink :one
 DELETE FROM tokens WHERE hash = $1 AND kind = 'link' AND expires_at > now() RETURNING user_id
 `

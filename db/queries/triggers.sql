@@ -1,0 +1,20 @@
+-- name: SetTrigger :exec
+UPDATE tasks SET trigger_hash = @trigger_hash WHERE id = @id;
+
+-- name: FindTrigger :one
+SELECT t.id, t.owner_id, a.effectively_enabled
+FROM tasks t JOIN accounts a ON a.id = t.owner_id WHERE t.trigger_hash = @trigger_hash AND t.deleted_at IS NULL;
+
+-- The runs of one call were queued at the same moment.
+-- name: CountTriggered :one
+SELECT count(DISTINCT queued_at)::integer FROM runs
+WHERE task_id = @task_id AND queued_at > now() - interval '1 minute' AND trigger_source = 'TRIGGER' AND retries = 0;
+
+-- name: InsertTriggerBodies :exec
+INSERT INTO trigger_bodies (run_id, body) SELECT unnest(@run_ids::uuid[]), @body::bytea;
+
+-- name: CopyTriggerBody :exec
+INSERT INTO trigger_bodies (run_id, body) SELECT @to_run, b.body FROM trigger_bodies b WHERE b.run_id = @from_run;
+
+-- name: GetTriggerBody :one
+SELECT body FROM trigger_bodies WHERE run_id = @run_id;

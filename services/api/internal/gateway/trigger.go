@@ -1,0 +1,39 @@
+package gateway
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+const (
+	// TriggerPath is followed by a trigger's secret.
+	TriggerPath = "/api/triggers/"
+
+	maxTriggerBytes = 1 << 20
+)
+
+// trigger needs no token, because its URL is the secret. So that URL must reach no log.
+func (cfg Config) trigger(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxTriggerBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		writeError(w, refuse(http.StatusRequestEntityTooLarge, "the body must be at most %d bytes", maxTriggerBytes))
+		return
+	} else if err != nil {
+		writeError(w, fault.Invalid("", "the body was cut off, or came too slowly"))
+		return
+	}
+	answer, err := cfg.Trigger(r.Context(), strings.TrimPrefix(r.URL.Path, TriggerPath), body, text.Clean(r.Header.Get("Idempotency-Key")))
+	if err == nil {
+		err = writeMessage(w, answer)
+	} else if _, refusal := errors.AsType[*fault.Error](err); !refusal {
+		cfg.Log.Error("a trigger failed", "error", err)
+	}
+	if err != nil {
+		writeError(w, err)
+	}
+}

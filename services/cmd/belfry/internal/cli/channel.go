@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+)
+
+type channelCommands struct {
+	Connection
+
+	Add        channelAdd        `cmd:"" help:"Add a webhook, a Slack incoming webhook or an e-mail address."`
+	List       channelList       `cmd:"" help:"List channels, with how their last delivery went."`
+	Test       channelTest       `cmd:"" help:"Send a test message."`
+	Deliveries channelDeliveries `cmd:"" help:"List what a channel was sent, newest first."`
+	Remove     channelRemove     `cmd:"" help:"Remove a channel."`
+}
+
+// ChannelArg is the argument of a command about one channel.
+type ChannelArg struct {
+	Channel string `arg:"" help:"The channel's name or ID."`
+}
+
+func (r *remote) channelID(ctx context.Context, ref string) (string, error) {
+	return idOf("channel", ref, r.AllChannels(ctx, nil))
+}
+
+type channelAdd struct {
+	Kind        string `arg:"" enum:"webhook,slack,email" help:"webhook, slack or email."`
+	Name        string `arg:"" help:"The channel's name."`
+	Destination string `arg:"" optional:"" help:"The URL or address. Left out, it is read from standard input, which keeps a secret URL out of your shell's history."`
+}
+
+func (c *channelAdd) Run(ctx context.Context, r *remote) (err error) {
+	if c.Destination == "" {
+		if c.Destination, err = readSecret(ctx, r.IO, "Destination"); err != nil {
+			return err
+		}
+	}
+	channel, err := r.Channels.CreateChannel(ctx, &pb.CreateChannelRequest{Name: c.Name, Kind: c.Kind, Destination: c.Destination})
+	if err != nil {
+		return err
+	}
+	return r.print(channel, func(p *page) {
+		p.fields(field{"Channel", channel.Name}, field{"ID", channel.Id}, field{"Sends to", channel.Destination}, field{"Signing secret, shown once", channel.GetSecret()})
+		p.linef("Try it with `belfry channel test`, and give it to a task with --notify.")
+	})
+}
+
+func deliveryWords(d *pb.Delivery) string {
+	if d.GetStatus() == vocab.Delivered {
+		return d.Status
+	}
+	return clip(withReason(d.GetStatus(), d.GetLastError()), sentenceWidth)
+}
+
+type channelList struct{ Paging }
+
+func (c *channelList) Run(ctx context.Context, r *remote) error {
+	t := table[*pb.Channel]{
+		header: []string{"NAME", "KIND", "SENDS TO", "ID", "LAST DELIVERY"},
+		row: func(c *pb.Channel) []string {
+			return []string{clip(c.Name, nameWidth), c.Kind, c.Destination, c.Id, deliveryWords(c.LastDelivery)}
+		},
+		empty: "No channels yet. Add one with `belfry channel add`.",
+	}
+	return printList(r, c.Paging, t, (*pb.ListChannelsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListChannelsResponse, error) {
+		return r.Channels.ListChannels(ctx, &pb.ListChannelsRequest{Limit: limit, Cursor: cursor})
+	})
+}
+
+type channelTest struct{ ChannelArg }
+
+func (c *channelTest) Run(ctx context.Context, r *remote) error {
+	id, err := r.channelID(ctx, c.Channel)
+	if err != nil {
+		return err
+	}
+	delivery, err := r.Channels.TestChannel(ctx, &pb.TestChannelRequest{Id: id})
+	if err != nil {
+		return err
+	}
+	if err := r.confirm(delivery, "The test message is %s.", delivery.Status); err != nil || delivery.Status == vocab.Delivered {
+		return err
+	}
+	return errors.New(delivery.GetLastError())
+}
+
+type channelDeliveries struct {
+	ChannelArg
+	Paging
+}
+
+func (c *channelDeliveries) Run(ctx context.Context, r *remote) error {
+	id, err := r.channelID(ctx, c.Channel)
+	if err != nil {
+		return err
+	}
+	t := table[*pb.Delivery]{
+		header: []string{"WHEN", "MESSAGE", "ATTEMPTS", "NEXT", "STATUS"},
+		row: func(d *pb.Delivery) []string {
+			return []string{localTime(d.CreatedAt), clip(d.Title, sentenceWidth), fmt.Sprint(d.Attempts), localTime(d.NextAttemptAt), deliveryWords(d)}
+		},
+		empty: "Nothing has been sent yet.",
+	}
+	return printList(r, c.Paging, t, (*pb.ListDeliveriesResponse).GetItems, func(limit *int32, cursor string) (*pb.ListDeliveriesResponse, error) {
+		return r.Channels.ListDeliveries(ctx, &pb.ListDeliveriesRequest{ChannelId: id, Limit: limit, Cursor: cursor})
+	})
+}
+
+type channelRemove struct{ ChannelArg }
+
+func (c *channelRemove) Run(ctx context.Context, r *remote) error {
+	id, err := r.channelID(ctx, c.Channel)
+	if err != nil {
+		return err
+	}
+	answer, err := r.Channels.DeleteChannel(ctx, &pb.DeleteChannelRequest{Id: id})
+	if err != nil {
+		return err
+	}
+	return r.confirm(answer, "Removed channel %s.", c.Channel)
+}
+
+// NotifyFlags say what a task reports, and where.
+type NotifyFlags struct {
+	Notify   []string `sep:"none" placeholder:"CHANNEL" help:"A channel, by name or ID, to report to. Repeatable; replaces the list."`
+	NotifyOn []string `placeholder:"TOPIC" help:"What to report, of failure, approval, recovery and result. Default: the first three."`
+}
+
+func (f *NotifyFlags) fillNotify(ctx context.Context, r *remote, task *pb.Task, m *mask) error {
+	notify := &pb.Notify{On: f.NotifyOn}
+	for _, ref := range f.Notify {
+		id, err := r.channelID(ctx, ref)
+		if err != nil {
+			return err
+		}
+		notify.ChannelIds = append(notify.ChannelIds, id)
+	}
+	if len(notify.ChannelIds) > 0 {
+		task.Notify, *m = notify, append(*m, "notify.channel_ids")
+	}
+	if len(notify.On) > 0 {
+		task.Notify, *m = notify, append(*m, "notify.on")
+	}
+	return nil
+}
+
+func notifyWords(notify *pb.Notify) string {
+	if len(notify.GetChannelIds()) == 0 {
+		return ""
+	}
+	return strings.Join(notify.On, ", ") + " to " + count(int32(len(notify.ChannelIds)), "channel")
+}

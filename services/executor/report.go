@@ -1,0 +1,21 @@
+package executor
+
+import (
+	"cmp"
+	"slices"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+// resultToSend returns the whole result of a run whose task sends that to its channels. Having nothing to do is not news.
+func resultToSend(task *pb.Task, outcome store.Outcome) string {
+	if outcome.Status != vocab.Succeeded || !slices.Contains(task.Notify.GetOn(), vocab.TopicResult) || outcome.Result.GetOutcome() == vocab.OutcomeNothingToDo {
+		return ""
+	}
+	if task.Shell != nil {
+		return outcome.Result.GetStdout()
+	}
+	return cmp.Or(outcome.Summary, outcome.Result.GetStdout())
+}

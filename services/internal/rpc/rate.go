@@ -1,0 +1,55 @@
+package rpc
+
+import (
+	"context"
+	"sync"
+
+	"github.com/google/uuid"
+	"golang.org/x/time/rate"
+	"google.golang.org/grpc"
+
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+// burstSeconds is how many seconds' worth of calls a user may make at once.
+const burstSeconds = 10
+
+// rates bounds the calls of each user to one server.
+type rates struct {
+	perSecond int
+	byUser    sync.Map
+}
+
+// LimitRate bounds each user's calls a second; 0 is no bound. It must be called before Serve.
+func (s *Server) LimitRate(perSecond int) { s.rates.perSecond = perSecond }
+
+func (r *rates) admit(ctx context.Context) error {
+	who, known := ctx.Value(callerKey{}).(store.Caller)
+	if !known || r.perSecond == 0 || r.limiter(who.ID).Allow() {
+		return nil
+	}
+	return fault.TooMany("you may make %d calls a second: slow down, and try again", r.perSecond)
+}
+
+func (r *rates) limiter(user uuid.UUID) *rate.Limiter {
+	limiter, known := r.byUser.Load(user)
+	if !known {
+		limiter, _ = r.byUser.LoadOrStore(user, rate.NewLimiter(rate.Limit(r.perSecond), burstSeconds*r.perSecond))
+	}
+	return limiter.(*rate.Limiter)
+}
+
+func (r *rates) unary(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
+	if err := r.admit(ctx); err != nil {
+		return nil, err
+	}
+	return next(ctx, req)
+}
+
+func (r *rates) stream(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, next grpc.StreamHandler) error {
+	if err := r.admit(stream.Context()); err != nil {
+		return err
+	}
+	return next(server, stream)
+}

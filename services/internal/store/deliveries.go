@@ -1,0 +1,137 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
+	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+)
+
+const (
+	maxPendingDeliveries = 1000
+	keepDeliveries       = 30 * day
+)
+
+// A Delivery is a message on its way to a channel.
+type Delivery struct {
+	ID                   uuid.UUID
+	Channel              Channel
+	Topic, Title, Detail string
+	// TaskID and RunID are nil where the message is about none.
+	TaskID, RunID *uuid.UUID
+	TaskName      string
+	CreatedAt     time.Time
+	// Attempt counts from 1.
+	Attempt int32
+}
+
+// topicOf returns what a task must have asked for to have an event sent to its channels.
+func topicOf(eventType string) string {
+	switch eventType {
+	case vocab.NotifyApproval:
+		return vocab.TopicApproval
+	case EventRecovered:
+		return vocab.TopicRecovery
+	case EventResult:
+		return vocab.TopicResult
+	}
+	return vocab.TopicFailure
+}
+
+// addDeliveries queues an event for each channel of its task that should hear of it.
+func addDeliveries(ctx context.Context, q *dbgen.Queries, e dbgen.ConsumeEventsRow, title string) error {
+	notify, topic := &pb.Notify{}, topicOf(e.Type)
+	if decodeJSON.Unmarshal(e.Notify, notify) != nil || !slices.Contains(notify.On, topic) {
+		return nil //nolint:nilerr // A rule that cannot be read must not hold up the bell.
+	}
+	channels, err := q.LockChannels(ctx, e.OwnerID, notify.ChannelIds)
+	for _, channel := range channels {
+		if e.Type == vocab.NotifyFailed || e.Type == EventRecovered {
+			sent, err := q.RecentNews(ctx, e.TaskID, channel)
+			if err != nil {
+				return err
+			}
+			if !policy.Newsworthy(topic, mapped(sent, func(n dbgen.RecentNewsRow) policy.News { return policy.News(n) }), e.CreatedAt) {
+				continue
+			}
+		}
+		row := dbgen.InsertDeliveryParams{
+			ID: newID(), ChannelID: channel, Topic: topic, Type: e.Type, Title: title, Detail: e.Detail, TaskID: &e.TaskID, TaskName: e.TaskName,
+			RunID: e.RunID, Status: vocab.Pending, NextAttemptAt: &e.CreatedAt, CreatedAt: e.CreatedAt,
+		}
+		if pending, err := q.CountPendingDeliveries(ctx, channel); err != nil {
+			return err
+		} else if pending >= maxPendingDeliveries {
+			row.Status, row.NextAttemptAt, row.LastError = vocab.Failed, nil, new(fmt.Sprintf("%d messages were already waiting for the channel", pending))
+		}
+		if _, err := q.InsertDelivery(ctx, row); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// TakeDeliveries returns up to batch that are due, of channels that are not busy. Each is taken again after lease unless it is settled.
+func (s *Store) TakeDeliveries(ctx context.Context, lease time.Duration, busy []uuid.UUID, batch int32) ([]Delivery, error) {
+	rows, err := s.q.TakeDeliveries(ctx, lease, append([]uuid.UUID{}, busy...), batch)
+	return mapped(rows, func(r dbgen.TakeDeliveriesRow) Delivery {
+		d := r.Delivery
+		return Delivery{
+			ID: d.ID, Channel: channelOf(r.Channel), Topic: d.Topic, Title: d.Title, Detail: d.Detail,
+			TaskID: d.TaskID, RunID: d.RunID, TaskName: d.TaskName, CreatedAt: d.CreatedAt, Attempt: d.Attempts,
+		}
+	}), err
+}
+
+func settlement(failure error, again bool) (status string, lastError *string) {
+	if failure == nil {
+		return vocab.Delivered, nil
+	}
+	if status = vocab.Failed; again {
+		status = vocab.Pending
+	}
+	return status, new(text.Clip(text.Clean(failure.Error()), maxDetailBytes))
+}
+
+// SettleDelivery records how an attempt went. After a failure, a wait above zero asks for another.
+func (s *Store) SettleDelivery(ctx context.Context, d Delivery, failure error, wait time.Duration) error {
+	p := dbgen.SettleDeliveryParams{ID: d.ID, Attempts: d.Attempt, Wait: wait}
+	p.Status, p.LastError = settlement(failure, wait > 0)
+	return s.q.SettleDelivery(ctx, p)
+}
+
+// RecordTest records a message that was tried once, outside the queue.
+func (s *Store) RecordTest(ctx context.Context, d Delivery, failure error) (*pb.Delivery, error) {
+	p := dbgen.InsertDeliveryParams{ID: d.ID, ChannelID: d.Channel.ID, Topic: d.Topic, Type: d.Topic, Title: d.Title, Detail: d.Detail, Attempts: 1, CreatedAt: d.CreatedAt}
+	p.Status, p.LastError = settlement(failure, false)
+	row, err := s.q.InsertDelivery(ctx, p)
+	return deliveryMessage(row), err
+}
+
+// ListDeliveries returns a page of a channel's deliveries.
+func (s *Store) ListDeliveries(ctx context.Context, channel Channel, page Page) (*pb.ListDeliveriesResponse, error) {
+	rows, err := s.q.ListDeliveries(ctx, dbgen.ListDeliveriesParams{ChannelID: channel.ID, Before: page.at, BeforeID: page.id, PageSize: page.fetch()})
+	rows, next := cut(page, rows, func(d dbgen.Delivery) position { return position{d.CreatedAt, d.ID} })
+	return &pb.ListDeliveriesResponse{Items: mapped(rows, deliveryMessage), NextCursor: next}, err
+}
+
+// PruneDeliveries deletes old ones.
+func (s *Store) PruneDeliveries(ctx context.Context) (int64, error) {
+	return inBatches(func() (int64, error) { return s.q.DeleteOldDeliveries(ctx, keepDeliveries, deleteBatch) })
+}
+
+func deliveryMessage(d dbgen.Delivery) *pb.Delivery {
+	return &pb.Delivery{
+		Id: d.ID.String(), ChannelId: d.ChannelID.String(), Topic: d.Topic, Title: d.Title, Status: d.Status, Attempts: d.Attempts,
+		LastError: d.LastError, TaskId: idText(d.TaskID), RunId: idText(d.RunID), CreatedAt: timestamppb.New(d.CreatedAt), NextAttemptAt: stamp(d.NextAttemptAt),
+	}
+}

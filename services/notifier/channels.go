@@ -1,0 +1,130 @@
+package notifier
+
+import (
+	"context"
+	"net/mail"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/notifier/internal/transport"
+)
+
+const (
+	maxDestinationBytes = 4096
+	// testTimeout is inside the time for which the api waits.
+	testTimeout    = 8 * time.Second
+	testsPerMinute = 10
+)
+
+type channelService struct {
+	pb.UnimplementedChannelServiceServer
+	*courier
+}
+
+func (s channelService) CreateChannel(ctx context.Context, req *pb.CreateChannelRequest) (*pb.Channel, error) {
+	shown := &pb.Channel{Name: req.Name, Kind: req.Kind}
+	err := fault.First(
+		fault.Name("name", &shown.Name), fault.Required("kind", req.Kind, fault.MaxNameLength),
+		fault.OneOf("kind", &shown.Kind, "", vocab.ChannelWebhook, vocab.ChannelSlack, vocab.ChannelEmail),
+		fault.Required("destination", req.Destination, maxDestinationBytes),
+	)
+	if err != nil {
+		return nil, err
+	}
+	var secrets store.ChannelSecrets
+	if shown.Destination, secrets, err = s.readDestination(shown.Kind, strings.TrimSpace(req.Destination)); err != nil {
+		return nil, err
+	}
+	channel, err := s.store.CreateChannel(ctx, s.vault, rpc.Caller(ctx), shown, secrets)
+	if err == nil && secrets.SigningKey != "" {
+		channel.Secret = &secrets.SigningKey
+	}
+	return channel, err
+}
+
+func (s channelService) readDestination(kind, destination string) (shown string, secrets store.ChannelSecrets, err error) {
+	if kind == vocab.ChannelEmail {
+		address, err := mail.ParseAddress(destination)
+		if err != nil {
+			return "", secrets, fault.Invalid("destination", "must be one e-mail address")
+		} else if !s.mail.Configured() {
+			return "", secrets, transport.ErrNoMailServer
+		}
+		return address.Address, secrets, nil
+	}
+	u, err := url.Parse(destination)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return "", secrets, fault.Invalid("destination", "must be a URL that starts with https:// or http://")
+	}
+	if secrets.URL = destination; kind == vocab.ChannelWebhook {
+		secrets.SigningKey = transport.NewSigningKey()
+	}
+	return u.Scheme + "://" + u.Host, secrets, nil
+}
+
+func (s channelService) ListChannels(ctx context.Context, req *pb.ListChannelsRequest) (*pb.ListChannelsResponse, error) {
+	page, err := store.NewPage(req.Limit, req.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.ListChannels(ctx, rpc.Caller(ctx), page)
+}
+
+func (s channelService) DeleteChannel(ctx context.Context, req *pb.DeleteChannelRequest) (*emptypb.Empty, error) {
+	id, err := rpc.ID("channel", req.Id)
+	if err != nil {
+		return nil, err
+	}
+	return &emptypb.Empty{}, s.store.DeleteChannel(ctx, rpc.Caller(ctx), id)
+}
+
+func (s channelService) channel(ctx context.Context, text string) (store.Channel, error) {
+	id, err := rpc.ID("channel", text)
+	if err != nil {
+		return store.Channel{}, err
+	}
+	return s.store.GetChannel(ctx, rpc.Caller(ctx), id)
+}
+
+func (s channelService) TestChannel(ctx context.Context, req *pb.TestChannelRequest) (*pb.Delivery, error) {
+	channel, err := s.channel(ctx, req.Id)
+	if err != nil {
+		return nil, err
+	}
+	now, err := s.store.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The button must not be a way to send a stranger a thousand letters.
+	page, _ := store.NewPage(new(int32(testsPerMinute)), "")
+	if recent, err := s.store.ListDeliveries(ctx, channel, page); err != nil {
+		return nil, err
+	} else if len(recent.Items) == testsPerMinute && now.Sub(recent.Items[testsPerMinute-1].CreatedAt.AsTime()) < time.Minute {
+		return nil, fault.TooMany("the channel has had %d messages in the last minute: test it later", testsPerMinute)
+	}
+	test := store.Delivery{
+		ID: uuid.Must(uuid.NewV7()), Channel: channel, Topic: vocab.TopicTest, CreatedAt: now,
+		Title: "A test from Belfry", Detail: "If you can read this, the channel works.",
+	}
+	sendCtx, cancel := context.WithTimeout(ctx, testTimeout)
+	defer cancel()
+	return s.store.RecordTest(ctx, test, s.send(sendCtx, test))
+}
+
+func (s channelService) ListDeliveries(ctx context.Context, req *pb.ListDeliveriesRequest) (*pb.ListDeliveriesResponse, error) {
+	channel, err := s.channel(ctx, req.ChannelId)
+	page, pageErr := store.NewPage(req.Limit, req.Cursor)
+	if err := fault.First(err, pageErr); err != nil {
+		return nil, err
+	}
+	return s.store.ListDeliveries(ctx, channel, page)
+}

@@ -1,0 +1,123 @@
+package notifier
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
+	"github.com/belfry-scheduler/belfry/services/notifier/internal/transport"
+)
+
+const (
+	sendTimeout = 20 * time.Second
+	// deliveryLease is how long after a notifier's death its attempt is made again.
+	deliveryLease = 3 * sendTimeout
+	deliveryPoll  = 2 * time.Second
+	maxSending    = 32
+)
+
+// retryWaits come to a little over a day.
+var retryWaits = []time.Duration{5 * time.Second, time.Minute, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 8 * time.Hour, 14 * time.Hour}
+
+// A courier takes messages to channels, at least once each.
+type courier struct {
+	store     *store.Store
+	vault     vault.Vault
+	mail      transport.MailServer
+	publicURL string
+	log       *slog.Logger
+	// due is rung when there may be something to send, or room to send it.
+	due loop.Bell
+
+	mu   sync.Mutex
+	busy map[uuid.UUID]bool
+}
+
+// run delivers until ctx ends, and then lets the attempts under way finish, so that a restart repeats none.
+func (c *courier) run(ctx context.Context) {
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	loop.Run(ctx, c.log, "delivering", c.due, func(ctx context.Context) (time.Duration, error) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		deliveries, err := c.store.TakeDeliveries(ctx, deliveryLease, slices.Collect(maps.Keys(c.busy)), int32(maxSending-len(c.busy)))
+		for _, d := range deliveries {
+			c.busy[d.Channel.ID] = true
+			sending.Go(func() { c.attempt(context.WithoutCancel(ctx), d) })
+		}
+		return deliveryPoll, err
+	})
+}
+
+func (c *courier) attempt(ctx context.Context, d store.Delivery) {
+	sendCtx, cancel := context.WithTimeout(ctx, sendTimeout)
+	failure := c.send(sendCtx, d)
+	cancel()
+	var wait time.Duration
+	if failure != nil && !transport.Permanent(failure) && int(d.Attempt) <= len(retryWaits) {
+		wait = retryWaits[d.Attempt-1]
+	}
+	ctx, cancel = context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	if err := c.store.SettleDelivery(ctx, d, failure, wait); err != nil {
+		c.log.Warn("a delivery will be tried again, because its result could not be stored", "delivery", d.ID, "error", err)
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.busy, d.Channel.ID)
+	c.due.Ring()
+}
+
+func (c *courier) send(ctx context.Context, d store.Delivery) error {
+	way, err := c.transport(ctx, d.Channel)
+	if err != nil {
+		return err
+	}
+	m := transport.Message{ID: d.ID.String(), Topic: d.Topic, Title: d.Title, Detail: d.Detail, TaskName: d.TaskName, At: d.CreatedAt}
+	var path string
+	if d.TaskID != nil {
+		m.TaskID, path = d.TaskID.String(), "/craft/v1/tasks/"+d.TaskID.String()
+	}
+	if d.RunID != nil {
+		m.RunID, path = d.RunID.String(), "/craft/v1/runs/"+d.RunID.String()
+	}
+	if c.publicURL != "" {
+		m.Link = strings.TrimSuffix(c.publicURL, "/") + path
+	}
+	return way.Send(ctx, m)
+}
+
+func (c *courier) transport(ctx context.Context, channel store.Channel) (transport.Transport, error) {
+	secrets, err := channel.Open(c.vault)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := c.store.Settings(ctx)
+	if err != nil {
+		c.log.Warn("reading the settings", "error", err)
+		return nil, errors.New("the notifier could not reach its database")
+	}
+	endpoint := transport.Endpoint{URL: secrets.URL, AllowPrivate: settings.AllowPrivateWebhooks}
+	switch channel.Kind {
+	case vocab.ChannelWebhook:
+		return transport.Webhook{Endpoint: endpoint, SigningKey: secrets.SigningKey}, nil
+	case vocab.ChannelSlack:
+		return transport.Slack{Endpoint: endpoint}, nil
+	case vocab.ChannelEmail:
+		return transport.Email{Server: c.mail, To: channel.Destination}, nil
+	}
+	return nil, fmt.Errorf("this notifier is too old for %s channels", channel.Kind)
+}

@@ -1,0 +1,68 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/belfry-scheduler/belfry/services/internal/netguard"
+)
+
+const answerBytesShown = 200
+
+// An Endpoint is a URL that a user gave.
+type Endpoint struct {
+	URL          string
+	AllowPrivate bool
+}
+
+// post follows no redirect, since that would hand the message to an address that nobody chose.
+func (e Endpoint) post(ctx context.Context, header http.Header, body []byte) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.URL, bytes.NewReader(body))
+	if err != nil {
+		return permanentError{errors.New("the URL cannot be used")}
+	}
+	req.Header, req.Close = header, true
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "Belfry")
+	resp, err := netguard.Transport(e.AllowPrivate).RoundTrip(withUser(req))
+	if errors.Is(err, netguard.ErrPrivate) {
+		return permanentError{errors.New("the address is private, and an operator has not set allow_private_webhooks")}
+	} else if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode/100 == 2 {
+		return nil
+	}
+	answer, _ := io.ReadAll(io.LimitReader(resp.Body, answerBytesShown+int64(len(e.URL))))
+	err = fmt.Errorf("the server answered %d: %.*s", resp.StatusCode, answerBytesShown, withoutPath(string(answer), req.URL))
+	if resp.StatusCode < 500 && resp.StatusCode != http.StatusRequestTimeout && resp.StatusCode != http.StatusTooManyRequests {
+		return permanentError{err}
+	}
+	return err
+}
+
+// withUser does what http.Client would with a user in the URL.
+func withUser(req *http.Request) *http.Request {
+	if user := req.URL.User; user != nil {
+		password, _ := user.Password()
+		req.SetBasicAuth(user.Username(), password)
+	}
+	return req
+}
+
+// withoutPath hides the part of a URL that may be a secret, which an error page often quotes.
+func withoutPath(answer string, u *url.URL) string {
+	for _, part := range []string{u.RawQuery, u.Path} {
+		if len(part) > 1 {
+			answer = strings.ReplaceAll(answer, part, "…")
+		}
+	}
+	return strings.TrimSpace(answer)
+}

@@ -1,0 +1,34 @@
+// Package transport sends one message over one kind of channel.
+package transport
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// A Message is what a channel is told. All of its text may be a user's, or a model's.
+type Message struct {
+	// ID is the same for each attempt, so that a receiver can drop repeats.
+	ID                   string
+	Topic, Title, Detail string
+	// These are empty where the message is about no task or run, and Link where Belfry's address is not known.
+	TaskID, TaskName, RunID, Link string
+	At                            time.Time
+}
+
+// A Transport is one channel.
+type Transport interface {
+	// Send makes one attempt. Its error is fit for the channel's owner to read, and holds no secret.
+	Send(ctx context.Context, m Message) error
+}
+
+type permanentError struct{ error }
+
+func (e permanentError) Unwrap() error { return e.error }
+
+// Permanent reports whether another attempt would only fail the same way.
+func Permanent(err error) bool {
+	_, permanent := errors.AsType[permanentError](err)
+	return permanent
+}
