@@ -115,6 +115,10 @@ func Run(ctx context.Context, tasks []Task, log *Log, opts Options) (*Report, er
 	}
 	logged = trueSpan(log, subjects)
 	window := opts.window(logged)
+	if window.empty() {
+		return nil, refuse("the log, from %s to %s, lies outside the window: give both of its ends",
+			instant(logged.from).Format(time.RFC3339), instant(logged.to).Format(time.RFC3339))
+	}
 	report.From, report.To = instant(window.from), instant(window.to)
 
 	for i, s := range subjects {

@@ -15,6 +15,8 @@ type verdict struct {
 	result TaskResult
 	// findings have the true time by which they are ordered and put in days.
 	findings []timedFinding
+	// lead is the most by which a run that was on time started before its slot.
+	lead int64
 }
 
 type timedFinding struct {
@@ -78,6 +80,8 @@ func (v *verdict) judgeRecords() {
 		if !isRun && (slot == none || r.planned == unplanned && !v.slots.punctual(slot, v.start[i])) {
 			if r.excuses == 0 && v.window.has(v.aim(i)) {
 				v.find(Ghost, i, none)
+			} else if end(i) > v.window.from && (busy == none || end(i) > end(busy)) && v.ranLongBefore(i) {
+				busy = i
 			}
 			continue
 		}
@@ -86,6 +90,8 @@ func (v *verdict) judgeRecords() {
 				v.find(Duplicate, i, slot)
 			} else if !v.slots.punctual(slot, v.start[i]) {
 				v.find(Drift, i, slot)
+			} else {
+				v.lead = max(v.lead, v.slots.times[slot]-v.start[i])
 			}
 			if isRun && busy != none && v.slotOf[busy] < v.slotOf[i] && end(busy) > v.start[i] {
 				v.find(Overlap, i, slot).StillRunning = new(v.log.source(v.records[busy]))
@@ -95,6 +101,16 @@ func (v *verdict) judgeRecords() {
 			busy = i
 		}
 	}
+}
+
+// ranLongBefore reports whether record i was on time for a slot that is too far before the window to have been expanded.
+func (v *verdict) ranLongBefore(i int) bool {
+	aim := v.aim(i)
+	if v.records[i].excuses > 0 || aim-v.slots.onTime >= v.slots.covers.from {
+		return false
+	}
+	slot, ok := v.Timetable.Next(instant(aim - v.slots.onTime - 1))
+	return ok && slot.UnixMicro() <= aim+v.slots.onTime
 }
 
 func (v *verdict) find(kind Kind, i, slot int) *Finding {
@@ -108,58 +124,75 @@ func (v *verdict) find(kind Kind, i, slot int) *Finding {
 }
 
 func (v *verdict) judgeSlots(room int) error {
-	streak := 0
+	continues := false
+	if n := len(v.slots.times); n > 0 {
+		v.result.Days = make([]Day, 0, min(n, int((v.slots.times[n-1]-v.slots.times[0])/day)+2))
+	}
 	for i, at := range v.slots.times {
 		if !v.inWindow(i) {
 			continue
 		}
-		slot := Slot{TaskID: v.ID, ScheduledFor: instant(at), Status: SlotOnTime}
-		switch run := int(v.runOf[i]); {
-		case run != none:
-			slot.StartedAt, slot.Source = instant(v.records[run].start), v.log.source(v.records[run])
-			if !v.slots.punctual(i, v.start[run]) {
-				slot.Status = SlotDrift
-			}
+		missed := false
+		switch {
+		case v.runOf[i] != none:
 		case v.excused[i]:
-			slot.Status = SlotExcused
 			v.result.Summary.Excused++
 			v.day(at).Excused++
-		case v.tooLateToTell(i):
+		case v.tooNearAnEnd(i):
 			v.result.Summary.Undecided++
 			continue
 		default:
-			slot.Status = SlotMissed
-			v.findings = append(v.findings, timedFinding{at, Finding{Kind: Missed, TaskID: v.ID, ScheduledFor: slot.ScheduledFor, Continues: streak > 0}})
+			missed = true
+			v.findings = append(v.findings, timedFinding{at, Finding{Kind: Missed, TaskID: v.ID, ScheduledFor: instant(at), Continues: continues}})
 		}
-		if streak++; slot.Status != SlotMissed {
-			streak = 0
-		}
+		continues = missed
 		v.result.Summary.Slots++
 		v.day(at).Slots++
 		if len(v.findings) > room {
-			return refuse("there are more than %d findings: check the window and the time zones, or audit a part", MaxFindings)
+			break
 		}
 		if v.opts.Slot != nil {
-			if err := v.opts.Slot(slot); err != nil {
+			if err := v.opts.Slot(v.slot(i)); err != nil {
 				return err
 			}
 		}
 	}
+	if len(v.findings) > room {
+		return refuse("there are more than %d findings: check the window and the time zones, or audit a part", MaxFindings)
+	}
 	return nil
 }
 
-// tooLateToTell reports whether the log ends while a late run of the slot could still come.
-func (v *verdict) tooLateToTell(slot int) bool {
+func (v *verdict) slot(i int) Slot {
+	slot := Slot{TaskID: v.ID, ScheduledFor: instant(v.slots.times[i]), Status: SlotMissed}
+	if run := int(v.runOf[i]); run != none {
+		slot.Status, slot.StartedAt, slot.Source = SlotOnTime, instant(v.records[run].start), v.log.source(v.records[run])
+		if !v.slots.punctual(i, v.start[run]) {
+			slot.Status = SlotDrift
+		}
+	} else if v.excused[i] {
+		slot.Status = SlotExcused
+	}
+	return slot
+}
+
+// tooNearAnEnd reports whether the log ends while a late run of the slot could still come, or starts after an early one.
+func (v *verdict) tooNearAnEnd(slot int) bool {
 	drift, _ := v.slots.reach(slot, 0)
-	return v.opts.To.IsZero() && v.slots.times[slot]+drift >= v.window.to
+	return v.opts.To.IsZero() && v.slots.times[slot]+drift >= v.window.to || v.opts.From.IsZero() && v.slots.times[slot]-v.lead < v.window.from
 }
 
 // day returns the task's counts for the day of t. Slots come in order, so it is nearly always the last.
 func (v *verdict) day(t int64) *Day {
-	date, days := instant(t).Truncate(24*time.Hour), v.result.Days
-	if len(days) > 0 && days[len(days)-1].Date.Equal(date) {
-		return &days[len(days)-1]
+	midnight, days := t-(t%day+day)%day, v.result.Days
+	switch last := len(days) - 1; {
+	case last >= 0 && days[last].Date.UnixMicro() == midnight:
+		return &days[last]
+	case last < 0 || days[last].Date.UnixMicro() < midnight:
+		v.result.Days = append(days, Day{Date: instant(midnight)})
+		return &v.result.Days[last+1]
 	}
+	date := instant(midnight)
 	i, found := slices.BinarySearchFunc(days, date, func(d Day, date time.Time) int { return d.Date.Compare(date) })
 	if !found {
 		v.result.Days = slices.Insert(days, i, Day{Date: date})

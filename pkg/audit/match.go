@@ -54,6 +54,9 @@ func (m *match) aim(i int) int64 {
 // reaches reports whether record i may be the slot's. One that names its slot is, however late it started.
 func (m *match) reaches(i, slot int) bool {
 	offset := m.aim(i) - m.slots.times[slot]
+	if abs(offset) <= m.slots.sure && !m.Trusted {
+		return true
+	}
 	drift, onTime := m.slots.reach(slot, offset)
 	switch {
 	case m.Trusted:

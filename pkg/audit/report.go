@@ -85,7 +85,7 @@ type Summary struct {
 	Shift     int `json:"shift"`
 	// Excused are slots for which a record says why they did not run as planned.
 	Excused int `json:"excused,omitempty"`
-	// Undecided are slots with no record so near the log's end that one could still come. They are not among Slots.
+	// Undecided are slots with no record so near an end of the log that it could lie beyond. They are not among Slots.
 	Undecided int `json:"undecided,omitempty"`
 }
 

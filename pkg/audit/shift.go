@@ -14,7 +14,7 @@ const (
 
 	fewestShifted = 3
 	// Offsets are first tried on a sample, and only the best on all of a task's records.
-	sampleSize = 256
+	sampleSize = 64
 	// An odd offset is guessed from the slots that are nearest to a few records.
 	guessRecords, guessSlots = 8, 16
 )
@@ -34,6 +34,11 @@ func (h *shift) undo(t int64, s *slots) int64 {
 	if h == nil {
 		return t
 	}
+	return h.correct(t, s)
+}
+
+// correct stands apart so that undo, which every record passes through, is inlined.
+func (h *shift) correct(t int64, s *slots) int64 {
 	if h.zone == nil {
 		return t - h.offset
 	}

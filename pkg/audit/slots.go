@@ -14,8 +14,10 @@ type slots struct {
 	after int64
 
 	onTime, maxDrift int64
-	share            float64
-	trusted          bool
+	// sure is near enough to be on time for any of them, which spares most records the arithmetic.
+	sure    int64
+	share   float64
+	trusted bool
 }
 
 func expand(task Task, covers span, opts Options) *slots {
@@ -32,6 +34,11 @@ func expand(task Task, covers span, opts Options) *slots {
 		}
 		s.times = append(s.times, slot.UnixMicro())
 	}
+	closest := int64(math.MaxInt64 / 4)
+	for i, next := len(s.times)-1, s.after; i >= 0; i, next = i-1, s.times[i] {
+		closest = min(closest, next-s.times[i])
+	}
+	s.sure = min(s.onTime, s.maxDrift, int64(s.share*float64(closest)))
 	return s
 }
 
@@ -77,6 +84,9 @@ func (s *slots) nearest(t int64, near int) int {
 func (s *slots) punctual(i int, t int64) bool {
 	if i < 0 {
 		return false
+	}
+	if abs(t-s.times[i]) <= s.sure {
+		return true
 	}
 	_, onTime := s.reach(i, t-s.times[i])
 	return abs(t-s.times[i]) <= onTime

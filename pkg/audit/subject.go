@@ -33,7 +33,10 @@ func (r *Report) pair(tasks []Task, log *Log, opts Options) (subjects []*subject
 			r.Problems = append(r.Problems, Problem{Kind: UnreadableTask, TaskID: task.ID, Source: task.Source, Detail: task.Unreadable, Records: len(records)})
 		default:
 			slices.SortFunc(records, func(a, b record) int {
-				return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line))
+				if a.start != b.start {
+					return cmp.Compare(a.start, b.start)
+				}
+				return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line))
 			})
 			subjects = append(subjects, &subject{Task: task, log: log, records: records, windowGiven: !opts.From.IsZero() || !opts.To.IsZero()})
 		}

@@ -30,7 +30,7 @@ func (r *reader) joinCron() error {
 		ids[job{command: task.ID}] = task.ID
 	}
 	for _, file := range r.crontabs {
-		if err := r.addCrontab(file.name, r.table(file, logged), ids, index); err != nil {
+		if err := r.addCrontab(file, r.table(file, logged), ids, index); err != nil {
 			return err
 		}
 	}

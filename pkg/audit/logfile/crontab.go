@@ -18,14 +18,23 @@ import (
 type crontabFile struct {
 	name         string
 	user, system *crontab.Table
+	// unlogged are the lines that start with -, which cronie keeps out of its log.
+	unlogged map[int]bool
 }
 
 func (r *reader) readCrontab(in *text) error {
 	content, err := io.ReadAll(in)
-	if err != nil {
+	if err != nil && len(content) > MaxRecordBytes {
 		return in.unknown(r.taskForm, "a crontab of up to 1 MiB")
+	} else if err != nil {
+		return err
 	}
-	file := crontabFile{name: in.name}
+	file := crontabFile{name: in.name, unlogged: map[int]bool{}}
+	for i, line := range bytes.Split(content, []byte("\n")) {
+		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("-")) {
+			file.unlogged[i+1] = true
+		}
+	}
 	if file.user, err = crontab.Parse(bytes.NewReader(content), crontab.Options{Timezone: r.opts.Timezone}); err == nil {
 		file.system, err = crontab.Parse(bytes.NewReader(content), crontab.Options{Timezone: r.opts.Timezone, System: true})
 	}
@@ -95,10 +104,16 @@ func (r *reader) table(file crontabFile, logged map[job]bool) *crontab.Table {
 }
 
 // addCrontab adds a task for each job, and to ids the task of each of its spellings. A job that runs only at boot has "".
-func (r *reader) addCrontab(name string, table *crontab.Table, ids map[job]string, index map[string]int) error {
+func (r *reader) addCrontab(file crontabFile, table *crontab.Table, ids map[job]string, index map[string]int) error {
 	r.assume("Crontab lines were read in the vixie dialect, and in %s unless CRON_TZ says otherwise.", r.clock.zone)
-	lines := slices.Clone(table.Skipped)
+	lines, warnings := slices.Clone(table.Skipped), map[int]string{}
+	for _, w := range table.Warnings {
+		warnings[w.Line] = w.Text
+	}
 	for _, e := range table.Entries {
+		if warning := warnings[e.Line]; warning != "" {
+			r.assume("%s:%d: %s.", file.name, e.Line, warning)
+		}
 		lines = append(lines, crontab.Skipped{Entry: e})
 	}
 	slices.SortFunc(lines, func(a, b crontab.Skipped) int { return cmp.Compare(a.Line, b.Line) })
@@ -106,7 +121,7 @@ func (r *reader) addCrontab(name string, table *crontab.Table, ids map[job]strin
 		if r.opts.User != "" && line.User != "" && line.User != r.opts.User {
 			continue
 		}
-		at := audit.Source{File: name, Line: line.Line}
+		at := audit.Source{File: file.name, Line: line.Line}
 		task := audit.Task{ID: job{line.User, clipped(line.Command)}.id(), Unreadable: line.Reason, Source: at}
 		switch {
 		case atBoot(line.Entry):
@@ -114,6 +129,8 @@ func (r *reader) addCrontab(name string, table *crontab.Table, ids map[job]strin
 			r.assume("%s: @reboot has no slots, and was not judged.", at.Place())
 		case line.Command == "":
 			task.ID = at.Place()
+		case line.Reason == "" && file.unlogged[line.Line]:
+			task.Unreadable = "the line starts with -, so cron does not log its runs"
 		case line.Reason == "":
 			task = r.task(task.ID, schedule.Spec{Expression: line.Schedule, Timezone: line.Timezone, Dialect: schedule.Vixie}, at)
 		}

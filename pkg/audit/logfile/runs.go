@@ -106,6 +106,9 @@ var (
 )
 
 func parseDuration(cell string) (time.Duration, error) {
+	if whole, err := strconv.Atoi(cell); err == nil && whole >= 0 && whole <= int(maxDuration/time.Second) {
+		return time.Duration(whole) * time.Second, nil
+	}
 	seconds, err := strconv.ParseFloat(cell, 64)
 	if err != nil {
 		text := clockLength.ReplaceAllString(strings.ReplaceAll(cell, " ", ""), "${1}h${2}m${3}${4}s")

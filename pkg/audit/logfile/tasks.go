@@ -42,7 +42,7 @@ func (r *reader) addTask(task audit.Task) error {
 	return nil
 }
 
-// task gives tasks with the same schedule the same Timetable, which the audit then expands once.
+// task gives tasks with the same schedule the same Timetable, since each takes a while to parse.
 func (r *reader) task(id string, spec schedule.Spec, at audit.Source) audit.Task {
 	if spec.Lenient = true; strings.HasPrefix(spec.Expression, "#") {
 		spec.Seed = id

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -34,30 +33,34 @@ func (v View) months() (months []month, leftOut int) {
 	if days == nil {
 		days = v.Days()
 	}
-	byDate, worst, firsts := map[int64]audit.Day{}, 0, []time.Time(nil)
+	byDate, counts, firsts := map[int64]audit.Day{}, []int(nil), []time.Time(nil)
 	for _, d := range days {
-		byDate[d.Date.Unix()], worst = d, max(worst, d.Findings)
+		if byDate[d.Date.Unix()] = d; d.Findings > 0 {
+			counts = append(counts, d.Findings)
+		}
 		firsts = append(firsts, d.Date.AddDate(0, 0, 1-d.Date.Day()))
 	}
-	firsts = slices.CompactFunc(firsts, time.Time.Equal)
+	slices.Sort(counts)
+	counts, firsts = slices.Compact(counts), slices.CompactFunc(firsts, time.Time.Equal)
 	leftOut = max(0, len(firsts)-shownMonths)
 	for _, first := range firsts[leftOut:] {
 		m := month{Name: first.Format("January 2006"), Days: make([]dayCell, (first.Weekday()+6)%7)}
 		for date := first; date.Month() == first.Month(); date = date.AddDate(0, 0, 1) {
 			d := byDate[date.Unix()]
 			title := fmt.Sprintf("%s: %s, %s", date.Format("Mon 2006-01-02"), count(d.Slots, "slot"), count(d.Findings, "finding"))
-			m.Days = append(m.Days, dayCell{date.Day(), heat(d, worst), title})
+			m.Days = append(m.Days, dayCell{date.Day(), heat(d, counts), title})
 		}
 		months = append(months, m)
 	}
 	return months, leftOut
 }
 
-// heat goes by the square root, so that one outage does not wash out the other days.
-func heat(d audit.Day, worst int) string {
+// heat goes by a day's rank among the counts, so that one outage does not wash out the other days.
+func heat(d audit.Day, counts []int) string {
 	switch {
 	case d.Findings > 0:
-		return fmt.Sprintf("h%.0f", math.Ceil(heatLevels*math.Sqrt(float64(d.Findings)/float64(worst))))
+		rank, _ := slices.BinarySearch(counts, d.Findings)
+		return fmt.Sprint("h", heatLevels-heatLevels*(len(counts)-1-rank)/len(counts))
 	case d.Slots > 0:
 		return "ok"
 	}

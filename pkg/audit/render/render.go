@@ -119,7 +119,9 @@ func (e entry) detail() string {
 		text += ", on no slot"
 	case audit.Overlap:
 		other := "an earlier run"
-		if e.StillRunning != nil && e.StillRunning.File != "" {
+		if e.StillRunning != nil && e.StillRunning.File == e.File {
+			other = fmt.Sprint("the run on line ", e.StillRunning.Line)
+		} else if e.StillRunning != nil {
 			other = e.StillRunning.Place()
 		}
 		text += fmt.Sprintf(", started at %s with %s still going", e.start(), other)
