@@ -21,7 +21,7 @@ WHERE c.id = d.channel_id AND d.next_attempt_at <= now() AND d.id IN (
         SELECT DISTINCT ON (w.channel_id) w.id FROM deliveries w
         WHERE w.next_attempt_at <= now() AND w.channel_id <> ALL(@busy::uuid[]) ORDER BY w.channel_id, w.next_attempt_at, w.id)
     ORDER BY next_attempt_at LIMIT @batch FOR UPDATE SKIP LOCKED)
-RETURNING sqlc.embed(d), sqlc.embed(c);
+RETURNING sqlc.embed(d), sqlc.embed(c), coalesce((SELECT trace FROM runs WHERE runs.id = d.run_id), '')::text AS trace;
 
 -- name: SettleDelivery :exec
 UPDATE deliveries

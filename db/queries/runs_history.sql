@@ -46,3 +46,11 @@ SELECT count(*) FILTER (WHERE status = 'QUEUED')::integer AS queued,
        count(*) FILTER (WHERE status = 'RUNNING')::integer AS running,
        (SELECT count(*) FROM events)::integer AS events
 FROM runs WHERE finished_at IS NULL;
+
+-- name: CountDepths :one
+SELECT count(*) FILTER (WHERE status = 'QUEUED' AND ready_at <= now()) AS ready,
+       count(*) FILTER (WHERE status = 'QUEUED' AND coalesce(ready_at > now(), true)) AS held,
+       count(*) FILTER (WHERE status = 'RUNNING') AS running,
+       count(*) FILTER (WHERE status = 'AWAITING_APPROVAL') AS awaiting,
+       (SELECT count(*) FROM events) AS events
+FROM runs WHERE finished_at IS NULL;

@@ -58,11 +58,11 @@ SET status = o.status, finished_at = clock_timestamp(), lease_expires_at = NULL,
     skip_reason = nullif(o.skip_reason, ''), started_at = CASE WHEN o.skip_reason = '' THEN r.started_at END
 FROM unfinished JOIN outcome o USING (id)
 WHERE r.id = unfinished.id AND r.generation = o.generation
-RETURNING r.id, r.task_id, r.status, r.trigger_source, r.session_id, r.error_detail;
+RETURNING r.id, r.task_id, r.status, r.trigger_source, r.session_id, r.error_class, r.error_detail, r.skip_reason;
 
 -- name: GetFailures :many
 SELECT r.id, r.task_id, r.revision, r.owner_id, r.trigger_source, r.scheduled_for, r.lane, r.attempt, r.retries,
-       r.error_class, r.error_detail, r.session_id, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
+       r.error_class, r.error_detail, r.session_id, r.trace, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
        r.first_queued_at, (
            r.cancel_requested OR t.deleted_at IS NOT NULL
            OR r.trigger_source = 'SCHEDULED' AND t.pause_reason IS NOT DISTINCT FROM 'manual'

@@ -3,19 +3,20 @@
 -- name: InsertRuns :exec
 INSERT INTO runs (
     id, task_id, revision, owner_id, trigger_source, scheduled_for, slot_count, lane, attempt, retries,
-    node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at)
+    node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at, trace)
 SELECT id, task_id, revision, owner_id, trigger_source, nullif(scheduled_for, '0001-01-01Z'), slot_count, lane,
        attempt, retries, nullif(node_id, ''), nullif(skip_reason, ''),
        CASE WHEN skip_reason = '' THEN 'QUEUED' ELSE 'SKIPPED' END, @now::timestamptz, first_queued_at,
        nullif(ready_at, '0001-01-01Z'), nullif(ready_at, '0001-01-01Z') + @head_start::interval,
-       CASE WHEN skip_reason <> '' THEN @now::timestamptz END
+       CASE WHEN skip_reason <> '' THEN @now::timestamptz END, trace
 FROM (
     SELECT unnest(@ids::uuid[]) AS id, unnest(@task_ids::uuid[]) AS task_id, unnest(@revisions::integer[]) AS revision,
            unnest(@owner_ids::uuid[]) AS owner_id, unnest(@trigger_sources::text[]) AS trigger_source,
            unnest(@slots::timestamptz[]) AS scheduled_for, unnest(@slot_counts::integer[]) AS slot_count,
            unnest(@lanes::text[]) AS lane, unnest(@attempts::integer[]) AS attempt, unnest(@retries::integer[]) AS retries,
            unnest(@node_ids::text[]) AS node_id, unnest(@skip_reasons::text[]) AS skip_reason,
-           unnest(@ready_ats::timestamptz[]) AS ready_at, unnest(@first_queued_ats::timestamptz[]) AS first_queued_at
+           unnest(@ready_ats::timestamptz[]) AS ready_at, unnest(@first_queued_ats::timestamptz[]) AS first_queued_at,
+           unnest(@traces::text[]) AS trace
 ) new_runs
 ON CONFLICT DO NOTHING;
 
@@ -46,7 +47,7 @@ FROM task_revisions v
 WHERE (v.task_id, v.revision) = (r.task_id, r.revision) AND r.id IN (
     SELECT id FROM runs WHERE publish_at <= now() ORDER BY publish_at LIMIT @batch FOR NO KEY UPDATE SKIP LOCKED
 )
-RETURNING r.id, r.generation, r.node_id, v.route;
+RETURNING r.id, r.generation, r.node_id, r.trace, v.route;
 
 -- name: NextPublish :one
 SELECT clock_timestamp()::timestamptz AS now,

@@ -41,7 +41,7 @@ func withBelfry(tests func()) error {
 	model := httptest.NewServer(http.HandlerFunc(answerAllQuiet))
 	defer model.Close()
 
-	up := exec.Command(binary, "up", "--data-dir", filepath.Join(dir, "data"), "--http", "127.0.0.1:0", "--grpc", "127.0.0.1:0", "--log-level", "warn", "--drain-timeout", "0s")
+	up := exec.Command(binary, "up", "--data-dir", filepath.Join(dir, "data"), "--http", "127.0.0.1:0", "--grpc", "127.0.0.1:0", "--log-level", "warn", "--drain-timeout", "0s", "--metrics", "off")
 	// Only these, so that a developer's own BELFRY_DATABASE_URL or model key is never used.
 	up.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "XDG_DATA_HOME=" + dir, "BELFRY_MODEL=openai/test", "OPENAI_BASE_URL=" + model.URL}
 	up.Stderr = os.Stderr

@@ -5,11 +5,13 @@ package api
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	_ "embed"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
@@ -36,6 +38,8 @@ type Config struct {
 	DefaultTimezone string `help:"Time zone of tasks that name none. Default: ${default}." default:"UTC" placeholder:"ZONE"`
 	RateLimit       int    `help:"The most calls a second for each user; 0 is no limit." default:"1000" placeholder:"N"`
 	vault.Key       `embed:""`
+	Serving         rpc.Options `embed:""`
+	PlainNotifier   bool        `help:"Reach the notifier without TLS, even though this api has a certificate."`
 
 	Log *slog.Logger `kong:"-"`
 	// AlsoReady, if set, is a further check for /readyz.
@@ -73,6 +77,10 @@ func run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
+	secure, err := cfg.Serving.ServerConfig(false)
+	if err != nil {
+		return err
+	}
 	st, err := store.Open(ctx, cfg.DatabaseURL, cfg.Log)
 	if err != nil {
 		return err
@@ -82,7 +90,7 @@ func run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	notifier, err := rpc.Dial(cfg.Notifier)
+	notifier, err := cfg.dialNotifier()
 	if err != nil {
 		return fmt.Errorf("--notifier: %w", err)
 	}
@@ -92,7 +100,10 @@ func run(ctx context.Context, cfg Config) error {
 		return fault.Invalid("--http", "%v", err)
 	}
 	defer listener.Close()
-	server, err := rpc.Listen(cfg.GRPC, st, cfg.Log)
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	server, err := rpc.Listen(cfg.GRPC, cfg.Serving, st, cfg.Log)
 	if err != nil {
 		return err
 	}
@@ -107,17 +118,18 @@ func run(ctx context.Context, cfg Config) error {
 		st.Listen(ctx, watchers.heard, store.SessionChanged)
 		return nil
 	})
-	group.Go(func() error { return server.Serve(grpcCtx, st.Ping) })
+	ready := func(ctx context.Context) error {
+		if err := st.Ping(ctx); err != nil || cfg.AlsoReady == nil {
+			return err
+		}
+		return cfg.AlsoReady(ctx)
+	}
+	group.Go(func() error { return server.Serve(grpcCtx, ready) })
 	group.Go(func() error {
 		defer stopGRPC()
 		return gateway.Serve(ctx, listener, gateway.Config{
-			GRPC: server.Addr(), OpenAPI: openAPI, SpendLink: st.SpendLink, SignIn: st.SignIn, SignOut: st.SignOut, Trigger: st.Trigger, Log: cfg.Log,
-			Ready: func(ctx context.Context) error {
-				if err := st.Ping(ctx); err != nil || cfg.AlsoReady == nil {
-					return err
-				}
-				return cfg.AlsoReady(ctx)
-			},
+			Dial: server.DialSelf, OpenAPI: openAPI, SpendLink: st.SpendLink, SignIn: st.SignIn, SignOut: st.SignOut, Trigger: st.Trigger, Log: cfg.Log,
+			Ready: ready,
 		})
 	})
 	group.Go(func() error {
@@ -128,10 +140,24 @@ func run(ctx context.Context, cfg Config) error {
 				return fmt.Errorf("making the sign-in link: %w", err)
 			}
 			started.SignInLink = gateway.SignInLink(listener.Addr(), code)
+			if secure != nil {
+				started.SignInLink = strings.Replace(started.SignInLink, "http:", "https:", 1)
+			}
 		}
 		return advertise(ctx, cfg, dataDir, started)
 	})
 	return group.Wait()
+}
+
+func (cfg Config) dialNotifier() (*grpc.ClientConn, error) {
+	if cfg.Serving.TLSCert == "" || cfg.PlainNotifier {
+		return rpc.Dial(cfg.Notifier, nil)
+	}
+	secure, err := cfg.Serving.ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	return rpc.Dial(cfg.Notifier, secure)
 }
 
 func register(server grpc.ServiceRegistrar, st *store.Store, secrets vault.Vault, notifier *grpc.ClientConn, watchers *watchers, defaultZone string) {

@@ -51,6 +51,8 @@ type Config struct {
 	NATSURL     string `name:"nats-url" required:"" help:"The URL of NATS, with JetStream."`
 	GRPC        string `default:"127.0.0.1:9091" help:"Where to serve gRPC."`
 	Options     `embed:""`
+	bus.Access  `embed:""`
+	Serving     rpc.Options `embed:""`
 
 	Log *slog.Logger `kong:"-"`
 	// Started, if set, is called with the bound address once the service is at work.
@@ -77,17 +79,19 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	defer st.Close()
-	b, err := bus.Connect(ctx, cfg.NATSURL, log)
+	b, err := bus.Connect(ctx, cfg.NATSURL, cfg.Access, log)
 	if err != nil {
 		return err
 	}
 	defer b.Close()
-	server, err := rpc.Listen(cfg.GRPC, st, log)
+	server, err := rpc.Listen(cfg.GRPC, cfg.Serving, st, log)
 	if err != nil {
 		return err
 	}
 	d := &dispatcher{Options: cfg.Options, store: st, bus: b, log: log, fresh: make(chan []store.Offer, freshBatches)}
 	pb.RegisterDispatcherServiceServer(server, service{dispatcher: d})
+
+	defer d.watchBacklog()()
 
 	var loops sync.WaitGroup
 	defer loops.Wait()

@@ -167,24 +167,28 @@ type cluster struct {
 	api, notifier  *process
 }
 
-func newCluster(t *testing.T, script func(modeltest.Request) modeltest.Response) *cluster {
+func newCluster(t *testing.T, script func(modeltest.Request) modeltest.Response, env ...string) *cluster {
 	t.Helper()
-	return newClusterOn(t, servertest.Database(t), servertest.NATS(t), script)
+	return newClusterOn(t, servertest.Database(t), servertest.NATS(t), script, env...)
 }
 
-func newClusterOn(t *testing.T, database, nats string, script func(modeltest.Request) modeltest.Response) *cluster {
+func newClusterOn(t *testing.T, database, nats string, script func(modeltest.Request) modeltest.Response, env ...string) *cluster {
 	t.Helper()
 	c := &cluster{t: t, database: database, nats: nats, dataDir: t.TempDir()}
-	c.env = []string{
-		"HOME=" + t.TempDir(), "BELFRY_DATABASE_URL=" + database, "BELFRY_NATS_URL=" + nats, "BELFRY_GRPC=127.0.0.1:0",
-		"BELFRY_LOG_FORMAT=json", "BELFRY_ACK_WAIT=" + ackWait, "BELFRY_SWEEP_INTERVAL=500ms", "BELFRY_DATA_DIR=" + c.dataDir,
-	}
+	c.env = append(c.baseEnv(), env...)
 	if script != nil {
 		c.env = slices.Concat(c.env, modeltest.New(t, script).Env("openai"))
 	}
 	c.notifier = c.start("notifier")
 	c.startAPI()
 	return c
+}
+
+func (c *cluster) baseEnv() []string {
+	return []string{
+		"HOME=" + c.t.TempDir(), "BELFRY_DATABASE_URL=" + c.database, "BELFRY_NATS_URL=" + c.nats, "BELFRY_GRPC=127.0.0.1:0",
+		"BELFRY_METRICS=127.0.0.1:0", "BELFRY_LOG_FORMAT=json", "BELFRY_ACK_WAIT=" + ackWait, "BELFRY_SWEEP_INTERVAL=500ms", "BELFRY_DATA_DIR=" + c.dataDir,
+	}
 }
 
 func (c *cluster) startAPI() {

@@ -103,7 +103,7 @@ func TestSeparateProcesses(t *testing.T) {
 // startUp runs belfry up, with its private servers.
 func startUp(t *testing.T, env []string, dataDir string) (*process, *client.Client, rest) {
 	t.Helper()
-	p := launch(t, env, belfry(t), "up", "--data-dir", dataDir, "--http=127.0.0.1:0", "--grpc=127.0.0.1:0", "--ack-wait", ackWait)
+	p := launch(t, env, belfry(t), "up", "--data-dir", dataDir, "--http=127.0.0.1:0", "--grpc=127.0.0.1:0", "--metrics=off", "--ack-wait", ackWait)
 	c, api := connect(t, dataDir, strings.Fields(p.line(t, "REST"))[1])
 	return p, c, api
 }

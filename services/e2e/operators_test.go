@@ -19,7 +19,7 @@ import (
 
 func (p *process) dial(t *testing.T) *grpc.ClientConn {
 	t.Helper()
-	conn, err := rpc.Dial(p.addresses(t).GRPC)
+	conn, err := rpc.Dial(p.addresses(t).GRPC, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/pkg/plugin"
+	"github.com/belfry-scheduler/belfry/services/internal/bus"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
@@ -46,6 +48,8 @@ type Config struct {
 	NATSURL     string `name:"nats-url" required:"" help:"The URL of NATS, with JetStream."`
 	GRPC        string `default:"127.0.0.1:9092" help:"Where to serve gRPC."`
 	Options     `embed:""`
+	bus.Access  `embed:""`
+	Serving     rpc.Options `embed:""`
 	vault.Key   `embed:""`
 
 	// Plugins are built into this executor. Runs of their handlers go only to executors that have them.

@@ -20,6 +20,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
@@ -65,7 +66,7 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	defer st.Close()
-	b, err := bus.Connect(ctx, cfg.NATSURL, log)
+	b, err := bus.Connect(ctx, cfg.NATSURL, cfg.Access, log)
 	if err != nil {
 		return err
 	}
@@ -85,11 +86,18 @@ func Run(ctx context.Context, cfg Config) error {
 	}
 	defer closeRunners()
 
-	server, err := rpc.Listen(cfg.GRPC, st, log)
+	server, err := rpc.Listen(cfg.GRPC, cfg.Serving, st, log)
 	if err != nil {
 		return err
 	}
 	e.node, e.instance = cfg.nodeID(server.Addr()), uuid.New()
+	defer telemetry.Watch(
+		func(context.Context) ([]float64, error) {
+			return []float64{float64(e.Slots), float64(len(e.jobs.list()))}, nil
+		},
+		telemetry.Gauge{Name: "belfry.executor.slots", Description: "How many runs this executor can work on."},
+		telemetry.Gauge{Name: "belfry.executor.busy_slots", Description: "How many it is working on."},
+	)()
 	pb.RegisterExecutorServiceServer(server, service{executor: e})
 	return e.serve(ctx, server, cfg.Started)
 }

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"log/slog"
 	"os"
 
 	"github.com/alecthomas/kong"
@@ -16,7 +17,7 @@ func Main(plugins ...plugin.Plugin) { os.Exit(runMain(plugins)) }
 func runMain(plugins []plugin.Plugin) int {
 	var flags struct {
 		Config
-		process.Logging
+		process.Observing
 	}
 	parser := kong.Must(&flags, kong.Description("A Belfry executor, with plugins built in."), kong.PostBuild(func(k *kong.Kong) error {
 		process.AddVariables(k.Model.Node)
@@ -28,9 +29,10 @@ func runMain(plugins []plugin.Plugin) int {
 	}
 	process.Conceal()
 	cfg := flags.Config
-	cfg.Plugins, cfg.Log = plugins, flags.Logger()
-	cfg.Started = process.Announce(cfg.Log)
 	ctx, stop := process.UntilSignal()
 	defer stop()
-	return process.Report(ctx, os.Stderr, Run(ctx, cfg))
+	return process.Report(ctx, os.Stderr, flags.Observe(ctx, "executor", func(log *slog.Logger, setReady func(bool)) error {
+		cfg.Plugins, cfg.Log, cfg.Serving.SetReady, cfg.Started = plugins, log, setReady, process.Announce(log)
+		return Run(ctx, cfg)
+	}))
 }

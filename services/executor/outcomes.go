@@ -2,9 +2,7 @@ package executor
 
 import (
 	"context"
-	"log/slog"
 
-	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
 )
@@ -28,11 +26,6 @@ func (e *executor) recordOutcomes(ctx context.Context) {
 				// A crash before this brings the message again, to find the run finished.
 				job.delivery.Ack()
 			}
-			level := slog.LevelDebug
-			if job.outcome.Status == vocab.Failed {
-				level = slog.LevelInfo
-			}
-			e.log.Log(ctx, level, "a run ended", "run", job.RunID, "task", job.TaskID, "status", job.outcome.Status, "error_class", job.outcome.ErrorClass)
 		}
 		e.jobs.release(0, jobs...)
 	}

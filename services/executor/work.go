@@ -2,32 +2,48 @@ package executor
 
 import (
 	"context"
+	"log/slog"
 	"runtime/debug"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
 // start sets a claimed run to work, under a lease that began no earlier than leased.
 func (e *executor) start(claim store.Claim, d delivery, leased time.Time) {
-	ctx, stop := context.WithCancelCause(context.Background())
+	traced, span := telemetry.Span(telemetry.Under(context.Background(), d.Trace()), "run", "belfry.route", claim.Route, "belfry.node", e.node)
+	ctx, stop := context.WithCancelCause(traced)
 	j := &job{Claim: claim, delivery: d, stop: stop, over: make(chan struct{})}
 	j.watchdog = time.AfterFunc(e.leaseLeft(leased), func() { stop(runner.ErrLeaseLost) })
 	e.jobs.add(j)
 	go func() {
 		j.outcome = e.work(ctx, claim)
 		stop(nil)
+		e.logEnd(traced, j)
+		telemetry.End(span, j.outcome.ErrorClass)
 		close(j.over)
 		e.ended <- j
 	}()
 }
 
+func (e *executor) logEnd(ctx context.Context, j *job) {
+	level := slog.LevelDebug
+	if j.outcome.Status == vocab.Failed {
+		level = slog.LevelInfo
+	}
+	if e.log.Enabled(ctx, level) {
+		e.log.Log(ctx, level, "a run ended", "run", j.RunID, "task", j.TaskID, "status", j.outcome.Status, "error_class", j.outcome.ErrorClass)
+	}
+}
+
 func (e *executor) work(ctx context.Context, claim store.Claim) (outcome store.Outcome) {
 	defer func() {
 		if p := recover(); p != nil {
-			e.log.Error("a run panicked", "run", claim.RunID, "panic", p, "stack", string(debug.Stack()))
+			e.log.ErrorContext(ctx, "a run panicked", "run", claim.RunID, "panic", p, "stack", string(debug.Stack()))
 			outcome = store.Failure(vocab.ClassExecutor, "Belfry failed while running this. The log of %s has the cause.", e.node)
 		}
 	}()
@@ -40,6 +56,9 @@ func (e *executor) work(ctx context.Context, claim store.Claim) (outcome store.O
 	task, err := claim.Task()
 	if err != nil {
 		return store.Failure(vocab.ClassExecutor, "%v", err)
+	}
+	if claim.Trigger == vocab.TriggerScheduled && claim.Attempt == 1 && claim.Worked == 0 {
+		telemetry.Started(ctx, claim.StartedAt.Sub(claim.ScheduledFor)-policy.Delay(claim.TaskID, time.Duration(task.GetJitterSeconds())*time.Second))
 	}
 	r := e.runners.Get(claim.Route)
 	if r == nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
 	"github.com/belfry-scheduler/belfry/services/notifier/internal/transport"
 )
@@ -62,9 +63,12 @@ func (c *courier) run(ctx context.Context) {
 }
 
 func (c *courier) attempt(ctx context.Context, d store.Delivery) {
+	ctx, span := telemetry.Span(telemetry.Under(ctx, d.Trace), "deliver", "belfry.channel.kind", d.Channel.Kind)
 	sendCtx, cancel := context.WithTimeout(ctx, sendTimeout)
 	failure := c.send(sendCtx, d)
 	cancel()
+	telemetry.Delivered(ctx, d.Channel.Kind, failure)
+	telemetry.End(span, telemetry.Failure(failure))
 	var wait time.Duration
 	if failure != nil && !transport.Permanent(failure) && int(d.Attempt) <= len(retryWaits) {
 		wait = retryWaits[d.Attempt-1]

@@ -44,6 +44,8 @@ type Config struct {
 	NATSURL     string `name:"nats-url" required:"" help:"The URL of NATS, with JetStream."`
 	GRPC        string `default:"127.0.0.1:9093" help:"Where to serve gRPC."`
 	Options     `embed:""`
+	bus.Access  `embed:""`
+	Serving     rpc.Options `embed:""`
 	vault.Key   `embed:""`
 
 	Log *slog.Logger `kong:"-"`
@@ -64,12 +66,12 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	defer st.Close()
-	b, err := bus.Connect(ctx, cfg.NATSURL, log)
+	b, err := bus.Connect(ctx, cfg.NATSURL, cfg.Access, log)
 	if err != nil {
 		return err
 	}
 	defer b.Close()
-	server, err := rpc.Listen(cfg.GRPC, st, log)
+	server, err := rpc.Listen(cfg.GRPC, cfg.Serving, st, log)
 	if err != nil {
 		return err
 	}

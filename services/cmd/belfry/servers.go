@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"log/slog"
 
 	"github.com/alecthomas/kong"
 
@@ -47,46 +48,54 @@ func served(err error) error {
 
 type apiCommand struct {
 	api.Config
-	process.Logging
+	process.Observing
 }
 
 func (c apiCommand) Run(ctx context.Context) error {
-	c.Log = c.Logger()
-	c.Started = func(s api.Started) { c.Log.Info("ready", "grpc", s.GRPC, "http", s.HTTP) }
-	return served(api.Run(ctx, c.Config))
+	return served(c.Observe(ctx, "api", func(log *slog.Logger, setReady func(bool)) error {
+		c.Log, c.Serving.SetReady = log, setReady
+		c.Started = func(s api.Started) { c.Log.Info("ready", "grpc", s.GRPC, "http", s.HTTP) }
+		return api.Run(ctx, c.Config)
+	}))
 }
 
 type dispatcherCommand struct {
 	dispatcher.Config
-	process.Logging
+	process.Observing
 }
 
 func (c dispatcherCommand) Run(ctx context.Context) error {
-	c.Log = c.Logger()
-	c.Started = process.Announce(c.Log)
-	return served(dispatcher.Run(ctx, c.Config))
+	return served(c.Observe(ctx, "dispatcher", func(log *slog.Logger, setReady func(bool)) error {
+		c.Log, c.Serving.SetReady = log, setReady
+		c.Started = process.Announce(c.Log)
+		return dispatcher.Run(ctx, c.Config)
+	}))
 }
 
 type executorCommand struct {
 	executor.Config
-	process.Logging
+	process.Observing
 }
 
 func (c executorCommand) Run(ctx context.Context) error {
-	c.Log = c.Logger()
-	c.Started = process.Announce(c.Log)
-	return served(executor.Run(ctx, c.Config))
+	return served(c.Observe(ctx, "executor", func(log *slog.Logger, setReady func(bool)) error {
+		c.Log, c.Serving.SetReady = log, setReady
+		c.Started = process.Announce(c.Log)
+		return executor.Run(ctx, c.Config)
+	}))
 }
 
 type notifierCommand struct {
 	notifier.Config
-	process.Logging
+	process.Observing
 }
 
 func (c notifierCommand) Run(ctx context.Context) error {
-	c.Log = c.Logger()
-	c.Started = process.Announce(c.Log)
-	return served(notifier.Run(ctx, c.Config))
+	return served(c.Observe(ctx, "notifier", func(log *slog.Logger, setReady func(bool)) error {
+		c.Log, c.Serving.SetReady = log, setReady
+		c.Started = process.Announce(c.Log)
+		return notifier.Run(ctx, c.Config)
+	}))
 }
 
 type migrateCommand struct {

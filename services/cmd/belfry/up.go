@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,11 +22,10 @@ import (
 
 type upCommand struct {
 	up.Config
-	process.Logging
+	process.Observing
 }
 
 func (c upCommand) Run(ctx context.Context, streams *cli.IO) error {
-	c.Log = c.Logger()
 	c.DataDir = cmp.Or(c.DataDir, client.DefaultDataDir())
 	c.Started = func(started api.Started) {
 		if err := pointClientsAt(c.DataDir); err != nil {
@@ -33,7 +33,10 @@ func (c upCommand) Run(ctx context.Context, streams *cli.IO) error {
 		}
 		c.welcome(streams.Out, started)
 	}
-	return served(up.Run(ctx, c.Config))
+	return served(c.Observe(ctx, "up", func(log *slog.Logger, setReady func(bool)) error {
+		c.Log, c.Serving.SetReady = log, setReady
+		return up.Run(ctx, c.Config)
+	}))
 }
 
 // pointClientsAt lets clients that are given no --data-dir find this Belfry.
@@ -61,9 +64,13 @@ func (c upCommand) welcome(w io.Writer, started api.Started) {
 	if model == "" {
 		model, name, work = "none, so prompts will fail: set BELFRY_MODEL to openai/NAME or anthropic/NAME", "Disk space", `--shell "df -h"`
 	}
+	scheme := "http://"
+	if c.Serving.TLSCert != "" {
+		scheme = "https://"
+	}
 	fmt.Fprintf(w, `Belfry is up. Ctrl-C stops it.
 
-  REST     http://%s
+  REST     %s
   gRPC     %s
   Token    %s
   Model    %s
@@ -75,5 +82,5 @@ Next, in another terminal:
   %s task create --name %q %s --daily 09:00
   %[7]s task run %[8]q --wait
 
-`, started.HTTP, started.GRPC, filepath.Join(c.DataDir, client.TokenFile), model, started.SignInLink, store.LinkLifetime.Minutes(), belfry, name, work)
+`, scheme+started.HTTP, started.GRPC, filepath.Join(c.DataDir, client.TokenFile), model, started.SignInLink, store.LinkLifetime.Minutes(), belfry, name, work)
 }

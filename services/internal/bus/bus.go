@@ -25,23 +25,55 @@ const (
 	routePrefix   = "belfry.route."
 	nodePrefix    = "belfry.node."
 
-	reconnectWait  = 250 * time.Millisecond
+	reconnectWait = 250 * time.Millisecond
+	// pingInterval is how a server that hangs is noticed, after three pings with no answer.
+	pingInterval   = 5 * time.Second
+	maxReplicas    = 5
 	publishTimeout = 5 * time.Second
 )
 
+// Access is the flags of a connection to NATS, beside its URL, which may hold a password or a token.
+type Access struct {
+	NATSCreds      string `name:"nats-creds" type:"path" placeholder:"FILE" help:"A NATS credentials file."`
+	NATSCA         string `name:"nats-ca" type:"path" placeholder:"FILE" help:"The authority of NATS's certificate."`
+	StreamReplicas int32  `placeholder:"N" help:"How many NATS servers keep the stream. Default: as it is, or one."`
+}
+
+func (a Access) options() ([]nats.Option, error) {
+	// With no buffer, a publish fails at once while the server is away, and is not sent long after.
+	options := []nats.Option{nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.ReconnectBufSize(-1), nats.PingInterval(pingInterval)}
+	for _, file := range []struct {
+		flag, path string
+		option     nats.Option
+	}{{"--nats-creds", a.NATSCreds, nats.UserCredentials(a.NATSCreds)}, {"--nats-ca", a.NATSCA, nats.RootCAs(a.NATSCA)}} {
+		if file.path == "" {
+			continue
+		}
+		if err := file.option(&nats.Options{}); err != nil {
+			return nil, fault.Invalid(file.flag, "%v", err)
+		}
+		options = append(options, file.option)
+	}
+	return options, fault.Between("--stream-replicas", a.StreamReplicas, 0, maxReplicas)
+}
+
 // A Bus is a connection to NATS that mends itself.
 type Bus struct {
-	conn *nats.Conn
-	js   jetstream.JetStream
+	conn     *nats.Conn
+	js       jetstream.JetStream
+	replicas int
 }
 
 // Connect waits for NATS to answer, and makes the stream if it is missing.
-func Connect(ctx context.Context, address string, log *slog.Logger) (*Bus, error) {
-	b := &Bus{}
+func Connect(ctx context.Context, address string, access Access, log *slog.Logger) (*Bus, error) {
+	options, err := access.options()
+	if err != nil {
+		return nil, err
+	}
+	b := &Bus{replicas: int(access.StreamReplicas)}
 	var refused error
-	err := loop.Retry(ctx, log, "connecting to NATS", func(context.Context) (err error) {
-		// With no buffer, a publish fails at once while the server is away, and is not sent long after.
-		b.conn, err = nats.Connect(address, nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.ReconnectBufSize(-1))
+	err = loop.Retry(ctx, log, "connecting to NATS", func(context.Context) (err error) {
+		b.conn, err = nats.Connect(address, options...)
 		if _, malformed := errors.AsType[*url.Error](err); malformed {
 			// The parser's message quotes the credentials.
 			refused, err = fault.Invalid("--nats-url", "must look like nats://HOST:PORT"), nil
@@ -65,12 +97,19 @@ func Connect(ctx context.Context, address string, log *slog.Logger) (*Bus, error
 
 func (b *Bus) ensureStream(ctx context.Context) error {
 	_, err := b.js.CreateStream(ctx, jetstream.StreamConfig{
-		Name: stream, Subjects: []string{"belfry.>"}, Retention: jetstream.WorkQueuePolicy, AllowMsgTTL: true,
+		Name: stream, Subjects: []string{"belfry.>"}, Retention: jetstream.WorkQueuePolicy, AllowMsgTTL: true, Replicas: b.replicas,
 	})
-	// An operator may have tuned the stream, by giving it replicas for one.
-	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-		return nil
+	if !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		return err
 	}
+	// Whatever else an operator has tuned is left as it is.
+	existing, err := b.js.Stream(ctx, stream)
+	if err != nil || b.replicas == 0 || existing.CachedInfo().Config.Replicas == b.replicas {
+		return err
+	}
+	config := existing.CachedInfo().Config
+	config.Replicas = b.replicas
+	_, err = b.js.UpdateStream(ctx, config)
 	return err
 }
 

@@ -7,19 +7,21 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
 // eventTTL keeps repeats from piling up while no notifier runs. The events themselves stay in PostgreSQL.
 const eventTTL = 5 * time.Minute
 
 type message struct {
-	subject, id string
-	body        proto.Message
+	subject, id, trace string
+	body               proto.Message
 }
 
 // PublishRuns returns once JetStream has the offers. Each is dropped after ttl, even in flight.
@@ -32,7 +34,7 @@ func (b *Bus) PublishRuns(ctx context.Context, offers []store.Offer, ttl time.Du
 		}
 		// The duplicate window outlives an ack, so an offer that is meant anew needs an ID of its own.
 		id := fmt.Sprintf("%s:%d", offer.RunID, offer.Generation)
-		messages[i] = message{subject, id, &pb.RunReady{RunId: offer.RunID[:], Generation: offer.Generation}}
+		messages[i] = message{subject, id, offer.Trace, &pb.RunReady{RunId: offer.RunID[:], Generation: offer.Generation}}
 	}
 	return b.publish(ctx, messages, ttl)
 }
@@ -41,7 +43,7 @@ func (b *Bus) PublishRuns(ctx context.Context, offers []store.Offer, ttl time.Du
 func (b *Bus) PublishEvents(ctx context.Context, ids []uuid.UUID) error {
 	messages := make([]message, len(ids))
 	for i, id := range ids {
-		messages[i] = message{eventsSubject, id.String(), &pb.EventReady{EventId: id[:]}}
+		messages[i] = message{eventsSubject, id.String(), "", &pb.EventReady{EventId: id[:]}}
 	}
 	return b.publish(ctx, messages, eventTTL)
 }
@@ -66,7 +68,11 @@ func (b *Bus) send(ctx context.Context, messages []message, ttl time.Duration) e
 		if err != nil {
 			return err
 		}
-		if acks[i], err = b.js.PublishAsync(m.subject, body, jetstream.WithMsgID(m.id), jetstream.WithMsgTTL(ttl)); err != nil {
+		msg := &nats.Msg{Subject: m.subject, Data: body, Header: nats.Header{}}
+		if m.trace != "" {
+			msg.Header.Set(telemetry.Header, m.trace)
+		}
+		if acks[i], err = b.js.PublishMsgAsync(msg, jetstream.WithMsgID(m.id), jetstream.WithMsgTTL(ttl)); err != nil {
 			return err
 		}
 	}

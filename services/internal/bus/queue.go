@@ -15,6 +15,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
 const (
@@ -31,6 +32,9 @@ type Delivery[T any] struct {
 	Value T
 	msg   jetstream.Msg
 }
+
+// Trace returns the span that the message came of, if tracing is on.
+func (d Delivery[T]) Trace() string { return d.msg.Headers().Get(telemetry.Header) }
 
 // Ack says that the message needs nothing more.
 func (d Delivery[T]) Ack() { _ = d.msg.Ack() }

@@ -39,13 +39,17 @@ func (t Timing) Timetable(task uuid.UUID) (Timetable, error) {
 	if err != nil {
 		return Timetable{}, err
 	}
-	table := Timetable{Schedule: s, start: t.Start, end: t.End}
-	if t.Jitter > 0 {
-		hash := fnv.New64a()
-		hash.Write(task[:])
-		table.Delay = time.Duration(hash.Sum64()%uint64(t.Jitter.Milliseconds())) * time.Millisecond
+	return Timetable{Schedule: s, Delay: Delay(task, t.Jitter), start: t.Start, end: t.End}, nil
+}
+
+// Delay returns a task's share of its jitter, which is always the same.
+func Delay(task uuid.UUID, jitter time.Duration) time.Duration {
+	if jitter <= 0 {
+		return 0
 	}
-	return table, nil
+	hash := fnv.New64a()
+	hash.Write(task[:])
+	return time.Duration(hash.Sum64()%uint64(jitter.Milliseconds())) * time.Millisecond
 }
 
 // Next returns the first slot later than after, or the zero time.

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
 // ExitBadInput is the exit code for a wrong flag or argument.
@@ -32,9 +33,9 @@ type Logging struct {
 func (l Logging) Logger() *slog.Logger {
 	options := &slog.HandlerOptions{Level: l.LogLevel}
 	if l.LogFormat == "json" {
-		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+		return slog.New(telemetry.WithTraceIDs(slog.NewJSONHandler(os.Stderr, options)))
 	}
-	return slog.New(slog.NewTextHandler(os.Stderr, options))
+	return slog.New(telemetry.WithTraceIDs(slog.NewTextHandler(os.Stderr, options)))
 }
 
 // Announce returns a service's Started function, which logs where it serves.

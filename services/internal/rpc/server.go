@@ -4,6 +4,7 @@ package rpc
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"net"
@@ -12,11 +13,14 @@ import (
 
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
+	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
+	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc/filters"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
+	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
@@ -27,30 +31,50 @@ const (
 	// MaxRequestBytes bounds a request.
 	MaxRequestBytes = 2 << 20
 
+	innerBufferBytes = 256 << 10
+
 	healthInterval = time.Second
 	healthTimeout  = 3 * time.Second
 	// stopGrace is how long calls under way get once the server stops. Streams never end by themselves.
 	stopGrace = 5 * time.Second
 )
 
+// Options are what a service's Config has for its gRPC server, beside the address.
+type Options struct {
+	TLS `embed:""`
+	// SetReady, if set, is told each second whether the service is ready.
+	SetReady func(bool) `kong:"-"`
+}
+
 // A Server is a gRPC server with its port already bound.
 type Server struct {
 	*grpc.Server
 	listener net.Listener
+	// inner carries the calls of this same process, which need no certificate.
+	inner    *bufconn.Listener
+	setReady func(bool)
 	health   *health.Server
 	rates    *rates
 	log      *slog.Logger
 }
 
 // Listen binds addr. The caller registers its services, and must then call Serve.
-func Listen(addr string, st *store.Store, log *slog.Logger) (*Server, error) {
+func Listen(addr string, opts Options, st *store.Store, log *slog.Logger) (*Server, error) {
+	secure, err := opts.ServerConfig(true)
+	if err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
 		return nil, fault.Invalid("--grpc", "%v", err)
 	}
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
 	onPanic := recovery.WithRecoveryHandler(func(p any) error { return fmt.Errorf("panic: %v\n%s", p, debug.Stack()) })
 	limits := &rates{}
 	server := grpc.NewServer(
+		grpc.StatsHandler(otelgrpc.NewServerHandler(otelgrpc.WithFilter(filters.Not(filters.HealthCheck())))),
 		grpc.MaxRecvMsgSize(MaxRequestBytes),
 		// Outermost first: the mapper must see what all the others return.
 		grpc.ChainUnaryInterceptor(
@@ -58,7 +82,7 @@ func Listen(addr string, st *store.Store, log *slog.Logger) (*Server, error) {
 		grpc.ChainStreamInterceptor(
 			streamErrors(log), recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authenticate(st)), limits.stream, streamText),
 	)
-	s := &Server{Server: server, listener: listener, health: health.NewServer(), rates: limits, log: log}
+	s := &Server{Server: server, listener: listener, inner: bufconn.Listen(innerBufferBytes), setReady: opts.SetReady, health: health.NewServer(), rates: limits, log: log}
 	healthpb.RegisterHealthServer(server, s.health)
 	reflection.Register(server)
 	return s, nil
@@ -70,12 +94,14 @@ func (s *Server) Addr() string { return s.listener.Addr().String() }
 // Serve answers calls until ctx ends. The server is healthy while ready returns nil.
 func (s *Server) Serve(ctx context.Context, ready func(context.Context) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		if err := s.Server.Serve(s.listener); ctx.Err() == nil {
-			return err
-		}
-		return nil
-	})
+	for _, listener := range []net.Listener{s.listener, s.inner} {
+		group.Go(func() error {
+			if err := s.Server.Serve(listener); ctx.Err() == nil {
+				return err
+			}
+			return nil
+		})
+	}
 	group.Go(func() error {
 		loop.Run(ctx, s.log, "checking health", nil, func(ctx context.Context) (time.Duration, error) {
 			s.checkHealth(ctx, ready)
@@ -95,6 +121,9 @@ func (s *Server) checkHealth(ctx context.Context, ready func(context.Context) er
 	status := healthpb.HealthCheckResponse_SERVING
 	if ready(ctx) != nil {
 		status = healthpb.HealthCheckResponse_NOT_SERVING
+	}
+	if s.setReady != nil {
+		s.setReady(status == healthpb.HealthCheckResponse_SERVING)
 	}
 	s.health.SetServingStatus("", status)
 	for service := range s.GetServiceInfo() {

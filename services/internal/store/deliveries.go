@@ -30,6 +30,8 @@ type Delivery struct {
 	TaskID, RunID *uuid.UUID
 	TaskName      string
 	CreatedAt     time.Time
+	// Trace is the run's, if tracing is on.
+	Trace string
 	// Attempt counts from 1.
 	Attempt int32
 }
@@ -87,7 +89,7 @@ func (s *Store) TakeDeliveries(ctx context.Context, lease time.Duration, busy []
 		d := r.Delivery
 		return Delivery{
 			ID: d.ID, Channel: channelOf(r.Channel), Topic: d.Topic, Title: d.Title, Detail: d.Detail,
-			TaskID: d.TaskID, RunID: d.RunID, TaskName: d.TaskName, CreatedAt: d.CreatedAt, Attempt: d.Attempts,
+			TaskID: d.TaskID, RunID: d.RunID, TaskName: d.TaskName, CreatedAt: d.CreatedAt, Trace: r.Trace, Attempt: d.Attempts,
 		}
 	}), err
 }

@@ -144,3 +144,20 @@ func (s *Store) Backlog(ctx context.Context) (*pb.GetStatusResponse, error) {
 	}
 	return status, err
 }
+
+// Depths counts what is unfinished, for the metrics.
+type Depths struct {
+	Ready, Held, Running, Awaiting, Events int64
+	// Overdue is how long the most overdue task has been due.
+	Overdue time.Duration
+}
+
+// Depths returns them for the whole deployment.
+func (s *Store) Depths(ctx context.Context) (Depths, error) {
+	until, err := s.UntilDue(ctx)
+	if err != nil {
+		return Depths{}, err
+	}
+	n, err := s.q.CountDepths(ctx)
+	return Depths{n.Ready, n.Held, n.Running, n.Awaiting, n.Events, max(0, -until)}, err
+}

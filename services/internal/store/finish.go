@@ -13,6 +13,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
@@ -91,7 +92,10 @@ func finish(ctx context.Context, q *dbgen.Queries, endings []Ending) error {
 		return err
 	}
 	var succeededTasks, succeededRuns, failedRuns []uuid.UUID
+	counts := map[telemetry.Outcome]int64{}
+	defer func() { telemetry.Ended(ctx, counts) }()
 	for _, run := range ended {
+		counts[telemetry.Outcome{Status: run.Status, ErrorClass: value(run.ErrorClass), SkipReason: value(run.SkipReason)}]++
 		if err := closeTurn(ctx, q, run); err != nil {
 			return err
 		}

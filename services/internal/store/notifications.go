@@ -10,6 +10,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
 // The types of event that go to channels only, and not under the bell.
@@ -53,6 +54,8 @@ func (s *Store) ConsumeEvents(ctx context.Context, ids []uuid.UUID, title func(e
 			if visibleTask(e.TaskID, e.OwnerID) == nil {
 				e.TaskName = ""
 			}
+			_, span := telemetry.Span(telemetry.Under(ctx, e.Trace), "notify", "belfry.event", e.Type)
+			defer span.End()
 			if err := addDeliveries(ctx, q, e, title(e.Type, e.TaskName)); err != nil {
 				return err
 			}

@@ -34,7 +34,7 @@ func (s *Store) ReleaseHeld(ctx context.Context, batch int32) (int64, error) {
 func (s *Store) TakeOffers(ctx context.Context, batch int32) ([]Offer, error) {
 	rows, err := s.q.TakeRunsToPublish(ctx, shortestRepublish, longestRepublish, batch)
 	return mapped(rows, func(r dbgen.TakeRunsToPublishRow) Offer {
-		return Offer{Ticket: Ticket{RunID: r.ID, Generation: r.Generation}, Route: r.Route, Node: value(r.NodeID)}
+		return Offer{Ticket: Ticket{RunID: r.ID, Generation: r.Generation}, Route: r.Route, Node: value(r.NodeID), Trace: r.Trace}
 	}), err
 }
 

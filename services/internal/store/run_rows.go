@@ -7,8 +7,10 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
 // A Ticket names one offer of a run, and the claim that comes of it.
@@ -23,6 +25,8 @@ type Offer struct {
 	Route string
 	// Node is empty if any node that serves the route will do.
 	Node string
+	// Trace is the span that queued the run, if tracing is on.
+	Trace string
 }
 
 // An origin is what the new rows of one task share.
@@ -33,8 +37,9 @@ type origin struct {
 	// priorAttempts is how many rows the slot already has, and retries how many of them were retried.
 	priorAttempts, retries int32
 	delay                  time.Duration
-	// firstQueued is zero except for a retry.
+	// These are zero except for a retry, which stays in its first attempt's trace.
 	firstQueued time.Time
+	trace       string
 }
 
 // runRows gathers new rows of runs, to be written in one statement.
@@ -70,6 +75,7 @@ func (r *runRows) add(from origin, entries ...policy.Entry) {
 		r.NodeIds = append(r.NodeIds, entry.Node)
 		r.SkipReasons = append(r.SkipReasons, entry.SkipReason)
 		r.ReadyAts = append(r.ReadyAts, readyAt)
+		r.Traces = append(r.Traces, from.trace)
 		r.FirstQueuedAts = append(r.FirstQueuedAts, cmp.Or(from.firstQueued, r.Now))
 	}
 }
@@ -81,10 +87,33 @@ func (r *runRows) insert(ctx context.Context, q *dbgen.Queries) error {
 	if err := r.throttle(ctx, q); err != nil {
 		return err
 	}
+	r.observe(ctx)
 	if err := q.InsertRuns(ctx, r.InsertRunsParams); err != nil {
 		return err
 	}
 	return signal(ctx, q, OutboxChanged)
+}
+
+// observe counts the skips, and gives each run its trace: that of the request in ctx, or else a new one.
+func (r *runRows) observe(ctx context.Context) {
+	skips, offer := map[telemetry.Outcome]int64{}, 0
+	for i, id := range r.Ids {
+		if r.SkipReasons[i] != "" {
+			skips[telemetry.Outcome{Status: vocab.Skipped, SkipReason: r.SkipReasons[i]}]++
+			continue
+		}
+		if telemetry.Tracing() {
+			queued, span := telemetry.Span(telemetry.Under(ctx, r.Traces[i]), "queue run",
+				"belfry.run.id", id.String(), "belfry.task.id", r.TaskIds[i].String(), "belfry.trigger", r.TriggerSources[i])
+			r.Traces[i] = telemetry.Parent(queued)
+			span.End()
+		}
+		if offer < len(r.offers) && r.offers[offer].RunID == id {
+			r.offers[offer].Trace = r.Traces[i]
+			offer++
+		}
+	}
+	telemetry.Ended(ctx, skips)
 }
 
 // unfinishedRuns counts unfinished runs by task and lane.

@@ -103,7 +103,7 @@ func (p *parts) ready(ctx context.Context) error {
 }
 
 func serving(ctx context.Context, addr string) bool {
-	conn, err := rpc.Dial(addr)
+	conn, err := rpc.Dial(addr, nil)
 	if err != nil {
 		return false
 	}

@@ -19,8 +19,10 @@ import (
 	"github.com/belfry-scheduler/belfry/services/api"
 	"github.com/belfry-scheduler/belfry/services/dispatcher"
 	"github.com/belfry-scheduler/belfry/services/executor"
+	"github.com/belfry-scheduler/belfry/services/internal/bus"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/local"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
 	"github.com/belfry-scheduler/belfry/services/notifier"
 )
@@ -39,6 +41,9 @@ type Config struct {
 
 	RateLimit int `default:"1000" placeholder:"N" help:"The most calls a second for each user; 0 is no limit."`
 
+	bus.Access `embed:""`
+	// Serving is for the api. The other services are reached on loopback only.
+	Serving    rpc.Options        `embed:""`
 	Notifier   notifier.Options   `embed:""`
 	Dispatcher dispatcher.Options `embed:""`
 	Executor   executor.Options   `embed:""`
@@ -121,13 +126,14 @@ func (c *Config) startServers(parts *parts) error {
 func (c *Config) startServices(parts *parts) {
 	notifierAddr := start(parts, "notifier", func(ctx context.Context, started func(string)) error {
 		return notifier.Run(ctx, notifier.Config{
-			DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, GRPC: anyPort, Options: c.Notifier, Key: c.Key, Log: c.Log, Started: started,
+			DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, Access: c.Access, GRPC: anyPort, Options: c.Notifier, Key: c.Key, Log: c.Log, Started: started,
 		})
 	})
 	addresses := start(parts, "api", func(ctx context.Context, started func(api.Started)) error {
 		return api.Run(ctx, api.Config{
 			DatabaseURL: c.DatabaseURL, HTTP: c.HTTP, GRPC: c.GRPC, Notifier: notifierAddr, DataDir: c.DataDir,
-			DefaultTimezone: c.DefaultTimezone, RateLimit: c.RateLimit, Key: c.Key, Log: c.Log, AlsoReady: parts.ready, Started: started,
+			DefaultTimezone: c.DefaultTimezone, RateLimit: c.RateLimit,
+			Serving: c.Serving, PlainNotifier: true, Key: c.Key, Log: c.Log, AlsoReady: parts.ready, Started: started,
 		})
 	})
 	options := c.Executor
@@ -136,13 +142,13 @@ func (c *Config) startServices(parts *parts) {
 	options.WorkspaceDir = cmp.Or(options.WorkspaceDir, filepath.Join(c.DataDir, "workspaces"))
 	executorAddr := start(parts, "executor", func(ctx context.Context, started func(string)) error {
 		return executor.Run(ctx, executor.Config{
-			DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, GRPC: anyPort, Options: options, Key: c.Key,
+			DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, Access: c.Access, GRPC: anyPort, Options: options, Key: c.Key,
 			Plugins: c.Plugins, Log: c.Log, Getenv: c.Getenv, Started: started,
 		})
 	})
 	dispatcherAddr := start(parts, "dispatcher", func(ctx context.Context, started func(string)) error {
 		return dispatcher.Run(ctx, dispatcher.Config{
-			DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, GRPC: anyPort, Options: c.Dispatcher, Log: c.Log, Started: started,
+			DatabaseURL: c.DatabaseURL, NATSURL: c.NATSURL, Access: c.Access, GRPC: anyPort, Options: c.Dispatcher, Log: c.Log, Started: started,
 		})
 	})
 	if parts.ctx.Err() != nil {

@@ -15,7 +15,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
-	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 )
 
 const (
@@ -31,8 +30,8 @@ const (
 
 // Config is what the gateway needs of the api.
 type Config struct {
-	// GRPC is the address of the api's gRPC server.
-	GRPC    string
+	// Dial connects to the api's gRPC server.
+	Dial    func() (*grpc.ClientConn, error)
 	OpenAPI []byte
 	// Ready answers /readyz.
 	Ready func(context.Context) error
@@ -48,7 +47,7 @@ type Config struct {
 
 // Serve answers on listener until ctx ends, and then lets the requests under way finish.
 func Serve(ctx context.Context, listener net.Listener, cfg Config) error {
-	conn, err := rpc.Dial(cfg.GRPC)
+	conn, err := cfg.Dial()
 	if err != nil {
 		return err
 	}

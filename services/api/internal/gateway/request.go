@@ -10,11 +10,13 @@ import (
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
 var errTooLarge = refuse(http.StatusRequestEntityTooLarge, "the request must be at most %d bytes", rpc.MaxRequestBytes)
@@ -74,6 +76,9 @@ func (c restConn) Invoke(ctx context.Context, method string, args, reply any, op
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	if parent := telemetry.Parent(telemetry.Under(ctx, r.Header.Get(telemetry.Header))); parent != "" {
+		ctx = metadata.AppendToOutgoingContext(ctx, telemetry.Header, parent)
+	}
 	return c.ClientConn.Invoke(ctx, method, args, reply, opts...)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
 const defaultContextTokens = 128_000
@@ -137,7 +138,9 @@ func (l *loop) ask(ctx context.Context) (model.Reply, error) {
 	}}
 	for {
 		request := l.request(fit(whole, l.room))
-		reply, err := l.client.Complete(ctx, request, observer)
+		callCtx, span := telemetry.Span(ctx, "chat "+l.model.Name, "gen_ai.request.model", l.model.Name)
+		reply, err := l.client.Complete(callCtx, request, observer)
+		telemetry.End(span, telemetry.Failure(err))
 		if sent := size(request.Messages); errors.Is(err, model.ErrContextTooLong) && size(fit(whole, sent/2)) < sent {
 			l.room = sent / 2
 			continue

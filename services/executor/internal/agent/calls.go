@@ -14,6 +14,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
@@ -63,7 +64,9 @@ func (l *loop) makeCall(ctx context.Context, call *pb.ToolCall) (wait *store.Out
 	if verdict.Refusal != "" {
 		return nil, l.answer(call, "", errors.New(verdict.Refusal))
 	}
+	ctx, span := telemetry.Span(ctx, "execute_tool "+call.Name, "gen_ai.tool.name", call.Name)
 	output, err := prepared.Run(ctx)
+	telemetry.End(span, telemetry.Failure(err))
 	if errors.Is(err, tool.ErrSandbox) {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
@@ -65,7 +66,11 @@ func (t *Transcript) Stream(delta string) {
 func (t *Transcript) Count(change func(*pb.Usage)) *pb.Usage {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	input, output, usd := t.usage.InputTokens, t.usage.OutputTokens, t.usage.GetCostUsd()
 	change(t.usage)
+	if now := t.usage; now.InputTokens > input || now.OutputTokens > output {
+		telemetry.Used(t.ctx, now.Model, max(0, now.InputTokens-input), max(0, now.OutputTokens-output), max(0, now.GetCostUsd()-usd))
+	}
 	return proto.CloneOf(t.usage)
 }
 

@@ -69,7 +69,7 @@ func (r Runner) Run(ctx context.Context, job runner.Job) store.Outcome {
 		return store.Failure(vocab.ClassSandbox, "On %s, %v.", job.Node, err)
 	}
 	// The database's words are not for the task's owner.
-	r.Log.Error("a turn failed", "run", job.RunID, "error", err)
+	r.Log.ErrorContext(ctx, "a turn failed", "run", job.RunID, "error", err)
 	return store.Failure(vocab.ClassExecutor, "Belfry could not read or store the session. The log of %s has the cause.", job.Node)
 }
 

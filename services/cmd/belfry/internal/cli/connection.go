@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"crypto/tls"
 	"fmt"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 )
 
 // callTimeout keeps a script from hanging on a server that has stopped answering.
@@ -21,11 +21,14 @@ const callTimeout = time.Minute
 
 // Connection is the flags of every command that calls the API.
 type Connection struct {
-	Server  string `group:"Connection" env:"BELFRY_SERVER" placeholder:"HOST:PORT" help:"The API's gRPC address. Needs --token. Default: the Belfry on this machine."`
-	Token   string `group:"Connection" env:"BELFRY_TOKEN" placeholder:"TOKEN" help:"An API token. Default: the local admin's."`
-	TLS     bool   `group:"Connection" env:"BELFRY_SERVER_TLS" help:"Reach --server over TLS."`
-	DataDir string `group:"Connection" env:"BELFRY_DATA_DIR" placeholder:"DIR" help:"The data directory of a local Belfry. Default: that of the one started last."`
-	JSON    bool   `help:"Print JSON, spelled as in the REST API."`
+	Server     string `group:"Connection" env:"BELFRY_SERVER" placeholder:"HOST:PORT" help:"The API's gRPC address. Needs --token. Default: the Belfry on this machine."`
+	Token      string `group:"Connection" env:"BELFRY_TOKEN" placeholder:"TOKEN" help:"An API token. Default: the local admin's."`
+	TLS        bool   `group:"Connection" env:"BELFRY_SERVER_TLS" help:"Reach --server over TLS."`
+	ServerCA   string `group:"Connection" name:"server-ca" env:"BELFRY_SERVER_CA" placeholder:"FILE" help:"The authority of the server's certificate. Implies --tls."`
+	ClientCert string `group:"Connection" env:"BELFRY_CLIENT_CERT" placeholder:"FILE" help:"A certificate, for a server that asks for one. Implies --tls."`
+	ClientKey  string `group:"Connection" env:"BELFRY_CLIENT_KEY" placeholder:"FILE" help:"Its key."`
+	DataDir    string `group:"Connection" env:"BELFRY_DATA_DIR" placeholder:"DIR" help:"The data directory of a local Belfry. Default: that of the one started last."`
+	JSON       bool   `help:"Print JSON, spelled as in the REST API."`
 
 	client *client.Client
 }
@@ -81,8 +84,12 @@ func (c *Connection) dialServer(token string) (*client.Client, error) {
 		return nil, badInput("--server needs an API token: give --token or BELFRY_TOKEN")
 	}
 	opts := []grpc.DialOption{guardCalls("Check that it is running, that --server is its gRPC address, and whether it needs --tls.")}
-	if c.TLS {
-		opts = append(opts, grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{})))
+	if c.TLS || c.ServerCA+c.ClientCert != "" {
+		secure, err := rpc.TLS{TLSCA: c.ServerCA, TLSCert: c.ClientCert, TLSKey: c.ClientKey}.ClientConfig()
+		if err != nil {
+			return nil, badInput("%s", strings.NewReplacer("--tls-ca", "--server-ca", "--tls-", "--client-").Replace(err.Error()))
+		}
+		opts = append(opts, grpc.WithTransportCredentials(credentials.NewTLS(secure)))
 	}
 	return client.New(c.Server, token, opts...)
 }

@@ -214,12 +214,13 @@ WHERE c.id = d.channel_id AND d.next_attempt_at <= now() AND d.id IN (
         SELECT DISTINCT ON (w.channel_id) w.id FROM deliveries w
         WHERE w.next_attempt_at <= now() AND w.channel_id <> ALL($2::uuid[]) ORDER BY w.channel_id, w.next_attempt_at, w.id)
     ORDER BY next_attempt_at LIMIT $3 FOR UPDATE SKIP LOCKED)
-RETURNING d.id, d.channel_id, d.topic, d.type, d.title, d.detail, d.task_id, d.task_name, d.run_id, d.status, d.attempts, d.last_error, d.next_attempt_at, d.created_at, c.id, c.owner_id, c.name, c.kind, c.destination, c.sealed, c.created_at
+RETURNING d.id, d.channel_id, d.topic, d.type, d.title, d.detail, d.task_id, d.task_name, d.run_id, d.status, d.attempts, d.last_error, d.next_attempt_at, d.created_at, c.id, c.owner_id, c.name, c.kind, c.destination, c.sealed, c.created_at, coalesce((SELECT trace FROM runs WHERE runs.id = d.run_id), '')::text AS trace
 `
 
 type TakeDeliveriesRow struct {
 	Delivery Delivery
 	Channel  Channel
+	Trace    string
 }
 
 // One at a time for each channel, so that a slow one holds up no other.
@@ -254,6 +255,7 @@ func (q *Queries) TakeDeliveries(ctx context.Context, lease time.Duration, busy 
 			&i.Channel.Destination,
 			&i.Channel.Sealed,
 			&i.Channel.CreatedAt,
+			&i.Trace,
 		); err != nil {
 			return nil, err
 		}

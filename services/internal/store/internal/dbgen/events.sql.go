@@ -17,7 +17,7 @@ WITH consumed AS (
     DELETE FROM events WHERE events.id = ANY($1::uuid[]) RETURNING id, type, task_id, run_id, detail, created_at, publish_at, data
 )
 SELECT e.type, e.task_id, e.run_id, e.detail, e.data, e.created_at, t.owner_id, v.name AS task_name,
-       coalesce(v.spec -> 'notify', '{}')::jsonb AS notify
+       coalesce(v.spec -> 'notify', '{}')::jsonb AS notify, coalesce((SELECT trace FROM runs WHERE runs.id = e.run_id), '')::text AS trace
 FROM consumed e
 JOIN tasks t ON t.id = e.task_id
 JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
@@ -34,6 +34,7 @@ type ConsumeEventsRow struct {
 	OwnerID   uuid.UUID
 	TaskName  string
 	Notify    []byte
+	Trace     string
 }
 
 func (q *Queries) ConsumeEvents(ctx context.Context, ids []uuid.UUID) ([]ConsumeEventsRow, error) {
@@ -55,6 +56,7 @@ func (q *Queries) ConsumeEvents(ctx context.Context, ids []uuid.UUID) ([]Consume
 			&i.OwnerID,
 			&i.TaskName,
 			&i.Notify,
+			&i.Trace,
 		); err != nil {
 			return nil, err
 		}

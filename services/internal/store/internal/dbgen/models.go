@@ -175,6 +175,7 @@ type Run struct {
 	Result          pqtype.NullRawMessage
 	Worked          time.Duration
 	ClaimedAt       *time.Time
+	Trace           string
 }
 
 type Session struct {

@@ -12,6 +12,36 @@ import (
 	"github.com/google/uuid"
 )
 
+const countDepths = `-- name: CountDepths :one
+SELECT count(*) FILTER (WHERE status = 'QUEUED' AND ready_at <= now()) AS ready,
+       count(*) FILTER (WHERE status = 'QUEUED' AND coalesce(ready_at > now(), true)) AS held,
+       count(*) FILTER (WHERE status = 'RUNNING') AS running,
+       count(*) FILTER (WHERE status = 'AWAITING_APPROVAL') AS awaiting,
+       (SELECT count(*) FROM events) AS events
+FROM runs WHERE finished_at IS NULL
+`
+
+type CountDepthsRow struct {
+	Ready    int64
+	Held     int64
+	Running  int64
+	Awaiting int64
+	Events   int64
+}
+
+func (q *Queries) CountDepths(ctx context.Context) (CountDepthsRow, error) {
+	row := q.db.QueryRow(ctx, countDepths)
+	var i CountDepthsRow
+	err := row.Scan(
+		&i.Ready,
+		&i.Held,
+		&i.Running,
+		&i.Awaiting,
+		&i.Events,
+	)
+	return i, err
+}
+
 const countWork = `-- name: CountWork :one
 SELECT count(*) FILTER (WHERE status = 'QUEUED')::integer AS queued,
        count(*) FILTER (WHERE status = 'RUNNING')::integer AS running,
@@ -33,7 +63,7 @@ func (q *Queries) CountWork(ctx context.Context) (CountWorkRow, error) {
 }
 
 const getRun = `-- name: GetRun :one
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id = $1 AND r.owner_id = ANY($2::uuid[])
 `
@@ -79,6 +109,7 @@ func (q *Queries) GetRun(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) 
 		&i.Run.Result,
 		&i.Run.Worked,
 		&i.Run.ClaimedAt,
+		&i.Run.Trace,
 		&i.TaskName,
 		&i.Kind,
 	)
@@ -86,7 +117,7 @@ func (q *Queries) GetRun(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) 
 }
 
 const lastRuns = `-- name: LastRuns :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
     SELECT (SELECT id FROM runs WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' ORDER BY queued_at DESC, id DESC LIMIT 1)
@@ -141,6 +172,7 @@ func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRuns
 			&i.Run.Result,
 			&i.Run.Worked,
 			&i.Run.ClaimedAt,
+			&i.Run.Trace,
 			&i.TaskName,
 			&i.Kind,
 		); err != nil {
@@ -155,7 +187,7 @@ func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRuns
 }
 
 const listRuns = `-- name: ListRuns :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.owner_id = $1 AND r.trigger_source <> 'MESSAGE'
   AND (r.queued_at, r.id) < ($2::timestamptz, $3::uuid)
@@ -243,6 +275,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 			&i.Run.Result,
 			&i.Run.Worked,
 			&i.Run.ClaimedAt,
+			&i.Run.Trace,
 			&i.TaskName,
 			&i.Kind,
 		); err != nil {

@@ -118,7 +118,7 @@ SET status = o.status, finished_at = clock_timestamp(), lease_expires_at = NULL,
     skip_reason = nullif(o.skip_reason, ''), started_at = CASE WHEN o.skip_reason = '' THEN r.started_at END
 FROM unfinished JOIN outcome o USING (id)
 WHERE r.id = unfinished.id AND r.generation = o.generation
-RETURNING r.id, r.task_id, r.status, r.trigger_source, r.session_id, r.error_detail
+RETURNING r.id, r.task_id, r.status, r.trigger_source, r.session_id, r.error_class, r.error_detail, r.skip_reason
 `
 
 type FinishRunsParams struct {
@@ -138,7 +138,9 @@ type FinishRunsRow struct {
 	Status        string
 	TriggerSource string
 	SessionID     *uuid.UUID
+	ErrorClass    *string
 	ErrorDetail   *string
+	SkipReason    *string
 }
 
 func (q *Queries) FinishRuns(ctx context.Context, arg FinishRunsParams) ([]FinishRunsRow, error) {
@@ -165,7 +167,9 @@ func (q *Queries) FinishRuns(ctx context.Context, arg FinishRunsParams) ([]Finis
 			&i.Status,
 			&i.TriggerSource,
 			&i.SessionID,
+			&i.ErrorClass,
 			&i.ErrorDetail,
+			&i.SkipReason,
 		); err != nil {
 			return nil, err
 		}
@@ -179,7 +183,7 @@ func (q *Queries) FinishRuns(ctx context.Context, arg FinishRunsParams) ([]Finis
 
 const getFailures = `-- name: GetFailures :many
 SELECT r.id, r.task_id, r.revision, r.owner_id, r.trigger_source, r.scheduled_for, r.lane, r.attempt, r.retries,
-       r.error_class, r.error_detail, r.session_id, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
+       r.error_class, r.error_detail, r.session_id, r.trace, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
        r.first_queued_at, (
            r.cancel_requested OR t.deleted_at IS NOT NULL
            OR r.trigger_source = 'SCHEDULED' AND t.pause_reason IS NOT DISTINCT FROM 'manual'
@@ -203,6 +207,7 @@ type GetFailuresRow struct {
 	ErrorClass    *string
 	ErrorDetail   *string
 	SessionID     *uuid.UUID
+	Trace         string
 	Route         string
 	Scope         string
 	Retry         []byte
@@ -232,6 +237,7 @@ func (q *Queries) GetFailures(ctx context.Context, ids []uuid.UUID) ([]GetFailur
 			&i.ErrorClass,
 			&i.ErrorDetail,
 			&i.SessionID,
+			&i.Trace,
 			&i.Route,
 			&i.Scope,
 			&i.Retry,

@@ -91,19 +91,20 @@ func (q *Queries) CountUnfinished(ctx context.Context, taskIds []uuid.UUID) ([]C
 const insertRuns = `-- name: InsertRuns :exec
 INSERT INTO runs (
     id, task_id, revision, owner_id, trigger_source, scheduled_for, slot_count, lane, attempt, retries,
-    node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at)
+    node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at, trace)
 SELECT id, task_id, revision, owner_id, trigger_source, nullif(scheduled_for, '0001-01-01Z'), slot_count, lane,
        attempt, retries, nullif(node_id, ''), nullif(skip_reason, ''),
        CASE WHEN skip_reason = '' THEN 'QUEUED' ELSE 'SKIPPED' END, $1::timestamptz, first_queued_at,
        nullif(ready_at, '0001-01-01Z'), nullif(ready_at, '0001-01-01Z') + $2::interval,
-       CASE WHEN skip_reason <> '' THEN $1::timestamptz END
+       CASE WHEN skip_reason <> '' THEN $1::timestamptz END, trace
 FROM (
     SELECT unnest($3::uuid[]) AS id, unnest($4::uuid[]) AS task_id, unnest($5::integer[]) AS revision,
            unnest($6::uuid[]) AS owner_id, unnest($7::text[]) AS trigger_source,
            unnest($8::timestamptz[]) AS scheduled_for, unnest($9::integer[]) AS slot_count,
            unnest($10::text[]) AS lane, unnest($11::integer[]) AS attempt, unnest($12::integer[]) AS retries,
            unnest($13::text[]) AS node_id, unnest($14::text[]) AS skip_reason,
-           unnest($15::timestamptz[]) AS ready_at, unnest($16::timestamptz[]) AS first_queued_at
+           unnest($15::timestamptz[]) AS ready_at, unnest($16::timestamptz[]) AS first_queued_at,
+           unnest($17::text[]) AS trace
 ) new_runs
 ON CONFLICT DO NOTHING
 `
@@ -125,6 +126,7 @@ type InsertRunsParams struct {
 	SkipReasons    []string
 	ReadyAts       []time.Time
 	FirstQueuedAts []time.Time
+	Traces         []string
 }
 
 // Go's zero time and the empty string stand for NULL. A caller that is about to
@@ -147,6 +149,7 @@ func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) error {
 		arg.SkipReasons,
 		arg.ReadyAts,
 		arg.FirstQueuedAts,
+		arg.Traces,
 	)
 	return err
 }
@@ -261,13 +264,14 @@ FROM task_revisions v
 WHERE (v.task_id, v.revision) = (r.task_id, r.revision) AND r.id IN (
     SELECT id FROM runs WHERE publish_at <= now() ORDER BY publish_at LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED
 )
-RETURNING r.id, r.generation, r.node_id, v.route
+RETURNING r.id, r.generation, r.node_id, r.trace, v.route
 `
 
 type TakeRunsToPublishRow struct {
 	ID         uuid.UUID
 	Generation int32
 	NodeID     *string
+	Trace      string
 	Route      string
 }
 
@@ -285,6 +289,7 @@ func (q *Queries) TakeRunsToPublish(ctx context.Context, shortest time.Duration,
 			&i.ID,
 			&i.Generation,
 			&i.NodeID,
+			&i.Trace,
 			&i.Route,
 		); err != nil {
 			return nil, err
