@@ -1,14 +1,17 @@
 BIN := $(CURDIR)/tools/bin
 BUF := $(CURDIR)/tools/node_modules/.bin/buf
 OPENCODE := $(CURDIR)/tools/opencode/node_modules/.bin/opencode
-GENERATED := pkg/gen services/internal/store/internal/dbgen services/api/belfry.swagger.json
+NODE_MODULES := tools/node_modules
+WEB := services/api/internal/web
+GENERATED := pkg/gen services/internal/store/internal/dbgen services/api/belfry.swagger.json \
+	$(WEB)/types/openapi.d.ts $(WEB)/static/third_party
 
 .PHONY: build test test-opencode generate check-generated lint
 
 build: ## Build ./belfry.
 	go build -o belfry ./services/cmd/belfry
 
-test: ## Run every test. Needs Go and PostgreSQL's server binaries.
+test: ## Run every test. Needs Go, PostgreSQL's server binaries and Chromium.
 	go test $(TESTFLAGS) ./...
 
 test-opencode: $(OPENCODE) ## Run the real opencode as an outside agent, on a scripted model. Needs npm and Linux.
@@ -18,6 +21,10 @@ generate: $(BIN)/sqlc $(BUF) ## Regenerate code from proto/ and db/. Needs npm.
 	$(BUF) format --write
 	$(BUF) generate
 	$(BIN)/sqlc generate
+	$(NODE_MODULES)/.bin/openapi-typescript services/api/belfry.swagger.json --output $(WEB)/types/openapi.d.ts
+	mkdir -p $(WEB)/static/third_party/marked
+	cp $(NODE_MODULES)/marked/LICENSE $(NODE_MODULES)/marked/lib/marked.d.ts $(WEB)/static/third_party/marked
+	sed '/^\/\/# sourceMappingURL/d' $(NODE_MODULES)/marked/lib/marked.esm.js >$(WEB)/static/third_party/marked/marked.js
 
 check-generated: ## Fail if the committed generated code is stale.
 	rm -rf $(GENERATED)
@@ -27,6 +34,7 @@ check-generated: ## Fail if the committed generated code is stale.
 
 lint: $(BIN)/golangci-lint $(BUF) ## Run the linters and the type checker.
 	$(BUF) lint
+	$(NODE_MODULES)/.bin/tsc --project $(WEB)
 	go vet -tags opencode ./...
 	$(BIN)/golangci-lint run --build-tags opencode
 

@@ -1,0 +1,65 @@
+export class ApiError extends Error {
+  /** @param {number} status 0 if there was no answer. @param {string} detail */
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+  }
+}
+
+/** Fills a route's {names} from params. The other params that are set become its query. @param {string} route @param {Params} params */
+export function address(route, params = {}) {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(params)) {
+    if (route.includes(`{${name}}`)) route = route.replace(`{${name}}`, encodeURIComponent(String(value)));
+    else if (value) query.set(name, String(value));
+  }
+  return query.size ? `${route}?${query}` : route;
+}
+
+/** @param {string} url @param {RequestInit} init @returns {Promise<any>} */
+export async function request(url, init) {
+  const response = await fetch(url, init).catch(() => {
+    throw new ApiError(0, "Belfry cannot be reached. Check your connection.");
+  });
+  if (response.ok) return response.status === 204 ? undefined : response.json();
+  if (response.status === 401 && location.pathname !== "/sign-in") {
+    location.assign(address("/sign-in", { next: location.pathname + location.search }));
+  }
+  const answer = await response.json().catch(() => ({}));
+  throw new ApiError(response.status, answer.detail ?? `The server answered ${response.status}.`);
+}
+
+/**
+ * @template {string} Method
+ * @param {Method} method
+ * @returns {<P extends Route<Method>>(route: P, params?: Params, body?: object) => Promise<Answer<P, Method>>}
+ */
+function caller(method) {
+  return (route, params, body) => request(address(route, params), { method: method.toUpperCase(), body: JSON.stringify(body) });
+}
+
+/** The REST API, with routes and answers as the OpenAPI file has them. */
+export const api = { get: caller("get"), post: caller("post"), put: caller("put"), patch: caller("patch"), delete: caller("delete") };
+
+/** Posts files as a multipart form. @param {string} url @param {Record<string, Blob[]>} parts */
+export function upload(url, parts) {
+  const body = new FormData();
+  for (const [name, blobs] of Object.entries(parts)) for (const blob of blobs) body.append(name, blob);
+  return request(url, { method: "POST", body });
+}
+
+/**
+ * Reads a short list to its end.
+ * @template T
+ * @param {(page: Params) => Promise<{items: T[], next_cursor?: string}>} load
+ */
+export async function everything(load) {
+  const items = [];
+  let cursor;
+  do {
+    const page = await load({ cursor, limit: 100 });
+    items.push(...page.items);
+    cursor = page.next_cursor;
+  } while (cursor);
+  return items;
+}

@@ -1,0 +1,78 @@
+import { count, dateText } from "./format.js";
+
+/** @type {Record<string, string>} */
+export const kinds = { prompt: "Prompt", shell: "Command", handler: "Handler" };
+
+/** @type {Record<string, string>} */
+export const statuses = {
+  QUEUED: "Queued",
+  RUNNING: "Running",
+  AWAITING_APPROVAL: "Needs approval",
+  SUCCEEDED: "Succeeded",
+  FAILED: "Failed",
+  SKIPPED: "Skipped",
+  CANCELLED: "Cancelled",
+};
+
+/** @type {Record<string, string>} */
+export const pauses = {
+  max_executions: "Paused, because it has run as often as its limit allows.",
+  consecutive_failures: "Paused, because it failed too many times in a row.",
+  plugin_unavailable: "Paused, because its plugin is not available.",
+  schedule_invalid: "Paused, because its schedule can no longer be read. Edit it to go on.",
+};
+
+/** @type {Record<string, string>} */
+const triggers = { SCHEDULED: "Schedule", MANUAL_RUN_NOW: "Run now", BACKFILL: "Backfill", MESSAGE: "Message", TRIGGER: "Trigger URL" };
+
+/** @type {Record<string, string>} */
+const skips = {
+  prior_in_flight: "The run before it had not finished.",
+  owner_craft_disabled: "Belfry was switched off for the task's owner.",
+  max_concurrency: "The task already had as many runs going as it may.",
+  not_primary: "Only the primary node runs this task.",
+  budget_exhausted: "The task's budget was spent.",
+};
+
+/** @type {Record<string, string>} */
+const errors = {
+  task_missing: "The task was deleted",
+  sandbox_wake_failed: "The workspace could not be set up",
+  executor_error: "The executor could not run it",
+  timeout: "It ran out of time",
+  stuck: "No executor saw it through",
+  agent_exception: "The agent failed",
+  blocked: "The agent was blocked",
+  budget_exceeded: "It went over its budget",
+  approval_expired: "Nobody answered in time",
+  exit_code: "The command failed",
+  handler_error: "The handler failed",
+};
+
+/** @param {string} status */
+export const unfinished = (status) => ["QUEUED", "RUNNING", "AWAITING_APPROVAL"].includes(status);
+
+/** @param {Api<"Run">} run */
+export const trigger = (run) => (triggers[run.trigger_source] ?? run.trigger_source) + (run.attempt > 1 ? `, attempt ${run.attempt}` : "");
+
+/** How long a finished run took, or null. @param {Api<"Run">} run */
+export const runSeconds = (run) => (run.started_at && run.finished_at ? (Date.parse(run.finished_at) - Date.parse(run.started_at)) / 1000 : null);
+
+/** Says in plain words what became of a run, or what it waits for. @param {Api<"Run">} run */
+export function explain(run) {
+  switch (run.status) {
+    case "SKIPPED":
+      return run.skip_reason === "missed" ? `${count(run.slot_count, "slot")} passed without being dispatched.` : (skips[run.skip_reason] ?? run.skip_reason);
+    case "QUEUED":
+      if (!run.ready_at) return "Waiting for an earlier run to finish.";
+      return Date.parse(run.ready_at) > Date.now() + 1000 ? `Not due before ${dateText(run.ready_at, "seconds")}.` : "Waiting for a free executor.";
+    case "RUNNING":
+      return run.cancel_requested ? "Stopping…" : "";
+    case "AWAITING_APPROVAL":
+      return "Waiting for your decision.";
+    case "FAILED":
+      return [errors[run.error_class] ?? run.error_class, run.error_detail].filter(Boolean).join(": ");
+    default:
+      return run.summary ?? "";
+  }
+}
