@@ -42,7 +42,8 @@ func BenchmarkAudit(b *testing.B) {
 	took := make([][]float64, len(cases))
 	for b.Loop() {
 		for i, work := range cases {
-			runtime.GC()
+			// Each case must get its memory from the system, as a command does.
+			debug.FreeOSMemory()
 			start := time.Now()
 			work()
 			took[i] = append(took[i], time.Since(start).Seconds()*1000)

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -72,6 +73,10 @@ func (l *Log) Add(task string, r Record) {
 	}
 	if !r.ScheduledFor.IsZero() {
 		compact.planned = r.ScheduledFor.UnixMicro()
+	}
+	if len(*records) == cap(*records) {
+		// Left to itself, append grows a long slice by a quarter, and copies each record four times.
+		*records = slices.Grow(*records, len(*records))
 	}
 	*records = append(*records, compact)
 	l.records++

@@ -55,36 +55,71 @@ func (r *reader) readCSV(in *text, f *form, h header, take func(row, audit.Sourc
 		return err
 	}
 	names := h.row(h.names)
-	for rows := csvReader(in.Reader, h.comma); ; {
-		cells, err := rows.Read()
-		if err == io.EOF { //nolint:errorlint // A reader's end is never wrapped.
-			return nil
-		}
-		if err != nil {
-			broken, ok := errors.AsType[*csv.ParseError](err)
-			if !ok {
-				return err
-			}
-			if err = broken.Err; broken.Line > broken.StartLine {
-				err = fmt.Errorf("%w, which spoils all up to line %d", err, h.line+broken.Line)
-			}
-			if err := r.settle(in.reached(h.line+broken.StartLine), err); err != nil {
-				return err
-			}
-			continue
-		}
-		line, _ := rows.FieldPos(0)
-		at, fields := in.reached(h.line+line), h.row(cells)
+	visit := func(cells []string, line int) (err error) {
+		at, fields := in.reached(line), h.row(cells)
 		switch {
 		// Files that were joined repeat their header.
 		case fields[1] == "" && (!filled(cells) || strings.HasPrefix(cells[0], "#")), fields[1] == names[1]:
-			continue
+			return nil
 		case len(cells) > len(h.names) && filled(cells[len(h.names):]):
 			err = fmt.Errorf("the row has %d fields and the header %d: quote a value that holds %q", len(cells), len(h.names), h.comma)
 		default:
+			if h.comma == ';' && f == r.runForm && strings.LastIndexByte(fields[fieldDuration], '.') == max(1, len(fields[fieldDuration])-4) {
+				r.assume("In %s, the point in a length such as 1.900 was read as a decimal point.", in.name)
+			}
 			err = take(fields, at)
 		}
-		if err := r.settle(at, err); err != nil {
+		return r.settle(at, err)
+	}
+	line, err := plainRows(in, h, visit)
+	if err != nil {
+		return err
+	}
+	return r.quotedRows(in, h.comma, line, visit)
+}
+
+// plainRows splits whole blocks of lines for as long as they hold no quote, in half the
+// time that encoding/csv takes. It returns the number of the last line that it read.
+func plainRows(in *text, h header, visit func(cells []string, line int) error) (line int, _ error) {
+	var cells []string
+	for line = h.line; ; {
+		block, err := in.Peek(headBytes)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return line, err
+		}
+		if block = block[:bytes.LastIndexByte(block, '\n')+1]; len(block) == 0 || bytes.IndexByte(block, '"') >= 0 {
+			return line, nil
+		}
+		for rows, start, i := string(block), 0, 0; i < len(rows); i++ {
+			if c := rune(rows[i]); c == h.comma {
+				cells, start = append(cells, rows[start:i]), i+1
+			} else if c == '\n' {
+				cells, start, line = append(cells, rows[start:i]), i+1, line+1
+				if err := visit(cells, line); err != nil {
+					return line, err
+				}
+				cells = cells[:0]
+			}
+		}
+		_, _ = in.Discard(len(block)) // They are in the buffer.
+	}
+}
+
+func (r *reader) quotedRows(in *text, comma rune, before int, visit func(cells []string, line int) error) error {
+	for rows := csvReader(in.Reader, comma); ; {
+		cells, err := rows.Read()
+		if err == nil {
+			line, _ := rows.FieldPos(0)
+			err = visit(cells, before+line)
+		} else if broken, ok := errors.AsType[*csv.ParseError](err); ok {
+			if err = broken.Err; broken.Line > broken.StartLine {
+				err = fmt.Errorf("%w, which spoils all up to line %d", err, before+broken.Line)
+			}
+			err = r.settle(in.reached(before+broken.StartLine), err)
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -159,6 +159,8 @@ func TestOptionsAndRefusals(t *testing.T) {
 		{Options{RunColumns: map[string]string{"start": "x"}}, twoRun, "is not one of task_id"},
 		{Options{}, "task_id,started_at,Started At\n", "two columns"},
 		{Options{}, "task_id,started_at\na,never\n", "no row of the file can be read"},
+		{Options{}, strings.ReplaceAll(twoRun, "\n", "\r"), "carriage return"},
+		{Options{}, twoRun + strings.Repeat("\n", 2*headBytes) + "\"a\",never,1", fmt.Sprint("bad_row@r0:", 2*headBytes+4)},
 		{Options{}, "PK\x03\x04\x00", "is not text"},
 		{Options{}, gzipped(twoRun)[:40], "cannot be read to its end"},
 		{Options{}, "[\n{\"task_id\":", "cut short"},

@@ -67,6 +67,9 @@ func (r *reader) open(file File) (*text, error) {
 	if in.head, err = in.Peek(headBytes); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
+	if text := bytes.TrimSpace(in.head); bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 && bytes.IndexByte(text, 0) < 0 {
+		return nil, in.refuse("", "its lines end in a carriage return alone: save it with Unix or Windows line ends")
+	}
 	in.head = bytes.Clone(in.head)
 	return in, nil
 }

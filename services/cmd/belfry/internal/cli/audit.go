@@ -21,7 +21,7 @@ type auditCommands struct {
 }
 
 func (auditCommands) Help() string {
-	return "  belfry audit --tasks tasks.csv --runs runs.csv.gz\n  belfry audit --tasks /etc/crontab --runs /var/log/syslog* --tz Europe/Berlin\n\n" +
+	return "For example:\n\n  belfry audit --tasks tasks.csv --runs runs.csv.gz\n  belfry audit --tasks /etc/crontab --runs /var/log/syslog* --tz Europe/Berlin\n\n" +
 		"It exits 0 if all is well, 1 if it finds something and 2 for bad input. `belfry audit logs --help` lists the flags."
 }
 
