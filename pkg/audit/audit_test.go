@@ -13,13 +13,14 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
 )
 
-func task(t testing.TB, id, expression, zone string) audit.Task {
+// task returns one whose ID is "a".
+func task(t testing.TB, expression, zone string) audit.Task {
 	t.Helper()
 	parsed, err := schedule.Parse(schedule.Spec{Expression: expression, Timezone: zone})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return audit.Task{ID: id, Timetable: parsed}
+	return audit.Task{ID: "a", Timetable: parsed}
 }
 
 // at reads a time in UTC in 2026: "09:00" or "09:00:30" on 2 March, or "03-08T09:00".
@@ -124,7 +125,7 @@ func TestRules(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			report := run(t, add(&audit.Log{}, "a", c.records), audit.Options{From: at(c.from), To: at(c.to)}, task(t, "a", c.cron, c.zone))
+			report := run(t, add(&audit.Log{}, "a", c.records), audit.Options{From: at(c.from), To: at(c.to)}, task(t, c.cron, c.zone))
 			if got := found(report); got != c.want || report.Clean() != (c.want == "") {
 				t.Errorf("found %q, want %q", got, c.want)
 			}
@@ -144,7 +145,7 @@ func TestEndsOfALogOfSeveralTasks(t *testing.T) {
 		{"ahead, and cut by true time", "12:00 03-05T12:00", "03-03T17:00 03-04T17:00 03-05T17:00", "shift 28800"},
 	} {
 		log := add(add(&audit.Log{}, "other", c.other), "a", c.records)
-		if got := found(run(t, log, audit.Options{}, task(t, "a", "0 9 * * *", ""))); got != c.want {
+		if got := found(run(t, log, audit.Options{}, task(t, "0 9 * * *", ""))); got != c.want {
 			t.Errorf("%s: found %q, want %q", c.name, got, c.want)
 		}
 	}
@@ -161,7 +162,7 @@ func TestBlindSpots(t *testing.T) {
 		{"0 * * * 1-5", "00:00", audit.TaskVerified},
 		{"0 */5 * * *", "00:00", audit.TaskVerified},
 	} {
-		report := run(t, add(&audit.Log{}, "a", c.records), audit.Options{From: at("00:00"), To: at("00:30")}, task(t, "a", c.cron, ""))
+		report := run(t, add(&audit.Log{}, "a", c.records), audit.Options{From: at("00:00"), To: at("00:30")}, task(t, c.cron, ""))
 		if got := report.Tasks[0].Status; got != c.want || (len(report.BlindSpots) == 1) != (c.want == audit.TaskBlind) {
 			t.Errorf("%s with %s: %s, %v", c.cron, c.records, got, report.BlindSpots)
 		}
@@ -171,7 +172,7 @@ func TestBlindSpots(t *testing.T) {
 func TestWhatCannotBeJudgedIsAProblem(t *testing.T) {
 	t.Parallel()
 	log := add(add(add(&audit.Log{}, "a", "09:00"), "broken", "09:00"), "stranger", "09:00 09:00")
-	a := task(t, "a", "0 9 * * *", "")
+	a := task(t, "0 9 * * *", "")
 	report := run(t, log, audit.Options{}, a, a, audit.Task{ID: "broken", Unreadable: "why"})
 	var got []string
 	for _, p := range report.Problems {
@@ -188,7 +189,7 @@ func TestEvidenceAndTolerances(t *testing.T) {
 	report := run(t, add(&audit.Log{}, "a", "09:00:40+2h 10:00"), audit.Options{
 		From: at("09:00"), To: at("13:00"), OnTime: 30 * time.Second,
 		Slot: func(s audit.Slot) error { slots = append(slots, fmt.Sprint(s.Status, s.Source.Line)); return nil },
-	}, task(t, "a", "0 * * * *", ""))
+	}, task(t, "0 * * * *", ""))
 	f := report.Findings
 	if found(report) != "drift 09:00, overlap 10:00, missed 11:00, missed 12:00" ||
 		f[0].OffsetSeconds != 40 || f[1].Place() != "runs:2" || f[1].StillRunning.Line != 1 || f[2].Continues || !f[3].Continues {
@@ -213,7 +214,7 @@ func TestRefusals(t *testing.T) {
 		{"between 0 and 0.5", "09:00", audit.Options{DriftShare: 0.5}},
 		{"a tolerance", "09:00", audit.Options{OnTime: -1}},
 	} {
-		_, err := audit.Run(t.Context(), []audit.Task{task(t, "a", "* * * * * *", "")}, add(&audit.Log{}, "a", c.records), c.opts)
+		_, err := audit.Run(t.Context(), []audit.Task{task(t, "* * * * * *", "")}, add(&audit.Log{}, "a", c.records), c.opts)
 		if !errors.Is(err, audit.ErrRefused) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want a refusal with %q", err, c.want)
 		}

@@ -80,7 +80,7 @@ func peakMegabytes(work func()) float64 {
 }
 
 func BenchmarkAbsurdWindow(b *testing.B) {
-	tasks := []audit.Task{task(b, "a", "* * * * * *", "Europe/Berlin")}
+	tasks := []audit.Task{task(b, "* * * * * *", "Europe/Berlin")}
 	window := audit.Options{From: at("00:00"), To: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
 	for b.Loop() {
 		if _, err := audit.Run(b.Context(), tasks, &audit.Log{}, window); !errors.Is(err, audit.ErrRefused) {

@@ -86,11 +86,12 @@ func (v *verdict) judgeRecords() {
 			continue
 		}
 		if v.inWindow(slot) {
-			if !isRun {
+			switch {
+			case !isRun:
 				v.find(Duplicate, i, slot)
-			} else if !v.slots.punctual(slot, v.start[i]) {
+			case !v.slots.punctual(slot, v.start[i]):
 				v.find(Drift, i, slot)
-			} else {
+			default:
 				v.lead = max(v.lead, v.slots.times[slot]-v.start[i])
 			}
 			if isRun && busy != none && v.slotOf[busy] < v.slotOf[i] && end(busy) > v.start[i] {
@@ -189,7 +190,7 @@ func (v *verdict) day(t int64) *Day {
 	case last >= 0 && days[last].Date.UnixMicro() == midnight:
 		return &days[last]
 	case last < 0 || days[last].Date.UnixMicro() < midnight:
-		v.result.Days = append(days, Day{Date: instant(midnight)})
+		v.result.Days = append(v.result.Days, Day{Date: instant(midnight)})
 		return &v.result.Days[last+1]
 	}
 	date := instant(midnight)

@@ -78,7 +78,7 @@ func (s Slots) Flush() error {
 func cell(text string) string {
 	parts := strings.Split(plain(text), ";")
 	for i, part := range parts {
-		if start := strings.TrimLeft(part, ` "`); start != "" && strings.Contains("=+-@", start[:1]) {
+		if start := strings.TrimLeft(part, ` "`); start != "" && strings.ContainsAny(start[:1], "=+-@") {
 			parts[i] = "'" + part
 		}
 	}
