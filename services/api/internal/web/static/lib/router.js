@@ -52,7 +52,7 @@ export function startRouter(routes, main, me) {
     fill(main, view);
     document.title = [main.querySelector("h1")?.textContent, "Belfry"].filter(Boolean).join(" · ");
     scrollTo(0, 0);
-    /** @type {HTMLElement} */ (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+    /** @type {HTMLElement} */ (main.querySelector("[data-first]") ?? main).focus({ preventScroll: true });
   }
 
   addEventListener("click", (event) => {

@@ -71,8 +71,12 @@ export function explain(run) {
     case "AWAITING_APPROVAL":
       return "Waiting for your decision.";
     case "FAILED":
+      if (run.error_class === "exit_code" && run.error_detail) return run.error_detail;
       return [errors[run.error_class] ?? run.error_class, run.error_detail].filter(Boolean).join(": ");
     default:
-      return run.summary ?? "";
+      return run.kind === "prompt" ? withoutMarkdown(run.summary ?? "") : (run.summary ?? "");
   }
 }
+
+/** The prose that a summary starts with, up to any table or block of code. @param {string} summary */
+const withoutMarkdown = (summary) => (summary.split(/\s(?:\|.*\| *:?-{3}|```)/s)[0] || summary).replace(/\*\*|`|^#+ /g, "");

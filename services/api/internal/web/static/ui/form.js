@@ -65,7 +65,9 @@ export function clearErrors(root) {
 
 /** Puts a refusal beside the field that it names, and returns that field, if there is one. @param {Element} root @param {unknown} error */
 export function markError(root, error) {
-  const [, named = "", why = ""] = /^([\w.[\]:/-]+): (.*)$/s.exec(error instanceof Error ? error.message : "") ?? [];
+  // A refusal of a cron expression names the part of it that is at fault.
+  const message = error instanceof Error ? error.message.replace(/^(second|minute|hour|day of month|month|day of week): /, "cron: $&") : "";
+  const [, named = "", why = ""] = /^([\w.[\]:/-]+): (.*)$/s.exec(message) ?? [];
   /** @param {string} inner @param {string} outer */
   const within = (inner, outer) => `${inner.replace("[", ".")}.`.startsWith(`${outer}.`);
   const fields = fieldsOf(root);

@@ -14,7 +14,7 @@ export function runTable(load, { signal, empty, withTask }) {
   const columns = [
     ["Status", (run) => link(`/runs/${run.id}`, { class: "primary-link" }, runStatus(run.status)), "lead tight"],
     ["When", (run) => date(run.scheduled_for ?? run.queued_at, "seconds"), "tight bare"],
-    ["Started by", trigger, "tight muted bare"],
+    ["Started by", trigger, "tight muted extra"],
     ["Took", took, "tight muted bare"],
     ["Result", (run) => h("span.clamp", explain(run)), "wide muted bare"],
   ];

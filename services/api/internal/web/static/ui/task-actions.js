@@ -24,3 +24,6 @@ export function switchTask({ id, status }) {
 export function deleteTask({ id, name }) {
   return confirmed("Delete", name, "It will not run again. Its past runs stay readable.", () => api.delete("/api/build/scheduled-tasks/{id}", { id }));
 }
+
+/** A task that a plugin declares stays for as long as the plugin does. @param {Api<"Task">} task */
+export const deletable = (task) => !task.declared_by || task.pause_reason === "plugin_unavailable";

@@ -1,4 +1,4 @@
-import { api, everything } from "../lib/api.js";
+import { api } from "../lib/api.js";
 import { h, keyed } from "../lib/dom.js";
 import { ago, count } from "../lib/format.js";
 import { poll } from "../lib/poll.js";
@@ -12,10 +12,12 @@ import { table } from "../ui/table.js";
 export default async function approvals({ signal }) {
   const cards = h("div.stack");
   const none = h("div.card", empty("Nothing is waiting for you", "When an agent needs your leave for a call, its run stops here until you decide."));
+  const more = h("p.hint", "These are the newest 100. Older ones appear as you decide.");
   const show = keyed(cards, (/** @type {Api<"Approval">} */ approval) => approvalCard(approval, () => Promise.all([refresh(), grants.reload()]), true));
 
   async function refresh() {
-    const waiting = await everything((page) => api.get("/api/build/approvals", page));
+    const { items: waiting, next_cursor } = await api.get("/api/build/approvals", { limit: 100 });
+    more.hidden = !next_cursor;
     // The newest go last, so that no card moves under a finger.
     show(waiting.reverse());
     none.hidden = waiting.length > 0;
@@ -34,5 +36,5 @@ export default async function approvals({ signal }) {
     ],
     empty: () => empty("None yet"),
   });
-  return h("div.narrow", heading("Approvals"), cards, none, subheading("Standing approvals", "What you chose to approve always."), grants.node);
+  return h("div.narrow", heading("Approvals"), h("div.stack", more, cards, none), subheading("Standing approvals", "What you chose to approve always."), grants.node);
 }

@@ -5,12 +5,13 @@ import { poll } from "../lib/poll.js";
 import { navigate } from "../lib/router.js";
 import { kinds, pauses, statuses } from "../lib/words.js";
 import { chartedRuns, runCharts } from "../ui/charts.js";
+import { confirmed, reveal } from "../ui/dialog.js";
 import { dropdown } from "../ui/fields.js";
 import { icon } from "../ui/icons.js";
 import { backLink, button, facts, heading, iconButton, link, subheading } from "../ui/parts.js";
 import { runTable } from "../ui/runs.js";
 import { empty, notice } from "../ui/states.js";
-import { deleteTask, runNow, switchTask, taskStatus } from "../ui/task-actions.js";
+import { deletable, deleteTask, runNow, switchTask, taskStatus } from "../ui/task-actions.js";
 
 /** @type {View} */
 export default async function taskPage({ id, signal }) {
@@ -54,8 +55,8 @@ function overview(task, changed) {
       task.description,
       button([h("span.track"), taskStatus(task)], () => switchTask(task).then(changed), toggle),
       button([icon("play"), "Run now"], () => runNow(task).then(changed), { "data-testid": "run-now" }),
-      link(`/tasks/${id}/edit`, { class: "button", "data-testid": "edit-task" }, icon("edit"), "Edit"),
-      iconButton("trash", "Delete", async () => (await deleteTask(task)) && navigate("/tasks")),
+      !task.declared_by && link(`/tasks/${id}/edit`, { class: "button", "data-testid": "edit-task" }, icon("edit"), "Edit"),
+      deletable(task) && iconButton("trash", "Delete", async () => (await deleteTask(task)) && navigate("/tasks")),
     ),
     h(
       "div.stack",
@@ -69,10 +70,19 @@ function overview(task, changed) {
           ["Time zone", task.timezone],
           ["Next run", task.next_run_at ? [date(task.next_run_at), h("span.muted", " · ", ago(task.next_run_at))] : "None"],
           ["Model", task.model],
+          task.declared_by ? ["Declared by", task.declared_by === "host" ? "Belfry" : task.declared_by] : ["Trigger URL", triggerControls(task, changed)],
           ["Limit", task.max_executions > 0 && `${task.execution_count} of ${count(task.max_executions, "run")}`],
         ]),
         facts([[kinds[task.kind], h(task.prompt ? "div.verbatim.work" : "pre.work", { tabindex: 0 }, work)]]),
       ),
     ),
   );
+}
+
+/** @param {Api<"Task">} task @param {() => Promise<unknown>} changed */
+function triggerControls({ id, has_trigger }, changed) {
+  const route = "/api/build/scheduled-tasks/{id}/trigger";
+  const create = () => api.post(route, { id }).then(({ path }) => reveal("A POST to this URL starts a run", location.origin + path));
+  const remove = () => confirmed("Remove", "Trigger URL", "Whatever calls it is refused at once.", () => api.delete(route, { id }));
+  return [has_trigger ? "Set · " : "None · ", button(has_trigger ? "Remove" : "Make one", () => (has_trigger ? remove() : create()).then(changed), { class: "link" })];
 }

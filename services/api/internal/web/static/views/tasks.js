@@ -9,7 +9,7 @@ import { icon } from "../ui/icons.js";
 import { heading, iconButton, link } from "../ui/parts.js";
 import { empty } from "../ui/states.js";
 import { table } from "../ui/table.js";
-import { deleteTask, runNow, switchTask, taskStatus } from "../ui/task-actions.js";
+import { deletable, deleteTask, runNow, switchTask, taskStatus } from "../ui/task-actions.js";
 import { welcome } from "./starters.js";
 
 /** @type {View} */
@@ -32,8 +32,8 @@ export default async function tasks(visit) {
   const actions = (task) => [
     iconButton("play", "Run now", () => runNow(task).then(list.reload)),
     iconButton(task.status === "ACTIVE" ? "pause" : "resume", task.status === "ACTIVE" ? "Pause" : "Resume", () => switchTask(task).then(list.reload)),
-    link(`/tasks/${task.id}/edit`, { class: "button quiet square", "aria-label": "Edit", title: "Edit" }, icon("edit")),
-    iconButton("trash", "Delete", () => deleteTask(task).then(list.reload)),
+    !task.declared_by && link(`/tasks/${task.id}/edit`, { class: "button quiet square", "aria-label": "Edit", title: "Edit" }, icon("edit")),
+    deletable(task) && iconButton("trash", "Delete", () => deleteTask(task).then(list.reload)),
   ];
   const list = table((cursor) => api.get("/api/build/scheduled-tasks", { ...filters.params(), cursor }), {
     columns: [

@@ -61,7 +61,7 @@ export default async function editor({ id, query, me, signal }) {
   const back = saved ? `/tasks/${id}` : "/tasks";
   const node = form(
     save,
-    h("section.card.padded.stack", text("name", "Name", task.name, { autofocus: !saved, placeholder: "Morning briefing", "data-testid": "task-name-input" }), work.node),
+    h("section.card.padded.stack", text("name", "Name", task.name, { "data-first": !saved, placeholder: "Morning briefing", "data-testid": "task-name-input" }), work.node),
     h("section.card.padded.stack", h("h2", "Schedule"), schedule.node),
     h(
       "section.card.folds",

@@ -26,7 +26,7 @@ export function scheduleFields(task) {
   const weekly = h("div.stack", h("div.columns", at()), several("editor_payload.weekdays", "On", weekdays, payload?.weekdays, "With none chosen, it runs every day.", Number));
   const advanced = h(
     "div",
-    text("editor_payload.cron", "Cron expression", task.cron_expression ?? "0 9 * * 1-5", {
+    text("editor_payload.cron", "Cron expression", payload?.cron ?? task.cron_expression ?? "0 9 * * 1-5", {
       class: "mono",
       hint: "Five fields, or six with seconds first. Also @daily, @every 45m and @at 2027-03-01T09:00.",
     }),

@@ -56,7 +56,7 @@ export function channels({ signal }) {
     add: ["New channel", add],
     liveUntil: signal,
     columns: [
-      ["Name", (channel) => [channel.name, h("small.muted", `${kinds[channel.kind]} · ${channel.destination}`)], "lead task"],
+      ["Name", (channel) => [channel.name, h("small.muted", `${kinds[channel.kind]} · ${channel.destination}`)], "lead"],
       ["Last delivery", (channel) => (channel.last_delivery ? outcome(channel.last_delivery) : h("span.muted", "None yet")), "wide bare"],
     ],
     actions: (channel) => [

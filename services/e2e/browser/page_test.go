@@ -1,0 +1,146 @@
+package browser_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/belfry-scheduler/belfry/pkg/plugin"
+	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+	"github.com/belfry-scheduler/belfry/services/internal/up"
+)
+
+const (
+	patience    = time.Minute
+	browserZone = "Europe/Berlin"
+)
+
+func TestMain(m *testing.M) { systest.Main(m) }
+
+// A page is a browser of its own, on a Belfry of its own. Anything in its console fails the test.
+type page struct {
+	*systest.System
+	t   *testing.T
+	ctx context.Context
+}
+
+// open returns a page that is not signed in. The console may tell of answers with the statuses in refusals.
+func open(t *testing.T, model func(modeltest.Request) modeltest.Response, refusals ...int) page {
+	t.Helper()
+	sys := systest.Start(t, systest.Options{Model: model, Configure: func(c *up.Config) { c.Plugins = []plugin.Plugin{greeter} }})
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, quit := chromedp.NewContext(allocator)
+	var watcher sync.WaitGroup
+	t.Cleanup(func() { quit(); release(); watcher.Wait() })
+	if _, err := chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: browserZone}); err != nil {
+		t.Fatalf("starting Chromium: %v", err)
+	}
+	console := chromedp.Console(ctx)
+	watcher.Go(func() {
+		for message, err := range console {
+			if err != nil {
+				return
+			}
+			expected := slices.ContainsFunc(refusals, func(status int) bool { return strings.Contains(message.Text, fmt.Sprint("status of ", status)) })
+			if !expected && message.Type != "debug" {
+				t.Errorf("console: %s (%s:%d)", message, message.URL, message.Line+1)
+			}
+		}
+	})
+	return page{sys, t, ctx}
+}
+
+// signedIn returns a page that followed the sign-in link.
+func signedIn(t *testing.T, model func(modeltest.Request) modeltest.Response, refusals ...int) page {
+	t.Helper()
+	p := open(t, model, refusals...)
+	p.do(chromedp.Navigate(p.SignInLink))
+	p.sees("h1", "Tasks")
+	return p
+}
+
+func id(testID string) string { return fmt.Sprintf("[data-testid=%q]", testID) }
+
+// field selects the control for a field of the API.
+func field(path string) string {
+	return fmt.Sprintf("[data-path=%q] :is(input, select, textarea)", path)
+}
+
+func (p page) do(steps ...chromedp.Action[chromedp.Void]) {
+	p.t.Helper()
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p page) visit(path string) {
+	p.t.Helper()
+	p.do(chromedp.Navigate(p.HTTP + "/craft/v1" + path))
+}
+
+// until calls a JavaScript function in the page until it returns something true.
+func (p page) until(function string, args ...any) {
+	p.t.Helper()
+	encoded, _ := json.Marshal(append([]any{}, args...))
+	for deadline := time.Now().Add(patience); ; time.Sleep(40 * time.Millisecond) {
+		// It fails while the page is being replaced.
+		done, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool](fmt.Sprintf("Boolean((%s)(...%s))", function, encoded)))
+		if done {
+			return
+		} else if time.Now().After(deadline) {
+			shown, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string]("location + '\\n' + document.body.innerText.slice(0, 3000)"))
+			p.t.Fatalf("gave up on %s with %s (%v) at %s", function, encoded, err, shown)
+		}
+	}
+}
+
+// find is JavaScript for the first visible element that matches a selector and holds a text.
+const find = `[...document.querySelectorAll(selector)].find((e) => e.checkVisibility() && (e.textContent + e.ariaLabel).includes(text))`
+
+func (p page) sees(selector, text string) {
+	p.t.Helper()
+	p.until(`(selector, text) => `+find, selector, text)
+}
+
+func (p page) lacks(selector string) {
+	p.t.Helper()
+	p.until(`(selector) => !document.querySelector(selector)`, selector)
+}
+
+// click finds and clicks in one step, because a list may redraw between two.
+func (p page) click(selector, text string) {
+	p.t.Helper()
+	p.until(`(selector, text) => { const e = `+find+`; if (!e || e.disabled || e.ariaBusy) return false; e.click(); return true }`, selector, text)
+}
+
+// fill types over what a control holds.
+func (p page) fill(selector, value string) {
+	p.t.Helper()
+	p.until(`(selector, text) => { const e = `+find+`; e?.focus(); e?.select(); return e }`, selector, "")
+	p.do(chromedp.KeyEvent(value))
+}
+
+func (p page) choose(selector, value string) {
+	p.t.Helper()
+	p.until(`(selector, text, value) => {
+		const e = `+find+`;
+		e.value = value;
+		for (const name of ["input", "change"]) e.dispatchEvent(new Event(name, { bubbles: true }));
+		return e.value === value;
+	}`, selector, "", value)
+}

@@ -1,0 +1,79 @@
+package browser_test
+
+import (
+	"testing"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+)
+
+func TestApprovingFromTheBell(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, func(r modeltest.Request) modeltest.Response {
+		if r.Step() == 0 {
+			return modeltest.Response{Calls: []modeltest.Call{{Name: "write_file", Input: `{"path": "note.txt", "content": "pay \u202e01"}`}}}
+		}
+		return modeltest.Response{Text: "It is written."}
+	})
+	task := systest.Create(t, p.Admin, systest.Distant, &pb.Task{Name: "Scribe", Prompt: new("write"), ToolPolicy: map[string]string{"write_file": "ASK"}})
+	run := systest.RunNow(t, p.Admin, task.Id)
+
+	p.sees(id("bell-count"), "1")
+	p.click(id("bell"), "")
+	p.click("#bell a", "Scribe")
+	p.sees(id("approval-card"), `pay \u{202e}01`)
+	p.click(id("approve"), "")
+	p.sees(id("transcript"), "It is written.")
+	p.sees(id("run-banner"), "Succeeded")
+	p.sees(".files a", "note.txt")
+	p.lacks(id("approval-card"))
+	p.lacks(id("bell-count") + ":not([hidden])")
+	systest.AwaitRun(t, p.Admin, run, "SUCCEEDED")
+}
+
+func TestMarkupStaysText(t *testing.T) {
+	t.Parallel()
+	const markup = `<img src=x onerror=alert(1)><script>alert(2)</script><b>bold</b>`
+	p := signedIn(t, func(modeltest.Request) modeltest.Response {
+		return modeltest.Response{Text: markup + "\n\nInline " + markup + " [link](javascript:alert(3)) ![picture](/static/icon.svg) [fine](https://example.com/)"}
+	})
+	prompt := systest.RunOnce(t, p.Admin, &pb.Task{Name: markup, Prompt: new(markup)})
+	command := systest.RunOnce(t, p.Admin, &pb.Task{Name: markup, Shell: &pb.Shell{Command: "echo '" + markup + "'; exit 1"}})
+
+	for path, selector := range map[string]string{
+		"/tasks": "tbody", "/runs": "tbody", "/tasks/" + prompt.TaskId: "h1", "/runs/" + command.Id: id("run-output"), "/runs/" + prompt.Id: ".assistant",
+	} {
+		p.visit(path)
+		p.sees(selector, markup)
+		p.lacks(`main :is(img, script, b, [href^="javascript"])`)
+	}
+	p.click(id("bell"), "")
+	p.sees("#bell", markup)
+}
+
+func TestOutputIsLiveAndARunCanBeCancelled(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, nil)
+	task := systest.Create(t, p.Admin, systest.Distant, &pb.Task{Shell: &pb.Shell{Command: "echo begun; sleep 600"}})
+	p.visit("/runs/" + systest.RunNow(t, p.Admin, task.Id))
+	p.sees(id("run-output"), "begun")
+	p.click(id("cancel-run"), "")
+	p.sees(id("run-banner"), "Cancelled")
+}
+
+func TestALongTranscriptIsShownWhole(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, func(modeltest.Request) modeltest.Response { return modeltest.Response{Text: "Begun."} })
+	run := systest.RunOnce(t, p.Admin, &pb.Task{Prompt: new("go")})
+	servertest.Exec(t, p.DatabaseURL, `
+		INSERT INTO session_events (session_id, seq, role, type, content, call_id, tool, input, is_error)
+		SELECT $1, 999 + n, (ARRAY['assistant', 'assistant', 'tool'])[n % 3 + 1], (ARRAY['text', 'tool_call', 'tool_result'])[n % 3 + 1],
+		       'Step *' || n || '*', CASE WHEN n % 3 > 0 THEN 'c' || n / 3 ELSE '' END, 'shell', '{"command": "true"}', false
+		FROM generate_series(0, 5000) n`, run.GetSessionId())
+	p.visit("/runs/" + run.Id)
+	p.until(`() => document.querySelectorAll(".tool .SUCCEEDED").length === 1667`)
+	p.click(".tool:last-child summary", "")
+	p.until(`() => document.querySelector(".tool:last-child").textContent.includes("Step *5000*")`)
+}

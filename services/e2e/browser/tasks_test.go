@@ -1,0 +1,114 @@
+package browser_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+)
+
+func TestFromSignInToATranscript(t *testing.T) {
+	t.Parallel()
+	p := open(t, func(r modeltest.Request) modeltest.Response {
+		return modeltest.Response{Text: fmt.Sprintf("**Hello** number %d", r.Step()+1)}
+	}, 401)
+	p.visit("/tasks")
+	p.fill(id("token-input"), "bfy_WRONG\r")
+	p.sees(".error", "unknown, expired or revoked")
+	p.fill(id("token-input"), p.AdminToken)
+	p.click(id("sign-in"), "")
+	p.sees(".starters", "Morning briefing")
+
+	p.click(id("new-task-button"), "")
+	p.fill(id("task-name-input"), "Greeting")
+	p.fill(id("task-prompt-input"), "say hi")
+	p.fill(id("interval-every"), "5")
+	p.sees(id("schedule-preview"), "5 minutes")
+	p.click(id("save-and-run-now"), "")
+	p.sees(id("task-status-active"), "Active")
+	p.click(`[data-run-status="succeeded"]`, "")
+	p.sees(id("transcript")+" strong", "Hello")
+	p.sees(id("run-banner"), "Greeting")
+	p.fill(id("message-input"), "again")
+	p.click(id("send-message"), "")
+	p.sees(id("transcript"), "Hello number 2")
+
+	list, err := p.Admin.Tasks.ListTasks(t.Context(), &pb.ListTasksRequest{ExcludeBuiltIn: true})
+	if err != nil || len(list.Items) != 1 || list.Items[0].CronExpression != "*/5 * * * *" || list.Items[0].Timezone != browserZone {
+		t.Errorf("saved %v, %v", list, err)
+	}
+	p.click("nav a", "Tasks")
+	p.sees(".strip .SUCCEEDED", "")
+	p.click("button", "Sign out")
+	p.sees("h1", "Sign in")
+	p.visit("/tasks")
+	p.sees("h1", "Sign in")
+}
+
+func TestEditingChangesOnlyWhatWasTouched(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, nil, 422)
+	before := systest.Create(t, p.Admin, "30 2 * * *", &pb.Task{
+		Prompt: new("one\r\ntwo"), Timezone: "America/New_York", Dialect: "vixie", Status: "PAUSED",
+		EndAt: timestamppb.New(time.Date(2099, 1, 1, 0, 0, 7, 0, time.UTC)), Retry: &pb.Retry{MaxAttempts: 3},
+		ToolPolicy: map[string]string{"shell": "ASK"}, Budget: &pb.Budget{MaxTokens: new(int32(500))},
+	})
+	p.visit("/tasks/" + before.Id + "/edit")
+	p.sees(".notice", "No model is set")
+	p.fill(id("task-name-input"), "Renamed")
+	p.click(id("save-task"), "")
+	p.sees("h1", "Renamed")
+	after := systest.Task(t, p.Admin, before.Id)
+	if before.Name, before.UpdatedAt = "Renamed", after.UpdatedAt; !proto.Equal(before, after) {
+		t.Errorf("a new name made\n%v\ninto\n%v", before, after)
+	}
+
+	p.click(id("edit-task"), "")
+	p.fill(field("editor_payload.cron"), "61 * * * *")
+	p.sees(`[data-path="editor_payload.cron"] .error`, "61")
+	p.click(`[value="daily_weekly"]`, "")
+	p.click(".pills label", "Wed")
+	p.click("summary", "Timeout and retries")
+	p.fill(field("retry.max_attempts"), "100000")
+	p.click(`[value="shell"]`, "")
+	p.fill(id("task-command-input"), "true")
+	p.click(id("save-task"), "")
+	p.sees(`[data-path="retry.max_attempts"] .error`, "")
+	p.fill(field("retry.max_attempts"), "2")
+	p.click(id("save-task"), "")
+	p.sees("pre.work", "true")
+	if got := systest.Task(t, p.Admin, before.Id); got.CronExpression != "0 9 * * 3" || got.Kind != "shell" || got.Retry.MaxAttempts != 2 || got.Dialect != "vixie" {
+		t.Errorf("saved %v", got)
+	}
+}
+
+func TestTheListPagesSearchesAndActs(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, nil)
+	for i := range 51 {
+		systest.Create(t, p.Admin, systest.Distant, &pb.Task{Name: fmt.Sprintf("Chore %02d", i), Shell: &pb.Shell{Command: "true"}})
+	}
+	p.visit("/tasks")
+	p.click(".pager button", "Next")
+	p.sees("tbody tr:only-child", "Chore 00")
+	p.fill(`[type="search"]`, "chore 17")
+	p.sees("tbody tr:only-child", "Chore 17")
+	p.click("tbody button", "Pause")
+	p.sees(id("task-status-paused"), "")
+	p.click("tbody button", "Run now")
+	p.sees("tbody .icon.SUCCEEDED", "")
+	p.click("tbody button", "Delete")
+	p.click("dialog button", "Delete")
+	p.sees(".state", "No task matches")
+	p.fill(`[type="search"]`, "\b")
+	p.choose(`select[name="kind"]`, "handler")
+	p.sees(".state", "No task matches")
+	p.click(".switch input", "")
+	p.sees("tbody", "Upkeep")
+}

@@ -1,0 +1,183 @@
+package browser_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder for a picture of every view")
+
+// inspect checks that a view has settled, labels its controls and fits a phone.
+func (p page) inspect(name string) {
+	p.t.Helper()
+	p.lacks("main .loading, dialog .loading, main .state[role=alert]")
+	p.until(`() => [...document.querySelectorAll("input, select, textarea, button")].every((e) => e.labels.length || e.ariaLabel || (e.type.match(/button|submit/) && e.textContent))`)
+	for _, screen := range []struct {
+		width  int64
+		scheme string
+	}{{390, "dark"}, {390, "light"}, {1280, "dark"}, {1280, "light"}} {
+		p.do(chromedp.EmulateViewport(screen.width, 800))
+		p.until(`() => document.documentElement.scrollWidth <= innerWidth`)
+		if *screenshots != "" {
+			p.capture(fmt.Sprintf("%s-%d-%s.png", name, screen.width, screen.scheme), screen.scheme)
+		}
+	}
+}
+
+func (p page) capture(file, scheme string) {
+	p.t.Helper()
+	media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
+	if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, media); err != nil {
+		p.t.Fatal(err)
+	}
+	picture, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(*screenshots, file), picture, 0o600)
+	}
+	if err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func reporter(r modeltest.Request) modeltest.Response {
+	if r.Step() == 0 {
+		return modeltest.Response{Text: "I will save the notes first.", InputTokens: 1840, OutputTokens: 96, Calls: []modeltest.Call{
+			{Name: "write_file", Input: `{"path": "notes.md", "content": "# Release 4.2\n\n- Faster search\n- Two fixes to billing"}`},
+		}}
+	}
+	return modeltest.Response{InputTokens: 2010, OutputTokens: 180, Text: "Three changes were merged, and none needs action.\n\n" +
+		"| Area | Changes |\n| --- | --- |\n| Search | 1 |\n| Billing | 2 |\n\n- **Search** is faster on long lists.\n- The notes are in `notes.md`."}
+}
+
+// addHistory gives a daily task a month of runs, with a failure, a skip and a slot that has no row.
+func addHistory(p page, task *pb.Task, hour, seed int) {
+	servertest.Exec(p.t, p.DatabaseURL, "UPDATE tasks SET created_at = now() - interval '28 days' WHERE id = $1", task.Id)
+	servertest.Exec(p.t, p.DatabaseURL, "UPDATE schedule_spans SET began_at = date_trunc('day', now(), $2) - interval '27 days' WHERE task_id = $1", task.Id, browserZone)
+	servertest.Exec(p.t, p.DatabaseURL, `
+		INSERT INTO runs (id, task_id, revision, owner_id, trigger_source, status, scheduled_for, queued_at, started_at, finished_at, summary, error_class, skip_reason)
+		SELECT gen_random_uuid(), t.id, 1, t.owner_id, 'SCHEDULED', status, slot, slot, CASE WHEN status <> 'SKIPPED' THEN slot END,
+		       slot + (20 + n * 37 % 23) * interval '1 second', CASE status WHEN 'SUCCEEDED' THEN 'Nothing needs action.' END,
+		       CASE status WHEN 'FAILED' THEN 'timeout' END, CASE status WHEN 'SKIPPED' THEN 'prior_in_flight' END
+		FROM tasks t, generate_series(0, 27) n,
+		     LATERAL (SELECT (date_trunc('day', now() AT TIME ZONE $4) + make_interval(days => -n, hours => $2)) AT TIME ZONE $4 AS slot,
+		                     CASE n WHEN $3 THEN 'FAILED' WHEN 2 * $3 THEN 'SKIPPED' ELSE 'SUCCEEDED' END AS status) s
+		WHERE t.id = $1 AND slot < t.updated_at AND n <> 5 * $3`, task.Id, hour, seed, browserZone)
+}
+
+func TestEveryViewOfTasksAndRuns(t *testing.T) {
+	t.Parallel()
+	p := open(t, reporter, 404)
+	p.visit("/tasks")
+	p.sees("h1", "Sign in")
+	p.inspect("sign-in")
+	p.do(chromedp.Navigate(p.SignInLink))
+	p.sees(".starters", "")
+	p.inspect("welcome")
+
+	daily := func(hour, seed int, task *pb.Task) *pb.Task {
+		task.Timezone = browserZone
+		task = systest.Create(t, p.Admin, fmt.Sprintf("0 %d * * *", hour), task)
+		addHistory(p, task, hour, seed)
+		return task
+	}
+	systest.Create(t, p.Admin, "0 9 1 * *", &pb.Task{Name: "Monthly cost report", Prompt: new("Sum up the bills."), Status: "PAUSED", Timezone: "America/New_York"})
+	daily(3, 14, &pb.Task{Name: "Renew certificates", Shell: &pb.Shell{Command: "true"}})
+	backup := daily(4, 7, &pb.Task{Name: "Back up the database", Shell: &pb.Shell{Command: "echo Dumping 14 tables; echo 'No space left on device' >&2; exit 1"}})
+	notes := daily(17, 30, &pb.Task{Name: "Draft the release notes", Prompt: new("Draft notes for the next release."), ToolPolicy: map[string]string{"write_file": "ASK"}})
+	digest := daily(8, 3, &pb.Task{Name: "Digest of merged changes", Prompt: new("Sum up what was merged since yesterday, and say if anything needs action.")})
+	failed := systest.AwaitRun(t, p.Admin, systest.RunNow(t, p.Admin, backup.Id), "FAILED")
+	waiting := systest.AwaitRun(t, p.Admin, systest.RunNow(t, p.Admin, notes.Id), "AWAITING_APPROVAL")
+	done := systest.AwaitRun(t, p.Admin, systest.RunNow(t, p.Admin, digest.Id), "SUCCEEDED")
+	systest.AwaitBell(t, p.Admin, 2)
+
+	for _, view := range []struct{ name, path, text string }{
+		{"tasks", "/tasks", "Renew certificates"},
+		{"task", "/tasks/" + digest.Id, "The run before it had not finished."},
+		{"runs", "/runs", "Waiting for your decision."},
+		{"transcript", "/runs/" + done.Id, "notes.md"},
+		{"output", "/runs/" + failed.Id, "Dumping 14 tables"},
+		{"waiting", "/runs/" + waiting.Id, "wants to use"},
+		{"approvals", "/approvals", "Faster search"},
+		{"audit", "/audit", "Nothing ran for this slot."},
+		{"editor", "/tasks/new?starter=0", "The next runs"},
+		{"sessions", "/sessions", "No sessions yet"},
+	} {
+		p.visit(view.path)
+		p.sees("main", view.text)
+		p.inspect(view.name)
+	}
+	p.fill(id("message-input"), "What changed?\r")
+	p.sees(id("transcript"), "Three changes")
+	p.click(id("bell"), "")
+	p.inspect("bell")
+
+	p.visit("/tasks/" + backup.Id + "/edit")
+	p.sees(id("schedule-preview"), "The next runs")
+	p.until(`() => [...document.querySelectorAll("details")].map((fold) => (fold.open = true))`)
+	p.inspect("editor-unfolded")
+	p.visit("/runs/" + digest.Id)
+	p.sees(".state", "Not found")
+}
+
+func TestEverySettingsPageAndTheUpload(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, nil)
+	for _, section := range []struct {
+		name   string
+		values map[string]string
+		secret bool
+	}{
+		{"tokens", nil, true},
+		{"skills", map[string]string{"description": "When writing a report", "content": "Be brief."}, false},
+		{"secrets", map[string]string{"value": "hunter2"}, false},
+		{"groups", nil, false},
+		{"users", nil, true},
+		{"apps", map[string]string{"url": "https://api.example"}, false},
+		{"mcp", map[string]string{"url": "https://mcp.example"}, false},
+	} {
+		p.visit("/settings/" + section.name)
+		p.click(id("add"), "")
+		p.fill(field("name"), "my-"+section.name)
+		for path, value := range section.values {
+			p.fill(field(path), value)
+		}
+		p.inspect("add-" + section.name)
+		p.click("dialog button.primary", "")
+		if section.secret {
+			p.click("dialog button", "Done")
+		}
+		p.sees("tbody", "my-"+section.name)
+		p.inspect(section.name)
+	}
+	for name, text := range map[string]string{"plugins": "Built in", "nodes": "Primary"} {
+		p.visit("/settings/" + name)
+		p.sees("tbody", text)
+		p.inspect(name)
+	}
+
+	p.visit("/audit/files")
+	for name, content := range map[string]string{
+		"tasks": "task_id,cron,timezone\nbackup,0 9 * * *,UTC\n",
+		"runs":  "task_id,started_at\nbackup,2026-03-01T09:00:00Z\nbackup,2026-03-03T09:00:00Z\n",
+	} {
+		path := filepath.Join(t.TempDir(), name+".csv")
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		p.do(chromedp.SetUploadFiles(chromedp.CSS(id("audit-"+name)), []string{path}))
+	}
+	p.click(id("audit-files"), "")
+	p.sees(id("audit-report"), "1 finding in 3 slots")
+	p.inspect("audit-files")
+}
