@@ -1,21 +1,39 @@
 BIN := $(CURDIR)/tools/bin
 BUF := $(CURDIR)/tools/node_modules/.bin/buf
 OPENCODE := $(CURDIR)/tools/opencode/node_modules/.bin/opencode
+KUBERNETES := $(CURDIR)/tools/kubernetes
+PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+TAGS := opencode,kubernetes,install
 NODE_MODULES := tools/node_modules
 WEB := services/api/internal/web
 GENERATED := pkg/gen services/internal/store/internal/dbgen services/api/belfry.swagger.json \
 	$(WEB)/types/openapi.d.ts $(WEB)/static/third_party
 
-.PHONY: build test test-opencode generate check-generated lint
+.PHONY: build dist test test-opencode test-kubernetes test-install generate check-generated lint
 
 build: ## Build ./belfry.
 	go build -o belfry ./services/cmd/belfry
+
+dist: ## Build an archive for each of PLATFORMS, in dist/.
+	rm -rf dist && mkdir dist
+	set -e; version=$$(git describe --tags --always --dirty); for platform in $(PLATFORMS); do \
+	  GOOS=$${platform%_*} GOARCH=$${platform#*_} CGO_ENABLED=0 GOWORK=off \
+	    go build -trimpath -ldflags=-s -o dist/belfry ./services/cmd/belfry; \
+	  tar -czf dist/belfry_$${version}_$$platform.tar.gz LICENSE README.md docs -C dist belfry; \
+	done
+	rm dist/belfry && cd dist && shasum -a 256 *.tar.gz >SHA256SUMS
 
 test: ## Run every test. Needs Go, PostgreSQL's server binaries and Chromium.
 	go test $(TESTFLAGS) ./...
 
 test-opencode: $(OPENCODE) ## Run the real opencode as an outside agent, on a scripted model. Needs npm and Linux.
 	go test -tags opencode -count=1 -v -run Opencode ./services/e2e
+
+test-kubernetes: $(KUBERNETES)/bin/tilt ## Check k8s/ and the Tiltfile, with no cluster. Needs micromamba, and ports 8080 and 9090 to 9099.
+	PATH="$(KUBERNETES)/bin:$$PATH" go test -tags kubernetes -count=1 -v -run Kubernetes ./services/e2e
+
+test-install: dist ## Run a task with this machine's archive, and with the last commit through go install.
+	go test -tags install -count=1 -v -run Install ./services/e2e
 
 generate: $(BIN)/sqlc $(BUF) ## Regenerate code from proto/ and db/. Needs npm.
 	$(BUF) format --write
@@ -35,8 +53,9 @@ check-generated: ## Fail if the committed generated code is stale.
 lint: $(BIN)/golangci-lint $(BUF) ## Run the linters and the type checker.
 	$(BUF) lint
 	$(NODE_MODULES)/.bin/tsc --project $(WEB)
-	go vet -tags opencode ./...
-	$(BIN)/golangci-lint run --build-tags opencode
+	go vet -tags $(TAGS) ./...
+	GOOS=wasip1 GOARCH=wasm go vet ./pkg/plugin/guest ./examples/wasm ./services/e2e/testdata/unruly
+	$(BIN)/golangci-lint run --build-tags $(TAGS) ./... ./services/e2e/testdata/unruly
 
 # The tools are modules of their own, outside the workspace, so that their
 # dependencies never move the product's.
@@ -56,3 +75,7 @@ $(BUF): tools/package-lock.json
 $(OPENCODE): tools/opencode/package.json
 	npm --prefix tools/opencode install --no-package-lock --no-audit --no-fund
 	@touch $@
+
+$(KUBERNETES)/bin/tilt:
+	micromamba create --yes --quiet --prefix $(KUBERNETES) --override-channels --channel conda-forge \
+	  tilt=0.36 kubernetes-server=1.34 kubernetes-client=1.34 etcd

@@ -35,7 +35,7 @@ func DefaultDataDir() string {
 // Local returns a client that acts as the first admin of the `belfry up` that
 // keeps its data in dataDir. An empty dataDir means the one that started last.
 func Local(dataDir string, opts ...grpc.DialOption) (*Client, error) {
-	dataDir, err := resolveDataDir(dataDir)
+	dataDir, err := LocalDataDir(dataDir)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func Local(dataDir string, opts ...grpc.DialOption) (*Client, error) {
 
 // LocalAddress returns the address that [Local] would dial, for calling it with another user's token.
 func LocalAddress(dataDir string) (string, error) {
-	dataDir, err := resolveDataDir(dataDir)
+	dataDir, err := LocalDataDir(dataDir)
 	if err != nil {
 		return "", err
 	}
@@ -63,7 +63,8 @@ func LocalAddress(dataDir string) (string, error) {
 	return addr, err
 }
 
-func resolveDataDir(dataDir string) (string, error) {
+// LocalDataDir returns dataDir or, if that is empty, that of the `belfry up` that started last.
+func LocalDataDir(dataDir string) (string, error) {
 	if dataDir != "" {
 		return dataDir, nil
 	}

@@ -16,7 +16,7 @@ import (
 type commands struct {
 	serverCommands
 	cli.Commands
-	Version kong.VersionFlag `help:"Print the version."`
+	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -25,7 +25,6 @@ func run(args []string) int {
 	parser := kong.Must(&commands{},
 		kong.Name("belfry"),
 		kong.Description("Runs prompts, commands and handlers on a schedule, and accounts for every slot.\n\nStart with: belfry up"),
-		kong.Vars{"version": process.Version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.PostBuild(addVariables),
 	)

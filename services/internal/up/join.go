@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/belfry-scheduler/belfry/pkg/client"
 )
 
 // JoinFile is a shell script in the data directory that sets what another executor needs to join this Belfry.
@@ -26,4 +28,16 @@ func (c *Config) writeJoinFile() error {
 		fmt.Fprintf(&script, "export %s='%s'\n", variable[0], strings.ReplaceAll(variable[1], "'", `'\''`))
 	}
 	return os.WriteFile(filepath.Join(c.DataDir, JoinFile), []byte(script.String()), 0o600)
+}
+
+// ReadJoinFile returns the variables of the Belfry that runs on a data directory, or on this machine if that is empty.
+func ReadJoinFile(dataDir string) map[string]string {
+	dataDir, _ = client.LocalDataDir(dataDir)
+	script, _ := os.ReadFile(filepath.Join(dataDir, JoinFile)) // With no Belfry running, there are none.
+	variables := map[string]string{}
+	for line := range strings.Lines(string(script)) {
+		name, quoted, _ := strings.Cut(strings.TrimPrefix(line, "export "), "='")
+		variables[name] = strings.ReplaceAll(strings.TrimSuffix(quoted, "'\n"), `'\''`, "'")
+	}
+	return variables
 }

@@ -47,3 +47,6 @@ func clip(s string, width int) string {
 	}
 	return s[:end] + "…"
 }
+
+// OneLine makes any text safe to print as one line of a terminal.
+func OneLine(text string) string { return printable(oneLine(text)) }

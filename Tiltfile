@@ -1,0 +1,10 @@
+docker_build('belfry', '.')
+k8s_yaml(kustomize('k8s/dev'))
+
+k8s_resource('postgres', labels='servers')
+k8s_resource('nats', labels='servers')
+k8s_resource('migrate', resource_deps=['postgres'], labels='belfry')
+k8s_resource('api', port_forwards=[8080, 9090], resource_deps=['migrate'], labels='belfry')
+k8s_resource('dispatcher', port_forwards=9097, resource_deps=['migrate', 'nats'], labels='belfry')
+k8s_resource('executor', port_forwards=9098, resource_deps=['migrate', 'nats'], labels='belfry')
+k8s_resource('notifier', port_forwards=9099, resource_deps=['migrate', 'nats'], labels='belfry')

@@ -1,0 +1,11 @@
+# One copy of each service, with PostgreSQL and NATS. Its passwords are public: use it on your own machine only.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: belfry
+resources: [../base, postgres.yaml, nats.yaml]
+secretGenerator:
+  - name: belfry
+    literals:
+      - BELFRY_DATABASE_URL=postgres://belfry:development@postgres:5432/belfry?sslmode=disable
+      - BELFRY_NATS_URL=nats://development@nats:4222
+      - BELFRY_SECRET_KEY=for-development-only-0123456789abcdef

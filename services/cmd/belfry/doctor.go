@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"text/tabwriter"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli"
+	"github.com/belfry-scheduler/belfry/services/executor"
+	"github.com/belfry-scheduler/belfry/services/internal/bus"
+	"github.com/belfry-scheduler/belfry/services/internal/process"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+	"github.com/belfry-scheduler/belfry/services/internal/up"
+)
+
+const (
+	checkTimeout = 20 * time.Second
+	maxSkew      = 2 * time.Second
+)
+
+type doctorCommand struct {
+	DatabaseURL string `help:"PostgreSQL's URL. Default: that of the 'belfry up' on this machine."`
+	NATSURL     string `name:"nats-url" help:"The URL of NATS, likewise."`
+	bus.Access
+	DataDir     string   `type:"path" help:"The data directory of that 'belfry up'."`
+	Model       string   `placeholder:"VENDOR/NAME" help:"The model, which is sent one short request."`
+	OtherModels []string `placeholder:"VENDOR/NAME" help:"More models."`
+	JSON        bool     `help:"Print JSON."`
+}
+
+// A finding is one check's result. A warning is of something that Belfry can run without.
+type finding struct {
+	Check  string `json:"check"`
+	Status string `json:"status"`
+	Detail string `json:"detail"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+func judge(check, detail string, err error, status, remedy string) finding {
+	if err != nil {
+		return finding{check, status, err.Error(), remedy}
+	}
+	return finding{Check: check, Status: "ok", Detail: detail}
+}
+
+func (c doctorCommand) Run(ctx context.Context, streams *cli.IO) error {
+	if c.DatabaseURL == "" || c.NATSURL == "" {
+		joined := up.ReadJoinFile(c.DataDir)
+		c.DatabaseURL, c.NATSURL = cmp.Or(c.DatabaseURL, joined["BELFRY_DATABASE_URL"]), cmp.Or(c.NATSURL, joined["BELFRY_NATS_URL"])
+	}
+	var findings []finding
+	for _, check := range []func(context.Context) []finding{c.checkDatabase, c.checkBus, c.checkModel, checkSandbox} {
+		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+		findings = append(findings, check(ctx)...)
+		cancel()
+	}
+
+	var failed error
+	table := tabwriter.NewWriter(streams.Out, 0, 0, 2, ' ', 0)
+	for _, f := range findings {
+		if f.Status == "failed" {
+			failed = errors.New("a check failed")
+		}
+		if !c.JSON {
+			fmt.Fprintf(table, "%s\t%s\t%s\n", f.Check, f.Status, cli.OneLine(f.Detail))
+		}
+		if !c.JSON && f.Remedy != "" {
+			fmt.Fprintf(table, "\t\t%s\n", f.Remedy)
+		}
+	}
+	if c.JSON {
+		return errors.Join(json.NewEncoder(streams.Out).Encode(map[string]any{"checks": findings}), failed)
+	}
+	return errors.Join(table.Flush(), failed)
+}
+
+var errNoURL = errors.New("no URL is given, and no `belfry up` is running here")
+
+func (c doctorCommand) checkDatabase(ctx context.Context) []finding {
+	probe, err := store.Probed{}, errNoURL
+	if c.DatabaseURL != "" {
+		probe, err = store.Probe(ctx, c.DatabaseURL)
+	}
+	database := judge("database", "PostgreSQL "+probe.Version, err, "failed",
+		"Start `belfry up`, or set --database-url to a PostgreSQL of version 15 or later, and check its host, password and database.")
+	if err != nil {
+		return []finding{database, {"clock", "warning", "not checked", "It is compared with the database's, so mend that first."}}
+	}
+	skew := fmt.Sprintf("%s from the database's", probe.Skew.Abs().Round(time.Millisecond))
+	if probe.Skew.Abs() > maxSkew {
+		err = errors.New(skew)
+	}
+	return []finding{database, judge("clock", skew, err, "failed", "Slots follow the database's clock. Run NTP on both machines: timedatectl set-ntp true.")}
+}
+
+func (c doctorCommand) checkBus(ctx context.Context) []finding {
+	version, err := "", errNoURL
+	if c.NATSURL != "" {
+		version, err = bus.Probe(ctx, c.NATSURL, c.Access)
+	}
+	return []finding{judge("bus", "NATS "+version+" with JetStream", err, "failed",
+		"Start `belfry up`, or set --nats-url to a NATS of version 2.11 or later that runs with --jetstream, and check its credentials.")}
+}
+
+func (c doctorCommand) checkModel(ctx context.Context) []finding {
+	if c.Model == "" {
+		return []finding{{"model", "warning", "none is set in this environment, and prompts need one", "Set BELFRY_MODEL to openai/NAME or anthropic/NAME, with that vendor's key."}}
+	}
+	err := executor.Options{Model: c.Model, OtherModels: c.OtherModels}.TryModels(ctx)
+	return []finding{judge("model", c.Model+" answers", err, "failed", "Check the model's name, its vendor's _API_KEY and _BASE_URL, and that this machine can reach it.")}
+}
+
+func checkSandbox(context.Context) []finding {
+	return []finding{judge("sandbox", "agents' commands are confined", executor.TrySandbox(), "warning",
+		"Run executors on Linux 6.7 or later with landlock in its lsm= list. Until then only operators' agents get a shell, on approval.")}
+}
+
+type versionCommand struct {
+	JSON bool `help:"Print JSON."`
+}
+
+func (c versionCommand) Run(streams *cli.IO) error {
+	platform := runtime.GOOS + "/" + runtime.GOARCH
+	if c.JSON {
+		return json.NewEncoder(streams.Out).Encode(map[string]string{"version": process.Version(), "go": runtime.Version(), "platform": platform})
+	}
+	_, err := fmt.Fprintln(streams.Out, "belfry", process.Version(), runtime.Version(), platform)
+	return err
+}

@@ -1,0 +1,36 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Probe connects once, changes nothing, and returns the server's version if it can be Belfry's bus.
+func Probe(ctx context.Context, address string, access Access) (string, error) {
+	options, err := access.options()
+	if err != nil {
+		return "", err
+	}
+	conn, err := nats.Connect(address, options...)
+	if _, malformed := errors.AsType[*url.Error](err); malformed {
+		return "", errors.New("the URL must look like nats://HOST:PORT")
+	} else if err != nil {
+		return "", err
+	}
+	defer conn.Close()
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return "", err
+	}
+	// Level 1 came with 2.11, as did the TTL of a message.
+	account, err := js.AccountInfo(ctx)
+	if err == nil && account.API.Level < 1 {
+		err = fmt.Errorf("NATS %s is too old", conn.ConnectedServerVersion())
+	}
+	return conn.ConnectedServerVersion(), err
+}
