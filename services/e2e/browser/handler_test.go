@@ -29,6 +29,7 @@ func TestAHandlersFormComesFromItsSchema(t *testing.T) {
 	p.sees(`[data-path="handler.params"]`, "Whom to greet.")
 	p.click(id("save-and-run-now"), "")
 	p.sees(`[data-path="handler.params"] .error`, "who")
+	p.sees(`[name="who"][aria-invalid]`, "")
 	p.inspect("editor-handler")
 	p.fill(`[data-path="handler.params"] textarea`, "Ada")
 	p.fill(`[data-path="handler.params"] input`, "2")

@@ -77,7 +77,9 @@ export function markError(root, error) {
   if (!place) return null;
   const subject = /^(is|must|needs|has|does|cannot) /.test(why) ? "This " : "";
   place.querySelector(".notes")?.prepend(h("p.error", { role: "alert" }, sentence(subject + why)));
-  place.querySelector("input, select, textarea")?.setAttribute("aria-invalid", "true");
+  const controls = /** @type {HTMLInputElement[]} */ ([...place.querySelectorAll("input, select, textarea")]);
+  const culprit = controls.length === 1 ? controls[0] : controls.find(({ name }) => name && message.split(/[^\w-]+/).includes(name));
+  culprit?.setAttribute("aria-invalid", "true");
   return place;
 }
 

@@ -13,10 +13,13 @@ export function paramsField(schema, saved) {
     return field("handler.params", "Parameters", input, value, "A JSON object.");
   }
   const rows = Object.entries(properties).map(([name, property]) => ({ name, property, ...control(property, saved?.[name]) }));
+  const required = schema?.required ?? [];
+  rows.sort((a, b) => Number(required.includes(b.name)) - Number(required.includes(a.name)));
+  for (const { name, input } of rows) input.setAttribute("name", name);
   const group = h(
     "div.columns",
     rows.map(({ name, property, input }) =>
-      h("label.field", h("span", property.title ?? name, schema?.required?.includes(name) && h("span.muted", " (required)")), input, h("span.hint", property.description)),
+      h("label.field", h("span", property.title ?? name, required.includes(name) && h("span.muted", " (required)")), input, h("span.hint", property.description)),
     ),
   );
   return field("handler.params", "Parameters", group, () => Object.fromEntries(rows.map(({ name, value }) => [name, value()])));
