@@ -35,7 +35,8 @@ func NewMailServer(address, from string) (MailServer, error) {
 	if err != nil || u.Hostname() == "" {
 		return MailServer{}, malformed
 	}
-	server, port := MailServer{host: u.Hostname(), from: from}, 0
+	server := MailServer{host: u.Hostname(), from: from}
+	var port int
 	switch u.Scheme {
 	case "smtp":
 		server.options, port = []mail.Option{mail.WithTLSPolicy(mail.TLSMandatory)}, mail.DefaultPortTLS

@@ -55,7 +55,8 @@ func TestExportAndApplyKeepTasksInAFile(t *testing.T) {
 		t.Errorf("on another server:\n%s\nwant:\n%s", copied, file)
 	}
 
-	edited := "tasks:\n" + strings.Replace(file[strings.Index(file, "  - name: digest"):], "Line two.", "Line 2.", 1)
+	_, digest, _ := strings.Cut(file, "  - name: digest")
+	edited := "tasks:\n  - name: digest" + strings.Replace(digest, "Line two.", "Line 2.", 1)
 	before := answer(term, &pb.Task{}, "task", "show", "digest")
 	contains(t, term.with(edited).ok(words("apply -f - --dry-run --prune")...), "-   Line two.", "+   Line 2.", "delete backup", "Nothing was changed")
 	term.with(edited+"  - {name: new, prompt: x, editor_mode: advanced, editor_payload: {cron: 61 * * * *}}\n").fails(2, "minute", words("apply -f - --prune")...)
