@@ -30,6 +30,8 @@ const (
 	pingInterval   = 5 * time.Second
 	maxReplicas    = 5
 	publishTimeout = 5 * time.Second
+	// requestTimeout is short because a cluster that is choosing a leader drops requests, and says nothing.
+	requestTimeout = 3 * time.Second
 )
 
 // Access is the flags of a connection to NATS, beside its URL, which may hold a password or a token.
@@ -96,6 +98,8 @@ func Connect(ctx context.Context, address string, access Access, log *slog.Logge
 }
 
 func (b *Bus) ensureStream(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	_, err := b.js.CreateStream(ctx, jetstream.StreamConfig{
 		Name: stream, Subjects: []string{"belfry.>"}, Retention: jetstream.WorkQueuePolicy, AllowMsgTTL: true, Replicas: b.replicas,
 	})

@@ -90,14 +90,22 @@ func (q *Queue[T]) Pull(ctx context.Context, limit int, handle func([]Delivery[T
 	return err
 }
 
-func (q *Queue[T]) pull(ctx context.Context, limit int, handle func([]Delivery[T])) (err error) {
-	if q.consumer == nil {
-		if err := q.bus.ensureStream(ctx); err != nil {
-			return err
-		}
-		if q.consumer, err = q.bus.js.CreateOrUpdateConsumer(ctx, stream, q.config); err != nil {
-			return err
-		}
+func (q *Queue[T]) ensureConsumer(ctx context.Context) (err error) {
+	if q.consumer != nil {
+		return nil
+	}
+	if err := q.bus.ensureStream(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	q.consumer, err = q.bus.js.CreateOrUpdateConsumer(ctx, stream, q.config)
+	return err
+}
+
+func (q *Queue[T]) pull(ctx context.Context, limit int, handle func([]Delivery[T])) error {
+	if err := q.ensureConsumer(ctx); err != nil {
+		return err
 	}
 	pullCtx, cancel := context.WithTimeout(ctx, pullWait)
 	defer cancel()
