@@ -68,7 +68,7 @@ func (c Chores) pruneRecords(ctx context.Context) (string, error) {
 	notifications, notificationsErr := c.Store.PruneNotifications(ctx)
 	nodes, nodesErr := c.Store.PruneNodes(ctx)
 	deliveries, deliveriesErr := c.Store.PruneDeliveries(ctx)
-	return fmt.Sprintf("Idempotency keys deleted: %d. Notifications: %d. Dead nodes: %d.", keys, notifications+deliveries, nodes),
+	return fmt.Sprintf("Idempotency keys deleted: %d. Notifications and deliveries: %d. Dead nodes: %d.", keys, notifications+deliveries, nodes),
 		errors.Join(keysErr, notificationsErr, nodesErr, deliveriesErr)
 }
 

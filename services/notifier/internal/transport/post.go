@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,8 @@ func (e Endpoint) post(ctx context.Context, header http.Header, body []byte) err
 		return nil
 	}
 	answer, _ := io.ReadAll(io.LimitReader(resp.Body, answerBytesShown+int64(len(e.URL))))
-	err = fmt.Errorf("the server answered %d: %.*s", resp.StatusCode, answerBytesShown, withoutPath(string(answer), req.URL))
+	said := cmp.Or(withoutPath(string(answer), req.URL), http.StatusText(resp.StatusCode))
+	err = fmt.Errorf("the server answered %d: %.*s", resp.StatusCode, answerBytesShown, said)
 	if resp.StatusCode < 500 && resp.StatusCode != http.StatusRequestTimeout && resp.StatusCode != http.StatusTooManyRequests {
 		return permanentError{err}
 	}
