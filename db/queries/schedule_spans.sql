@@ -1,8 +1,10 @@
 -- name: OpenSpan :exec
 INSERT INTO schedule_spans (task_id, revision, began_at) VALUES (@task_id, @revision, @began_at);
 
--- name: CloseSpan :exec
-UPDATE schedule_spans SET ended_at = @ended_at::timestamptz WHERE task_id = @task_id AND ended_at IS NULL;
+-- name: CloseSpans :exec
+UPDATE schedule_spans s SET ended_at = closing.ended_at
+FROM (SELECT unnest(@task_ids::uuid[]) AS task_id, unnest(@ends::timestamptz[]) AS ended_at) closing
+WHERE s.task_id = closing.task_id AND s.ended_at IS NULL;
 
 -- name: TasksToAudit :many
 SELECT t.id, t.owner_id, t.next_run_at, t.pruned_through, v.name, now()::timestamptz AS now

@@ -57,6 +57,8 @@ func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int3
 		rows := newRunRows(now)
 		rows.HeadStart = shortestRepublish
 		var advance dbgen.AdvanceTasksParams
+		var ended []uuid.UUID
+		var endedAt []time.Time
 		for _, task := range tasks {
 			due, err := dueTask(task, unfinished[task.ID], backlogs[task.ID])
 			firing := policy.Firing{PauseReason: vocab.PauseScheduleInvalid}
@@ -68,11 +70,14 @@ func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int3
 			rows.add(origin{task: task.ID, owner: task.OwnerID, revision: task.Revision, route: task.Route, trigger: vocab.TriggerScheduled}, firing.Entries...)
 			// The slots up to here have their rows, and there will be no more until someone acts.
 			if firing.Next.IsZero() {
-				if err := q.CloseSpan(ctx, now.Add(-due.Timetable.Delay), task.ID); err != nil {
-					return Fired{}, err
-				}
+				ended, endedAt = append(ended, task.ID), append(endedAt, now.Add(-due.Timetable.Delay))
 			}
 			addAdvance(&advance, task.ID, firing, due.Timetable.Delay)
+		}
+		if len(ended) > 0 {
+			if err := q.CloseSpans(ctx, ended, endedAt); err != nil {
+				return Fired{}, err
+			}
 		}
 		if err := rows.insert(ctx, q); err != nil {
 			return Fired{}, err

@@ -44,7 +44,7 @@ func (t *lockedTask) origin(trigger string) origin {
 func (t *lockedTask) stop(ctx context.Context) error {
 	next := t.NextRunAt
 	t.NextRunAt, t.DueAt = nil, nil
-	if err := t.q.CloseSpan(ctx, t.now, t.ID); err != nil {
+	if err := t.q.CloseSpans(ctx, []uuid.UUID{t.ID}, []time.Time{t.now}); err != nil {
 		return err
 	}
 	if table, err := t.rules.Timetable(t.ID); err == nil && next != nil {

@@ -12,12 +12,14 @@ import (
 	"github.com/google/uuid"
 )
 
-const closeSpan = `-- name: CloseSpan :exec
-UPDATE schedule_spans SET ended_at = $1::timestamptz WHERE task_id = $2 AND ended_at IS NULL
+const closeSpans = `-- name: CloseSpans :exec
+UPDATE schedule_spans s SET ended_at = closing.ended_at
+FROM (SELECT unnest($1::uuid[]) AS task_id, unnest($2::timestamptz[]) AS ended_at) closing
+WHERE s.task_id = closing.task_id AND s.ended_at IS NULL
 `
 
-func (q *Queries) CloseSpan(ctx context.Context, endedAt time.Time, taskID uuid.UUID) error {
-	_, err := q.db.Exec(ctx, closeSpan, endedAt, taskID)
+func (q *Queries) CloseSpans(ctx context.Context, taskIds []uuid.UUID, ends []time.Time) error {
+	_, err := q.db.Exec(ctx, closeSpans, taskIds, ends)
 	return err
 }
 
