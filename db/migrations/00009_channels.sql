@@ -30,7 +30,9 @@ CREATE TABLE deliveries (
     last_error      text,
     -- Taking a delivery puts this off, so one whose notifier died is taken again.
     next_attempt_at timestamptz CHECK ((next_attempt_at IS NOT NULL) = (status = 'PENDING')),
-    created_at      timestamptz NOT NULL
+    created_at      timestamptz NOT NULL,
+    -- Of a failure: the task has since recovered. Of a recovery: it has since failed.
+    outdated        boolean     NOT NULL DEFAULT false
 );
 CREATE INDEX deliveries_due ON deliveries (channel_id, next_attempt_at) WHERE next_attempt_at IS NOT NULL;
 CREATE INDEX deliveries_by_channel ON deliveries (channel_id, created_at, id);

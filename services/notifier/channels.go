@@ -5,9 +5,11 @@ import (
 	"net/mail"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/time/rate"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -28,9 +30,11 @@ const (
 type channelService struct {
 	pb.UnimplementedChannelServiceServer
 	*courier
+	// tests has a *rate.Limiter for each user.
+	tests sync.Map
 }
 
-func (s channelService) CreateChannel(ctx context.Context, req *pb.CreateChannelRequest) (*pb.Channel, error) {
+func (s *channelService) CreateChannel(ctx context.Context, req *pb.CreateChannelRequest) (*pb.Channel, error) {
 	shown := &pb.Channel{Name: req.Name, Kind: req.Kind}
 	err := fault.First(
 		fault.Name("name", &shown.Name), fault.Required("kind", req.Kind, fault.MaxNameLength),
@@ -51,7 +55,7 @@ func (s channelService) CreateChannel(ctx context.Context, req *pb.CreateChannel
 	return channel, err
 }
 
-func (s channelService) readDestination(kind, destination string) (shown string, secrets store.ChannelSecrets, err error) {
+func (s *channelService) readDestination(kind, destination string) (shown string, secrets store.ChannelSecrets, err error) {
 	if kind == vocab.ChannelEmail {
 		address, err := mail.ParseAddress(destination)
 		if err != nil {
@@ -71,7 +75,7 @@ func (s channelService) readDestination(kind, destination string) (shown string,
 	return u.Scheme + "://" + u.Host, secrets, nil
 }
 
-func (s channelService) ListChannels(ctx context.Context, req *pb.ListChannelsRequest) (*pb.ListChannelsResponse, error) {
+func (s *channelService) ListChannels(ctx context.Context, req *pb.ListChannelsRequest) (*pb.ListChannelsResponse, error) {
 	page, err := store.NewPage(req.Limit, req.Cursor)
 	if err != nil {
 		return nil, err
@@ -79,7 +83,7 @@ func (s channelService) ListChannels(ctx context.Context, req *pb.ListChannelsRe
 	return s.store.ListChannels(ctx, rpc.Caller(ctx), page)
 }
 
-func (s channelService) DeleteChannel(ctx context.Context, req *pb.DeleteChannelRequest) (*emptypb.Empty, error) {
+func (s *channelService) DeleteChannel(ctx context.Context, req *pb.DeleteChannelRequest) (*emptypb.Empty, error) {
 	id, err := rpc.ID("channel", req.Id)
 	if err != nil {
 		return nil, err
@@ -87,7 +91,7 @@ func (s channelService) DeleteChannel(ctx context.Context, req *pb.DeleteChannel
 	return &emptypb.Empty{}, s.store.DeleteChannel(ctx, rpc.Caller(ctx), id)
 }
 
-func (s channelService) channel(ctx context.Context, text string) (store.Channel, error) {
+func (s *channelService) channel(ctx context.Context, text string) (store.Channel, error) {
 	id, err := rpc.ID("channel", text)
 	if err != nil {
 		return store.Channel{}, err
@@ -95,21 +99,19 @@ func (s channelService) channel(ctx context.Context, text string) (store.Channel
 	return s.store.GetChannel(ctx, rpc.Caller(ctx), id)
 }
 
-func (s channelService) TestChannel(ctx context.Context, req *pb.TestChannelRequest) (*pb.Delivery, error) {
+func (s *channelService) TestChannel(ctx context.Context, req *pb.TestChannelRequest) (*pb.Delivery, error) {
 	channel, err := s.channel(ctx, req.Id)
 	if err != nil {
 		return nil, err
 	}
+	// The button must not be a way to send a stranger a thousand letters.
+	limiter, _ := s.tests.LoadOrStore(channel.OwnerID, rate.NewLimiter(rate.Every(time.Minute/testsPerMinute), testsPerMinute))
+	if !limiter.(*rate.Limiter).Allow() {
+		return nil, fault.TooMany("you can test channels %d times a minute: try again shortly", testsPerMinute)
+	}
 	now, err := s.store.Now(ctx)
 	if err != nil {
 		return nil, err
-	}
-	// The button must not be a way to send a stranger a thousand letters.
-	page, _ := store.NewPage(new(int32(testsPerMinute)), "")
-	if recent, err := s.store.ListDeliveries(ctx, channel, page); err != nil {
-		return nil, err
-	} else if len(recent.Items) == testsPerMinute && now.Sub(recent.Items[testsPerMinute-1].CreatedAt.AsTime()) < time.Minute {
-		return nil, fault.TooMany("the channel has had %d messages in the last minute: test it later", testsPerMinute)
 	}
 	test := store.Delivery{
 		ID: uuid.Must(uuid.NewV7()), Channel: channel, Topic: vocab.TopicTest, CreatedAt: now,
@@ -120,7 +122,7 @@ func (s channelService) TestChannel(ctx context.Context, req *pb.TestChannelRequ
 	return s.store.RecordTest(ctx, test, s.send(sendCtx, test))
 }
 
-func (s channelService) ListDeliveries(ctx context.Context, req *pb.ListDeliveriesRequest) (*pb.ListDeliveriesResponse, error) {
+func (s *channelService) ListDeliveries(ctx context.Context, req *pb.ListDeliveriesRequest) (*pb.ListDeliveriesResponse, error) {
 	channel, err := s.channel(ctx, req.ChannelId)
 	page, pageErr := store.NewPage(req.Limit, req.Cursor)
 	if err := fault.First(err, pageErr); err != nil {

@@ -149,7 +149,7 @@ func TestAPrivateAddressNeedsLeaveAndARefusalIsFinal(t *testing.T) {
 	sys, hook := systest.Start(t, systest.Options{}), newReceiver(t)
 	user, _ := sys.User(t, "user")
 	channel := addChannel(t, user, "webhook", hook.url)
-	if got := testChannel(t, user, channel); got.Status != vocab.Failed || !strings.Contains(got.GetLastError(), "allow_private_webhooks") || len(hook.posts) > 0 {
+	if got := testChannel(t, user, channel); got.Status != vocab.Failed || !strings.Contains(got.GetLastError(), "belfry settings edit --allow-private-webhooks on") || len(hook.posts) > 0 {
 		t.Errorf("test = %v", got)
 	}
 	allowPrivate(t, sys)

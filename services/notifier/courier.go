@@ -27,6 +27,8 @@ const (
 	deliveryLease = 3 * sendTimeout
 	deliveryPoll  = 2 * time.Second
 	maxSending    = 32
+	// ownerShare keeps one user's slow channels from taking all of maxSending.
+	ownerShare = 8
 )
 
 // retryWaits come to a little over a day.
@@ -43,7 +45,7 @@ type courier struct {
 	due loop.Bell
 
 	mu   sync.Mutex
-	busy map[uuid.UUID]bool
+	busy map[uuid.UUID]store.Channel
 }
 
 // run delivers until ctx ends, and then lets the attempts under way finish, so that a restart repeats none.
@@ -53,9 +55,9 @@ func (c *courier) run(ctx context.Context) {
 	loop.Run(ctx, c.log, "delivering", c.due, func(ctx context.Context) (time.Duration, error) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		deliveries, err := c.store.TakeDeliveries(ctx, deliveryLease, slices.Collect(maps.Keys(c.busy)), int32(maxSending-len(c.busy)))
+		deliveries, err := c.store.TakeDeliveries(ctx, deliveryLease, slices.Collect(maps.Values(c.busy)), ownerShare, int32(maxSending-len(c.busy)))
 		for _, d := range deliveries {
-			c.busy[d.Channel.ID] = true
+			c.busy[d.Channel.ID] = d.Channel
 			sending.Go(func() { c.attempt(context.WithoutCancel(ctx), d) })
 		}
 		return deliveryPoll, err

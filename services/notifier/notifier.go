@@ -76,8 +76,8 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	pb.RegisterNotificationServiceServer(server, service{store: st})
-	courier := &courier{store: st, vault: secrets, mail: mail, publicURL: cfg.PublicURL, log: log, due: loop.NewBell(), busy: map[uuid.UUID]bool{}}
-	pb.RegisterChannelServiceServer(server, channelService{courier: courier})
+	courier := &courier{store: st, vault: secrets, mail: mail, publicURL: cfg.PublicURL, log: log, due: loop.NewBell(), busy: map[uuid.UUID]store.Channel{}}
+	pb.RegisterChannelServiceServer(server, &channelService{courier: courier})
 
 	var loops sync.WaitGroup
 	defer loops.Wait()

@@ -17,6 +17,8 @@ const (
 type News struct {
 	Topic     string
 	CreatedAt time.Time
+	// Outdated is whether the task has gone the other way since, told or not.
+	Outdated bool
 }
 
 // Newsworthy reports whether a channel should hear of a task's failure or
@@ -25,15 +27,19 @@ func Newsworthy(topic string, sent []News, now time.Time) bool {
 	if len(sent) == 0 {
 		return true
 	}
-	if sent[0].Topic == topic {
+	repeat := sent[0].Topic == topic
+	if repeat && !sent[0].Outdated {
 		return now.Sub(sent[0].CreatedAt) >= reminderAfter
 	}
-	// Bad news is never held back for long, so it is good news that waits while the task flaps.
-	recoveries := 0
+	alike := 0
 	for _, news := range sent {
-		if news.Topic == vocab.TopicRecovery && now.Sub(news.CreatedAt) < time.Hour {
-			recoveries++
+		if news.Topic == topic && now.Sub(news.CreatedAt) < time.Hour {
+			alike++
 		}
 	}
-	return topic == vocab.TopicFailure || recoveries < flapsPerHour
+	// While a task flaps it is good news that waits. Bad news waits only if the last word was bad too.
+	if topic == vocab.TopicFailure {
+		return !repeat || alike <= flapsPerHour
+	}
+	return alike < flapsPerHour
 }

@@ -9,22 +9,32 @@ import (
 )
 
 func TestATaskThatFailsOrFlapsEachMinuteDoesNotFlood(t *testing.T) {
+	failure, recovery := []string{vocab.TopicFailure}, []string{vocab.TopicRecovery}
+	both := slices.Concat(failure, recovery)
 	for _, tc := range []struct {
-		topics  []string
-		minutes int
-		want    int
+		happen, chosen []string
+		minutes, want  int
 	}{
-		{[]string{vocab.TopicFailure}, 24 * 60, 6},
-		{[]string{vocab.TopicFailure, vocab.TopicRecovery}, 60, 7},
+		{failure, both, 24 * 60, 6},
+		{both, both, 60, 7},
+		{both, failure, 3, 2},
+		{both, failure, 60, 4},
+		{both, failure, 120, 8},
+		{both, recovery, 4, 2},
+		{both, recovery, 60, 3},
 	} {
 		var sent []News
 		for i := range tc.minutes {
-			if topic := tc.topics[i%len(tc.topics)]; Newsworthy(topic, sent, minute(i)) {
-				sent = slices.Insert(sent, 0, News{topic, nine.Add(time.Duration(i) * time.Minute)})
+			topic := tc.happen[i%len(tc.happen)]
+			if len(sent) > 0 && sent[0].Topic != topic {
+				sent[0].Outdated = true
+			}
+			if slices.Contains(tc.chosen, topic) && Newsworthy(topic, sent, minute(i)) {
+				sent = slices.Insert(sent, 0, News{Topic: topic, CreatedAt: nine.Add(time.Duration(i) * time.Minute)})
 			}
 		}
-		if len(sent) != tc.want || sent[0].Topic != vocab.TopicFailure {
-			t.Errorf("%v: sent %v", tc.topics, sent)
+		if len(sent) != tc.want || sent[0].Topic != tc.chosen[0] {
+			t.Errorf("%+v: sent %v", tc, sent)
 		}
 	}
 }

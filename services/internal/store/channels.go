@@ -20,7 +20,7 @@ const maxChannels = 100
 
 // A Channel is one as the notifier finds it, with its secrets still sealed.
 type Channel struct {
-	ID uuid.UUID
+	ID, OwnerID uuid.UUID
 	// Destination is all of an e-mail address, and only the start of a URL.
 	Kind, Destination string
 	sealed            []byte
@@ -30,7 +30,7 @@ type Channel struct {
 type ChannelSecrets struct{ URL, SigningKey string }
 
 func channelOf(row dbgen.Channel) Channel {
-	return Channel{row.ID, row.Kind, row.Destination, row.Sealed}
+	return Channel{row.ID, row.OwnerID, row.Kind, row.Destination, row.Sealed}
 }
 
 // Open returns the channel's secrets.

@@ -52,12 +52,23 @@ func topicOf(eventType string) string {
 // addDeliveries queues an event for each channel of its task that should hear of it.
 func addDeliveries(ctx context.Context, q *dbgen.Queries, e dbgen.ConsumeEventsRow, title string) error {
 	notify, topic := &pb.Notify{}, topicOf(e.Type)
-	if decodeJSON.Unmarshal(e.Notify, notify) != nil || !slices.Contains(notify.On, topic) {
+	if decodeJSON.Unmarshal(e.Notify, notify) != nil {
 		return nil //nolint:nilerr // A rule that cannot be read must not hold up the bell.
+	}
+	wanted, news := slices.Contains(notify.On, topic), e.Type == vocab.NotifyFailed || e.Type == EventRecovered
+	if len(notify.ChannelIds) == 0 || !wanted && !news {
+		return nil
 	}
 	channels, err := q.LockChannels(ctx, e.OwnerID, notify.ChannelIds)
 	for _, channel := range channels {
-		if e.Type == vocab.NotifyFailed || e.Type == EventRecovered {
+		if news {
+			// Even a turn that is not sent makes the next one news.
+			if err := q.OutdateNews(ctx, e.TaskID, topic, channel); err != nil {
+				return err
+			}
+			if !wanted {
+				continue
+			}
 			sent, err := q.RecentNews(ctx, e.TaskID, channel)
 			if err != nil {
 				return err
@@ -82,9 +93,14 @@ func addDeliveries(ctx context.Context, q *dbgen.Queries, e dbgen.ConsumeEventsR
 	return err
 }
 
-// TakeDeliveries returns up to batch that are due, of channels that are not busy. Each is taken again after lease unless it is settled.
-func (s *Store) TakeDeliveries(ctx context.Context, lease time.Duration, busy []uuid.UUID, batch int32) ([]Delivery, error) {
-	rows, err := s.q.TakeDeliveries(ctx, lease, append([]uuid.UUID{}, busy...), batch)
+// TakeDeliveries returns up to batch that are due, of channels that are not busy, and leaves no owner
+// with more than share busy channels. Each is taken again after lease unless it is settled.
+func (s *Store) TakeDeliveries(ctx context.Context, lease time.Duration, busy []Channel, share, batch int32) ([]Delivery, error) {
+	p := dbgen.TakeDeliveriesParams{Lease: lease, Share: share, Batch: batch, BusyChannels: []uuid.UUID{}, BusyOwners: []uuid.UUID{}}
+	for _, channel := range busy {
+		p.BusyChannels, p.BusyOwners = append(p.BusyChannels, channel.ID), append(p.BusyOwners, channel.OwnerID)
+	}
+	rows, err := s.q.TakeDeliveries(ctx, p)
 	return mapped(rows, func(r dbgen.TakeDeliveriesRow) Delivery {
 		d := r.Delivery
 		return Delivery{

@@ -33,7 +33,7 @@ func (e Endpoint) post(ctx context.Context, header http.Header, body []byte) err
 	req.Header.Set("User-Agent", "Belfry")
 	resp, err := netguard.Transport(e.AllowPrivate).RoundTrip(withUser(req))
 	if errors.Is(err, netguard.ErrPrivate) {
-		return permanentError{errors.New("the address is private, and an operator has not set allow_private_webhooks")}
+		return permanentError{errors.New("the address is private, and allow_private_webhooks is off: an operator can run `belfry settings edit --allow-private-webhooks on`")}
 	} else if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func (q *Queries) DeleteOldDeliveries(ctx context.Context, keep time.Duration, b
 const insertDelivery = `-- name: InsertDelivery :one
 INSERT INTO deliveries (id, channel_id, topic, type, title, detail, task_id, task_name, run_id, status, attempts, last_error, next_attempt_at, created_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-RETURNING id, channel_id, topic, type, title, detail, task_id, task_name, run_id, status, attempts, last_error, next_attempt_at, created_at
+RETURNING id, channel_id, topic, type, title, detail, task_id, task_name, run_id, status, attempts, last_error, next_attempt_at, created_at, outdated
 `
 
 type InsertDeliveryParams struct {
@@ -91,12 +91,13 @@ func (q *Queries) InsertDelivery(ctx context.Context, arg InsertDeliveryParams) 
 		&i.LastError,
 		&i.NextAttemptAt,
 		&i.CreatedAt,
+		&i.Outdated,
 	)
 	return i, err
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT id, channel_id, topic, type, title, detail, task_id, task_name, run_id, status, attempts, last_error, next_attempt_at, created_at FROM deliveries
+SELECT id, channel_id, topic, type, title, detail, task_id, task_name, run_id, status, attempts, last_error, next_attempt_at, created_at, outdated FROM deliveries
 WHERE channel_id = $1 AND (created_at, id) < ($2::timestamptz, $3::uuid)
 ORDER BY created_at DESC, id DESC
 LIMIT $4
@@ -138,6 +139,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.LastError,
 			&i.NextAttemptAt,
 			&i.CreatedAt,
+			&i.Outdated,
 		); err != nil {
 			return nil, err
 		}
@@ -149,8 +151,18 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 	return items, nil
 }
 
+const outdateNews = `-- name: OutdateNews :exec
+UPDATE deliveries SET outdated = true
+WHERE task_id = $1::uuid AND topic IN ('failure', 'recovery') AND topic <> $2 AND channel_id = $3 AND NOT outdated
+`
+
+func (q *Queries) OutdateNews(ctx context.Context, taskID uuid.UUID, latestTopic string, channelID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, outdateNews, taskID, latestTopic, channelID)
+	return err
+}
+
 const recentNews = `-- name: RecentNews :many
-SELECT topic, created_at FROM deliveries
+SELECT topic, created_at, outdated FROM deliveries
 WHERE task_id = $1::uuid AND topic IN ('failure', 'recovery') AND channel_id = $2
   AND (topic = 'recovery' OR type = 'scheduled_task_failed')
 ORDER BY created_at DESC LIMIT 10
@@ -159,6 +171,7 @@ ORDER BY created_at DESC LIMIT 10
 type RecentNewsRow struct {
 	Topic     string
 	CreatedAt time.Time
+	Outdated  bool
 }
 
 func (q *Queries) RecentNews(ctx context.Context, taskID uuid.UUID, channelID uuid.UUID) ([]RecentNewsRow, error) {
@@ -170,7 +183,7 @@ func (q *Queries) RecentNews(ctx context.Context, taskID uuid.UUID, channelID uu
 	var items []RecentNewsRow
 	for rows.Next() {
 		var i RecentNewsRow
-		if err := rows.Scan(&i.Topic, &i.CreatedAt); err != nil {
+		if err := rows.Scan(&i.Topic, &i.CreatedAt, &i.Outdated); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -207,15 +220,33 @@ func (q *Queries) SettleDelivery(ctx context.Context, arg SettleDeliveryParams) 
 }
 
 const takeDeliveries = `-- name: TakeDeliveries :many
+WITH first_of_task AS (
+    SELECT DISTINCT ON (w.channel_id, w.task_id, w.topic = 'approval') w.id, w.channel_id, w.next_attempt_at FROM deliveries w
+    WHERE w.next_attempt_at IS NOT NULL AND w.channel_id <> ALL($4::uuid[])
+    ORDER BY w.channel_id, w.task_id, w.topic = 'approval', w.created_at, w.id
+), first_of_channel AS (
+    SELECT DISTINCT ON (t.channel_id) t.id, t.channel_id, t.next_attempt_at FROM first_of_task t
+    WHERE t.next_attempt_at <= now() ORDER BY t.channel_id, t.next_attempt_at, t.id
+), placed AS (
+    SELECT f.id, cardinality(array_positions($5::uuid[], o.owner_id))
+                 + row_number() OVER (PARTITION BY o.owner_id ORDER BY f.next_attempt_at, f.id) AS place
+    FROM first_of_channel f JOIN channels o ON o.id = f.channel_id
+)
 UPDATE deliveries d SET attempts = attempts + 1, next_attempt_at = now() + $1::interval
 FROM channels c
 WHERE c.id = d.channel_id AND d.next_attempt_at <= now() AND d.id IN (
-    SELECT id FROM deliveries WHERE id IN (
-        SELECT DISTINCT ON (w.channel_id) w.id FROM deliveries w
-        WHERE w.next_attempt_at <= now() AND w.channel_id <> ALL($2::uuid[]) ORDER BY w.channel_id, w.next_attempt_at, w.id)
-    ORDER BY next_attempt_at LIMIT $3 FOR UPDATE SKIP LOCKED)
-RETURNING d.id, d.channel_id, d.topic, d.type, d.title, d.detail, d.task_id, d.task_name, d.run_id, d.status, d.attempts, d.last_error, d.next_attempt_at, d.created_at, c.id, c.owner_id, c.name, c.kind, c.destination, c.sealed, c.created_at, coalesce((SELECT trace FROM runs WHERE runs.id = d.run_id), '')::text AS trace
+    SELECT n.id FROM deliveries n JOIN placed p ON p.id = n.id WHERE p.place <= $2::integer
+    ORDER BY p.place, n.next_attempt_at LIMIT $3 FOR UPDATE OF n SKIP LOCKED)
+RETURNING d.id, d.channel_id, d.topic, d.type, d.title, d.detail, d.task_id, d.task_name, d.run_id, d.status, d.attempts, d.last_error, d.next_attempt_at, d.created_at, d.outdated, c.id, c.owner_id, c.name, c.kind, c.destination, c.sealed, c.created_at, coalesce((SELECT trace FROM runs WHERE runs.id = d.run_id), '')::text AS trace
 `
+
+type TakeDeliveriesParams struct {
+	Lease        time.Duration
+	Share        int32
+	Batch        int32
+	BusyChannels []uuid.UUID
+	BusyOwners   []uuid.UUID
+}
 
 type TakeDeliveriesRow struct {
 	Delivery Delivery
@@ -223,9 +254,16 @@ type TakeDeliveriesRow struct {
 	Trace    string
 }
 
-// One at a time for each channel, so that a slow one holds up no other.
-func (q *Queries) TakeDeliveries(ctx context.Context, lease time.Duration, busy []uuid.UUID, batch int32) ([]TakeDeliveriesRow, error) {
-	rows, err := q.db.Query(ctx, takeDeliveries, lease, busy, batch)
+// One at a time for each channel, and a share for each owner, so that slow ones hold up no others.
+// A task's messages go in order. Approvals expire, so they wait only for each other.
+func (q *Queries) TakeDeliveries(ctx context.Context, arg TakeDeliveriesParams) ([]TakeDeliveriesRow, error) {
+	rows, err := q.db.Query(ctx, takeDeliveries,
+		arg.Lease,
+		arg.Share,
+		arg.Batch,
+		arg.BusyChannels,
+		arg.BusyOwners,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -248,6 +286,7 @@ func (q *Queries) TakeDeliveries(ctx context.Context, lease time.Duration, busy 
 			&i.Delivery.LastError,
 			&i.Delivery.NextAttemptAt,
 			&i.Delivery.CreatedAt,
+			&i.Delivery.Outdated,
 			&i.Channel.ID,
 			&i.Channel.OwnerID,
 			&i.Channel.Name,

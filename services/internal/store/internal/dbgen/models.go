@@ -67,6 +67,7 @@ type Delivery struct {
 	LastError     *string
 	NextAttemptAt *time.Time
 	CreatedAt     time.Time
+	Outdated      bool
 }
 
 type Grant struct {
