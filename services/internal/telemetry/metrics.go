@@ -6,6 +6,8 @@ import (
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/metric"
+
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 )
 
 // No label names a task or a user, so the number of series does not grow with either.
@@ -31,6 +33,17 @@ func must[T any](instrument T, err error) T {
 
 func labels(namesAndValues ...string) metric.MeasurementOption {
 	return metric.WithAttributes(pairs(namesAndValues)...)
+}
+
+// startAtZero serves the counters that alerts read before anything has happened, since Prometheus sees no increase in a series' first value.
+func startAtZero(ctx context.Context) {
+	for _, class := range []string{vocab.ClassStuck, vocab.ClassExecutor, vocab.ClassSandbox} {
+		Ended(ctx, map[Outcome]int64{{Status: vocab.Failed, ErrorClass: class}: 0})
+	}
+	for _, kind := range []string{vocab.ChannelWebhook, vocab.ChannelSlack, vocab.ChannelEmail} {
+		deliveries.Add(ctx, 0, labels("kind", kind, "result", "ok"))
+		deliveries.Add(ctx, 0, labels("kind", kind, "result", "error"))
+	}
 }
 
 // Started records how late a scheduled run started.

@@ -39,6 +39,7 @@ func Start(ctx context.Context, service, version string, log *slog.Logger) (metr
 	}
 	meters := metric.NewMeterProvider(metric.WithReader(reader), metric.WithResource(about))
 	otel.SetMeterProvider(meters)
+	startAtZero(ctx)
 	metrics = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 
 	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "" {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
@@ -27,7 +28,8 @@ func (cfg Config) trigger(w http.ResponseWriter, r *http.Request) {
 		writeError(w, fault.Invalid("", "the body was cut off, or came too slowly"))
 		return
 	}
-	answer, err := cfg.Trigger(r.Context(), strings.TrimPrefix(r.URL.Path, TriggerPath), body, text.Clean(r.Header.Get("Idempotency-Key")))
+	ctx := telemetry.Under(r.Context(), r.Header.Get(telemetry.Header))
+	answer, err := cfg.Trigger(ctx, strings.TrimPrefix(r.URL.Path, TriggerPath), body, text.Clean(r.Header.Get("Idempotency-Key")))
 	if err == nil {
 		err = writeMessage(w, answer)
 	} else if _, refusal := errors.AsType[*fault.Error](err); !refusal {
