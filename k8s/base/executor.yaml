@@ -48,7 +48,7 @@ spec:
             httpGet: { path: /readyz, port: metrics }
             periodSeconds: 5
           resources:
-            requests: { cpu: 250m, memory: 512Mi }
+            requests: { cpu: 250m, memory: 512Mi, ephemeral-storage: 10Gi }
             limits: { memory: 4Gi }
           securityContext:
             allowPrivilegeEscalation: false

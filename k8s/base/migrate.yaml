@@ -5,6 +5,8 @@ metadata:
 spec:
   # A Job cannot be changed, so it has to be gone before the next release is applied.
   ttlSecondsAfterFinished: 60
+  # Without a deadline, one that cannot pull its image or reach PostgreSQL would never end.
+  activeDeadlineSeconds: 1800
   template:
     metadata:
       labels: { app.kubernetes.io/component: migrate }
