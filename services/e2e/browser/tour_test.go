@@ -84,6 +84,9 @@ func TestEveryViewOfTasksAndRuns(t *testing.T) {
 	p.do(chromedp.Navigate(p.SignInLink))
 	p.sees(".starters", "")
 	p.inspect("welcome")
+	systest.Create(t, p.Admin, systest.Distant, &pb.Task{Name: "Plan the year", Prompt: new("Plan.")})
+	p.visit("/audit")
+	p.sees(".state", "Nothing to audit yet")
 
 	daily := func(hour, seed int, task *pb.Task) *pb.Task {
 		task.Timezone = browserZone
@@ -122,6 +125,12 @@ func TestEveryViewOfTasksAndRuns(t *testing.T) {
 	p.click(id("bell"), "")
 	p.inspect("bell")
 
+	p.visit("/tasks/" + digest.Id)
+	p.sees(".charts", "The model has no price")
+	p.do(chromedp.EmulateViewport(390, 800))
+	p.sees(".top nav .badge", "1")
+	p.until(`() => { const nav = document.querySelector(".top nav"); return nav.scrollWidth <= nav.clientWidth }`)
+
 	p.visit("/tasks/" + backup.Id + "/edit")
 	p.sees(id("schedule-preview"), "The next runs")
 	p.until(`() => [...document.querySelectorAll("details")].map((fold) => (fold.open = true))`)
@@ -159,6 +168,17 @@ func TestEverySettingsPageAndTheUpload(t *testing.T) {
 		}
 		p.sees("tbody", "my-"+section.name)
 		p.inspect(section.name)
+	}
+	p.visit("/settings/users")
+	p.until(`() => [...document.querySelectorAll("tbody tr")].find((row) => row.textContent.includes("my-users"))?.classList.toggle("theirs", true)`)
+	p.click(".theirs button", "Tokens")
+	p.sees("dialog h2", "my-users")
+	p.inspect("user-tokens")
+	p.click("dialog tbody button", "Revoke")
+	p.click("dialog button.danger", "Revoke")
+	p.sees("dialog tbody", "Revoked")
+	if valid := servertest.Query[int](t, p.DatabaseURL, "SELECT count(*) FROM tokens JOIN users u ON u.id = user_id WHERE revoked_at IS NULL AND u.name = 'my-users'"); valid != 0 {
+		t.Errorf("the user still has %d tokens", valid)
 	}
 	for name, text := range map[string]string{"plugins": "Built in", "nodes": "Primary"} {
 		p.visit("/settings/" + name)

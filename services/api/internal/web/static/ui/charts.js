@@ -40,6 +40,7 @@ export function runCharts(recent) {
   const seconds = (/** @type {Api<"Run">} */ run) => runSeconds(run) ?? 0;
   const cost = (/** @type {Api<"Run">} */ run) => run.usage?.cost_usd ?? 0;
   const spent = runs.reduce((sum, run) => sum + cost(run), 0);
+  const unpriced = runs.some(({ usage }) => usage?.input_tokens && typeof usage.cost_usd !== "number");
   const good = runs.filter((run) => run.status === "SUCCEEDED").length;
   // Height repeats what colour says, for those who cannot tell red from green.
   const grade = (/** @type {Api<"Run">} */ run) => ({ SUCCEEDED: 1, FAILED: 0.6 })[run.status] ?? 0.25;
@@ -49,5 +50,6 @@ export function runCharts(recent) {
     times.length > 0 &&
       chart("Duration", duration(times[times.length >> 1]), `median · longest ${duration(times[times.length - 1])}`, runs, seconds, (run) => duration(seconds(run))),
     spent > 0 && chart("Cost", money(spent), `in ${count(runs.length, "run")}`, runs, cost, (run) => money(cost(run))),
+    !spent && unpriced && h("figure.card.chart", h("figcaption.muted", "Cost"), h("p.muted", "The model has no price. An operator can give it one with ", h("code", "belfry model set"), ".")),
   );
 }

@@ -42,7 +42,7 @@ function section(title, items, columns) {
 /** @param {Api<"AuditReport">} audit */
 export function report(audit) {
   const { summary, problems, blind_spots } = audit;
-  if (!audit.tasks.length && !problems.length) return h("div.card", empty("Nothing to audit yet", "No task had a slot in this period."));
+  if (!summary.slots && !total(summary) && !problems.length && !blind_spots.length) return h("div.card", empty("Nothing to audit yet", "No task had a slot in this period."));
   const names = new Map(audit.tasks.map(({ task_id, name }) => [task_id, name]));
   /** @param {{task_id: string}} entry */
   const task = ({ task_id }) => (names.get(task_id) ? link(`/tasks/${task_id}`, { class: "name" }, names.get(task_id)) : h("span.name", task_id));

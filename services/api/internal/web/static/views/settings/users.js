@@ -4,7 +4,7 @@ import { ask, reveal } from "../../ui/dialog.js";
 import { select, text } from "../../ui/fields.js";
 import { chip } from "../../ui/parts.js";
 import { section } from "./section.js";
-import { addToken } from "./tokens.js";
+import { showTokens } from "./tokens.js";
 
 /** @type {Record<string, string>} */
 const roles = { user: "User", admin: "Admin" };
@@ -38,7 +38,7 @@ export function users() {
     ],
     actions: (user) => [
       ["Edit", () => edit(user)],
-      ["New token", () => addToken(user)],
+      ["Tokens", () => showTokens(user)],
     ],
   });
 }
