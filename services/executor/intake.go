@@ -20,7 +20,7 @@ const claimRetry = time.Second
 
 type delivery = bus.Delivery[store.Ticket]
 
-// takeRuns pulls from this node's queue, and from that of each route that it has, until ctx ends.
+// takeRuns pulls from this node's queue, and from those of each route that it has, until ctx ends.
 func (e *executor) takeRuns(ctx context.Context) {
 	var pullers sync.WaitGroup
 	defer pullers.Wait()
@@ -45,6 +45,7 @@ func (e *executor) takeRuns(ctx context.Context) {
 				routeCtx, stop := context.WithCancel(ctx)
 				pulling[route] = stop
 				start(routeCtx, e.bus.RouteQueue(route, e.AckWait))
+				start(routeCtx, e.bus.CrowdQueue(route, e.AckWait))
 			}
 		}
 		select {

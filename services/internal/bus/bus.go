@@ -23,6 +23,7 @@ const (
 
 	eventsSubject = "belfry.events"
 	routePrefix   = "belfry.route."
+	crowdPrefix   = "belfry.crowd."
 	nodePrefix    = "belfry.node."
 
 	reconnectWait = 250 * time.Millisecond

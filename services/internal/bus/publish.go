@@ -31,6 +31,8 @@ func (b *Bus) PublishRuns(ctx context.Context, offers []store.Offer, ttl time.Du
 		subject := routePrefix + token(offer.Route)
 		if offer.Node != "" {
 			subject = nodePrefix + token(offer.Node)
+		} else if offer.Crowded {
+			subject = crowdPrefix + token(offer.Route)
 		}
 		// The duplicate window outlives an ack, so an offer that is meant anew needs an ID of its own.
 		id := fmt.Sprintf("%s:%d", offer.RunID, offer.Generation)

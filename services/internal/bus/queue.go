@@ -59,6 +59,11 @@ func (b *Bus) RouteQueue(route string, ackWait time.Duration) *Queue[store.Ticke
 	return newQueue(b, routePrefix+token(route), ackWait, decodeTicket)
 }
 
+// CrowdQueue is [Bus.RouteQueue] for the runs that were offered as [store.Offer.Crowded].
+func (b *Bus) CrowdQueue(route string, ackWait time.Duration) *Queue[store.Ticket] {
+	return newQueue(b, crowdPrefix+token(route), ackWait, decodeTicket)
+}
+
 // NodeQueue returns the runs that are meant for one executor.
 func (b *Bus) NodeQueue(node string, ackWait time.Duration) *Queue[store.Ticket] {
 	return newQueue(b, nodePrefix+token(node), ackWait, decodeTicket)

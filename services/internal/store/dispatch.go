@@ -18,6 +18,9 @@ import (
 // never is the wait for something that is not planned.
 const never = time.Duration(math.MaxInt64)
 
+// crowd is how many of one owner's tasks in a batch make its runs [Offer.Crowded].
+const crowd = 50
+
 // Fired is what one call of FireDue did.
 type Fired struct {
 	Tasks int
@@ -54,6 +57,10 @@ func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int3
 			return Fired{}, err
 		}
 
+		dueByOwner := map[uuid.UUID]int{}
+		for _, task := range tasks {
+			dueByOwner[task.OwnerID]++
+		}
 		rows := newRunRows(now)
 		rows.HeadStart = shortestRepublish
 		var advance dbgen.AdvanceTasksParams
@@ -67,7 +74,10 @@ func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int3
 			} else if err := raise(ctx, q, Event{Type: vocab.NotifyPaused, TaskID: task.ID, Detail: "Its schedule can no longer be read: " + err.Error()}); err != nil {
 				return Fired{}, err
 			}
-			rows.add(origin{task: task.ID, owner: task.OwnerID, revision: task.Revision, route: task.Route, trigger: vocab.TriggerScheduled}, firing.Entries...)
+			rows.add(origin{
+				task: task.ID, owner: task.OwnerID, revision: task.Revision, route: task.Route, trigger: vocab.TriggerScheduled,
+				crowded: dueByOwner[task.OwnerID] >= crowd,
+			}, firing.Entries...)
 			// The slots up to here have their rows, and there will be no more until someone acts.
 			if firing.Next.IsZero() {
 				ended, endedAt = append(ended, task.ID), append(endedAt, now.Add(-due.Timetable.Delay))

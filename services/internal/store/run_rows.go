@@ -27,6 +27,8 @@ type Offer struct {
 	Node string
 	// Trace is the span that queued the run, if tracing is on.
 	Trace string
+	// Crowded says that many of its owner's tasks fired together. Such runs queue apart, so that others' pass them.
+	Crowded bool
 }
 
 // An origin is what the new rows of one task share.
@@ -37,6 +39,7 @@ type origin struct {
 	// priorAttempts is how many rows the slot already has, and retries how many of them were retried.
 	priorAttempts, retries int32
 	delay                  time.Duration
+	crowded                bool
 	// These are zero except for a retry, which stays in its first attempt's trace.
 	firstQueued time.Time
 	trace       string
@@ -60,7 +63,7 @@ func (r *runRows) add(from origin, entries ...policy.Entry) {
 			readyAt = r.Now.Add(from.delay)
 		}
 		if readyAt.Equal(r.Now) {
-			r.offers = append(r.offers, Offer{Ticket: Ticket{RunID: id, Generation: 1}, Route: from.route, Node: entry.Node})
+			r.offers = append(r.offers, Offer{Ticket: Ticket{RunID: id, Generation: 1}, Route: from.route, Node: entry.Node, Crowded: from.crowded})
 		}
 		r.Ids = append(r.Ids, id)
 		r.TaskIds = append(r.TaskIds, from.task)
