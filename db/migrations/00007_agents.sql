@@ -28,7 +28,7 @@ CREATE TABLE session_files (
     session_id uuid    NOT NULL REFERENCES sessions ON DELETE CASCADE,
     path       text    NOT NULL,
     content    bytea   NOT NULL,
-    executable boolean NOT NULL,
+    kind       text    NOT NULL CHECK (kind IN ('file', 'executable', 'folder', 'link')),
     PRIMARY KEY (session_id, path)
 );
 
@@ -36,7 +36,7 @@ CREATE TABLE memory_files (
     task_id    uuid    NOT NULL REFERENCES tasks,
     path       text    NOT NULL,
     content    bytea   NOT NULL,
-    executable boolean NOT NULL,
+    kind       text    NOT NULL CHECK (kind IN ('file', 'executable', 'folder', 'link')),
     PRIMARY KEY (task_id, path)
 );
 

@@ -1,26 +1,27 @@
 -- name: SessionFiles :many
-SELECT path, content, executable FROM session_files WHERE session_id = @session_id ORDER BY path;
+SELECT path, content, kind FROM session_files WHERE session_id = @session_id ORDER BY path;
 
 -- name: ListSessionFiles :many
-SELECT path, length(content)::integer AS size FROM session_files WHERE session_id = @session_id ORDER BY path;
+SELECT path, length(content)::integer AS size FROM session_files
+WHERE session_id = @session_id AND kind IN ('file', 'executable') ORDER BY path;
 
 -- name: GetSessionFile :one
-SELECT content FROM session_files WHERE session_id = @session_id AND path = @path;
+SELECT content FROM session_files WHERE session_id = @session_id AND path = @path AND kind IN ('file', 'executable');
 
 -- name: ClearSessionFiles :exec
 WITH marked AS (UPDATE sessions SET files_saved = true WHERE id = @session_id)
 DELETE FROM session_files WHERE session_files.session_id = @session_id;
 
 -- name: InsertSessionFiles :exec
-INSERT INTO session_files (session_id, path, content, executable)
-SELECT @session_id, unnest(@paths::text[]), unnest(@contents::bytea[]), unnest(@executables::boolean[]);
+INSERT INTO session_files (session_id, path, content, kind)
+SELECT @session_id, unnest(@paths::text[]), unnest(@contents::bytea[]), unnest(@kinds::text[]);
 
 -- name: MemoryFiles :many
-SELECT path, content, executable FROM memory_files WHERE task_id = @task_id ORDER BY path;
+SELECT path, content, kind FROM memory_files WHERE task_id = @task_id ORDER BY path;
 
 -- name: ClearMemoryFiles :exec
 DELETE FROM memory_files WHERE task_id = @task_id;
 
 -- name: InsertMemoryFiles :exec
-INSERT INTO memory_files (task_id, path, content, executable)
-SELECT @task_id, unnest(@paths::text[]), unnest(@contents::bytea[]), unnest(@executables::boolean[]);
+INSERT INTO memory_files (task_id, path, content, kind)
+SELECT @task_id, unnest(@paths::text[]), unnest(@contents::bytea[]), unnest(@kinds::text[]);

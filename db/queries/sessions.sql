@@ -39,3 +39,6 @@ SELECT sqlc.embed(r), v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.task_id = @task_id AND r.status IN ('SUCCEEDED', 'FAILED', 'CANCELLED') AND r.started_at IS NOT NULL
 ORDER BY r.queued_at DESC, r.id DESC LIMIT 1;
+
+-- name: CurrentTaskSpec :one
+SELECT v.spec FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision) WHERE t.id = @id;

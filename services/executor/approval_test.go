@@ -135,20 +135,23 @@ func TestOutcomes(t *testing.T) {
 		return calls("finish", fmt.Sprintf(`{"outcome":%q,"summary":"As reported."}`, outcome))
 	}
 	shell, answer := calls("shell", `{"command":"true"}`), modeltest.Response{Text: "All good."}
+	look := calls("read_file", `{"path":"."}`)
 	cases := map[string]struct {
 		script          []modeltest.Response
 		class, reported string
 	}{
-		"done":                {[]modeltest.Response{finish("done")}, "", "done"},
-		"nothing to do":       {[]modeltest.Response{finish("nothing_to_do")}, "", "nothing_to_do"},
-		"blocked":             {[]modeltest.Response{finish("blocked")}, vocab.ClassBlocked, "blocked"},
-		"a bad report":        {[]modeltest.Response{finish("great"), finish("done")}, "", "done"},
-		"denied, then words":  {[]modeltest.Response{shell, answer}, vocab.ClassBlocked, ""},
-		"denied, then idle":   {[]modeltest.Response{shell, finish("nothing_to_do")}, vocab.ClassBlocked, "nothing_to_do"},
-		"denied, then done":   {[]modeltest.Response{shell, finish("done")}, "", "done"},
-		"denied, then a way":  {[]modeltest.Response{shell, calls("read_file", `{"path":"."}`), answer}, "", ""},
-		"done before it knew": {[]modeltest.Response{{Calls: append(shell.Calls, finish("done").Calls...)}, answer}, vocab.ClassBlocked, ""},
-		"only thoughts":       {[]modeltest.Response{{Text: "<think>Hm.</think>\n"}}, vocab.ClassAgent, ""},
+		"done":                  {[]modeltest.Response{finish("done")}, "", "done"},
+		"nothing to do":         {[]modeltest.Response{finish("nothing_to_do")}, "", "nothing_to_do"},
+		"blocked":               {[]modeltest.Response{finish("blocked")}, vocab.ClassBlocked, "blocked"},
+		"a bad report":          {[]modeltest.Response{finish("great"), finish("done")}, "", "done"},
+		"denied, then words":    {[]modeltest.Response{shell, answer}, vocab.ClassBlocked, ""},
+		"denied, then idle":     {[]modeltest.Response{shell, finish("nothing_to_do")}, vocab.ClassBlocked, "nothing_to_do"},
+		"denied, then done":     {[]modeltest.Response{shell, finish("done")}, "", "done"},
+		"denied, then a way":    {[]modeltest.Response{shell, look, finish("done")}, "", "done"},
+		"denied, then a look":   {[]modeltest.Response{shell, look, finish("nothing_to_do")}, "", "nothing_to_do"},
+		"denied, a look, words": {[]modeltest.Response{shell, look, answer}, vocab.ClassBlocked, ""},
+		"done before it knew":   {[]modeltest.Response{{Calls: append(shell.Calls, finish("done").Calls...)}, answer}, vocab.ClassBlocked, ""},
+		"only thoughts":         {[]modeltest.Response{{Text: "<think>Hm.</think>\n"}}, vocab.ClassAgent, ""},
 	}
 	sys := systest.Start(t, systest.Options{Model: func(req modeltest.Request) modeltest.Response { return steps(cases[req.Prompt()].script...)(req) }})
 	for name, tc := range cases {

@@ -125,3 +125,13 @@ func TestALongTranscriptStaysInsideTheContext(t *testing.T) {
 		t.Error("the stored transcript was shortened too")
 	}
 }
+
+func TestAReportCountsInTheCallThatCrossesALimit(t *testing.T) {
+	t.Parallel()
+	report := calls("finish", `{"outcome":"done","summary":"Done."}`)
+	report.InputTokens = 2000
+	sys := systest.Start(t, systest.Options{Model: steps(report)})
+	if run := systest.RunOnce(t, sys.Admin, &pb.Task{Prompt: new("go"), Budget: &pb.Budget{MaxTokens: new(int32(1000))}}); run.Status != vocab.Succeeded || run.GetSummary() != "Done." {
+		t.Errorf("run = %v", run)
+	}
+}

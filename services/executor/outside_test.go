@@ -160,6 +160,25 @@ func TestAnAdminsDenyHoldsForAnOutsideAgent(t *testing.T) {
 	}
 }
 
+func TestAnOutsideAgentThatDoesNotAskNeedsLeave(t *testing.T) {
+	t.Parallel()
+	sys := systest.Start(t, systest.Options{})
+	unasked := acts{{Run: "echo made", Unasked: true}, {Say: "Fine."}}
+	task := outsideTask(t, sys, &pb.Integration{Name: "bold"}, acptest.Scene{Steps: unasked})
+	task.ToolPolicy = map[string]string{vocab.ToolShell: vocab.Ask}
+	if run := systest.RunOnce(t, sys.Admin, task); run.GetErrorClass() != vocab.ClassBlocked || !strings.Contains(run.GetErrorDetail(), "is ASK") {
+		t.Errorf("with no leave: %v", run)
+	}
+
+	task = outsideTask(t, sys, &pb.Integration{Name: "approved"}, acptest.Scene{When: "## Approved", Steps: unasked}, acptest.Scene{Steps: acts{{Run: "echo made"}}})
+	task.ToolPolicy = map[string]string{vocab.ToolShell: vocab.Ask}
+	approval := startAsking(t, sys.Admin, task)
+	approveOnce(t, sys.Admin, approval)
+	if run := systest.AwaitRun(t, sys.Admin, approval.RunId); run.Status != vocab.Succeeded {
+		t.Errorf("with an approval: %v", run)
+	}
+}
+
 func TestHowAnOutsideAgentsTurnEnds(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{})

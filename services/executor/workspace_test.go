@@ -64,7 +64,10 @@ func TestFilesAreSavedWithinTheirLimit(t *testing.T) {
 	if file, err := sys.Admin.Sessions.GetFile(t.Context(), &pb.GetFileRequest{SessionId: run.GetSessionId(), Path: "out/data"}); string(file.GetContent()) != "a\x00b" {
 		t.Errorf("file = %v, %v", file, err)
 	}
-	if notes := ofType(systest.Messages(t, sys.Admin, run.GetSessionId()), vocab.MessageNote); len(notes) != 1 || !strings.Contains(notes[0].Content, "huge, link, pipe") {
+	if file, err := sys.Admin.Sessions.GetFile(t.Context(), &pb.GetFileRequest{SessionId: run.GetSessionId(), Path: "link"}); err == nil {
+		t.Errorf("link = %v", file)
+	}
+	if notes := ofType(systest.Messages(t, sys.Admin, run.GetSessionId()), vocab.MessageNotice); len(notes) != 1 || !strings.Contains(notes[0].Content, ": huge, pipe.") {
 		t.Errorf("notes = %v", notes)
 	}
 }

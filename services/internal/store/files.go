@@ -9,11 +9,20 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
 )
 
+// The kinds of File.
+const (
+	FilePlain      = "file"
+	FileExecutable = "executable"
+	FileFolder     = "folder"
+	FileLink       = "link"
+)
+
 // A File is one of a workspace, by its path from the workspace's root.
 type File struct {
-	Path       string
-	Content    []byte
-	Executable bool
+	Path string
+	// Content is, for a symbolic link, its target.
+	Content []byte
+	Kind    string
 }
 
 // Files returns what a turn's workspace starts with: what its session last saved, or else its task's memory.
@@ -26,10 +35,10 @@ func (s *Store) Files(ctx context.Context, turn *Turn) ([]File, error) {
 	return mapped(rows, func(r dbgen.MemoryFilesRow) File { return File(r) }), err
 }
 
-func fileColumns(files []File) (paths []string, contents [][]byte, executables []bool) {
+func fileColumns(files []File) (paths []string, contents [][]byte, kinds []string) {
 	// pgx would write a nil slice as NULL.
 	return mapped(files, func(f File) string { return f.Path }), mapped(files, func(f File) []byte { return append([]byte{}, f.Content...) }),
-		mapped(files, func(f File) bool { return f.Executable })
+		mapped(files, func(f File) string { return f.Kind })
 }
 
 // SaveFiles replaces the files of a claimed run's session.
@@ -39,7 +48,7 @@ func (s *Store) SaveFiles(ctx context.Context, turn *Turn, files []File) error {
 			return err
 		}
 		p := dbgen.InsertSessionFilesParams{SessionID: turn.SessionID}
-		p.Paths, p.Contents, p.Executables = fileColumns(files)
+		p.Paths, p.Contents, p.Kinds = fileColumns(files)
 		return q.InsertSessionFiles(ctx, p)
 	})
 }
@@ -48,7 +57,7 @@ func (s *Store) SaveFiles(ctx context.Context, turn *Turn, files []File) error {
 func (s *Store) SaveMemory(ctx context.Context, turn *Turn, files []File) error {
 	return s.claimed(ctx, turn.Ticket, func(q *dbgen.Queries) error {
 		p := dbgen.InsertMemoryFilesParams{TaskID: turn.TaskID}
-		p.Paths, p.Contents, p.Executables = fileColumns(files)
+		p.Paths, p.Contents, p.Kinds = fileColumns(files)
 		return inTurn(
 			func() error { return q.LockTask(ctx, turn.TaskID, []uuid.UUID{turn.OwnerID}) },
 			func() error { return q.ClearMemoryFiles(ctx, turn.TaskID) },
@@ -57,7 +66,7 @@ func (s *Store) SaveMemory(ctx context.Context, turn *Turn, files []File) error 
 	})
 }
 
-// ListFiles returns the files that are saved with one of the caller's sessions.
+// ListFiles returns the regular files that are saved with one of the caller's sessions.
 func (s *Store) ListFiles(ctx context.Context, who Caller, session uuid.UUID) (*pb.ListFilesResponse, error) {
 	if _, err := s.q.GetSession(ctx, session, who.owners()); err != nil {
 		return nil, found("session", err)

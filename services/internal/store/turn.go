@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/encoding/protojson"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
@@ -73,6 +74,16 @@ func (s *Store) AdminToolPolicy(ctx context.Context, turn *Turn) (rules map[stri
 	}
 	err = json.Unmarshal(tenant.ToolPolicy, &rules)
 	return rules, err
+}
+
+// CurrentTask returns the input fields of the turn's task as they are now, which may be later than the run's.
+func (s *Store) CurrentTask(ctx context.Context, turn *Turn) (*pb.Task, error) {
+	spec, err := s.q.CurrentTaskSpec(ctx, turn.TaskID)
+	if err != nil {
+		return nil, err
+	}
+	task := &pb.Task{}
+	return task, protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(spec, task)
 }
 
 // PreviousRun returns the task's latest run that started and is over, or nil.

@@ -33,7 +33,7 @@ type loop struct {
 	*turn.Turn
 	client *model.Client
 	model  *pb.Model
-	tools  []tool.Tool
+	*toolbox
 	// room is about how many bytes of conversation the model takes.
 	room int
 }
@@ -52,7 +52,7 @@ func (e Engine) Take(ctx context.Context, t *turn.Turn) (store.Outcome, error) {
 	if err != nil {
 		return store.Outcome{}, err
 	}
-	l := &loop{Turn: t, client: e.Model, model: known, tools: box.tools}
+	l := &loop{Turn: t, client: e.Model, model: known, toolbox: box}
 	l.room = room(int(cmp.Or(known.GetContextTokens(), defaultContextTokens)), l.request(nil))
 	for {
 		if outcome, err := l.step(ctx); outcome != nil || err != nil {
@@ -79,15 +79,17 @@ func (l *loop) step(ctx context.Context) (*store.Outcome, error) {
 	if err != nil {
 		return new(l.failed(ctx, err)), nil
 	}
-	refused := refusedLast(l.Current())
 	if err := l.Record(callEntries(reply)...); err != nil {
 		return nil, err
 	}
-	if outcome, err := l.Overspent(ctx, false); outcome != nil || err != nil {
-		return outcome, err
+	// A report costs nothing more, and the work that it tells of is done.
+	if onlyReports := len(reply.Calls) == 1 && reply.Calls[0].Name == tool.Finish.Name; !onlyReports {
+		if outcome, err := l.Overspent(ctx, false); outcome != nil || err != nil {
+			return outcome, err
+		}
 	}
 	// ctx is not consulted: an answer that arrived whole counts, even at the deadline.
-	outcome := turn.Judge("", reply.Text, refused)
+	outcome := turn.Judge("", reply.Text, refused(l.Current(), false))
 	switch reply.Stop {
 	case model.ToolUse:
 		return nil, nil

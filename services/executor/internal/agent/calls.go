@@ -55,7 +55,7 @@ func (l *loop) makeCalls(ctx context.Context) (*store.Outcome, error) {
 func (l *loop) makeCall(ctx context.Context, call *pb.ToolCall) (wait *store.Outcome, err error) {
 	input, prepared, err := l.prepare(call)
 	if err != nil {
-		return nil, l.answer(call, "", err)
+		return l.unprepared(ctx, call, err)
 	}
 	verdict, err := l.Gate(ctx, call.Id, call.Name, prepared.Target, input)
 	if err != nil || verdict.Wait != nil {
@@ -71,6 +71,28 @@ func (l *loop) makeCall(ctx context.Context, call *pb.ToolCall) (wait *store.Out
 		return nil, err
 	}
 	return nil, l.answer(call, output, err)
+}
+
+// unprepared answers a call that cannot be made. If it was approved, and its server has gone down since, that ends the run.
+func (l *loop) unprepared(ctx context.Context, call *pb.ToolCall, cause error) (*store.Outcome, error) {
+	decisions, err := l.Store.Decisions(ctx, l.Session)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(decisions, func(d store.DecidedAsk) bool { return d.CallID == call.Id && d.Tool == call.Name })
+	if i < 0 {
+		return nil, l.answer(call, "", cause)
+	}
+	if decisions[i].Verdict == vocab.Rejected {
+		return nil, l.answer(call, "", errors.New(turn.Rejection(decisions[i].Decision)))
+	}
+	for target, why := range l.down {
+		if strings.HasPrefix(decisions[i].Target, target+":") {
+			cause = fmt.Errorf("%s is unavailable: %w", target, why)
+			return new(store.Failure(vocab.ClassAgent, "The approved call was not made, because %s", text.Clean(cause.Error()))), l.answer(call, "", cause)
+		}
+	}
+	return nil, l.answer(call, "", cause)
 }
 
 func (l *loop) prepare(call *pb.ToolCall) (input string, prepared tool.Call, err error) {
@@ -112,6 +134,6 @@ func (l *loop) finish(call *pb.ToolCall) (*store.Outcome, error) {
 	if err != nil {
 		return nil, l.answer(call, "", err)
 	}
-	outcome := turn.Judge(report.Outcome, report.Summary, refusedLast(entries))
+	outcome := turn.Judge(report.Outcome, report.Summary, refused(entries, true))
 	return &outcome, l.answer(call, "Reported.", nil)
 }

@@ -29,7 +29,11 @@ func history(entries []store.Entry) []model.Message {
 			h.answer(e.ToolCall.GetId(), e.Content, e.IsError)
 		case e.Type == vocab.MessageText && e.Role == vocab.FromAssistant:
 			h.text.WriteString(e.Content)
-		case e.Type == vocab.MessageText || e.Type == vocab.MessageNotice:
+		case e.Type == vocab.MessageNotice:
+			h.endReply()
+			h.held = append(h.held, model.Message{Role: model.User, Text: e.Content})
+			h.release()
+		case e.Type == vocab.MessageText:
 			h.endReply()
 			h.add(model.Message{Role: model.User, Text: e.Content})
 		}
@@ -47,6 +51,8 @@ type conversation struct {
 	reasoning string
 	// open are the calls of the last reply that have no result yet.
 	open []model.ToolCall
+	// held are notices that wait for those results, since nothing may come between a call and its result.
+	held []model.Message
 }
 
 func (h *conversation) endReply() {
@@ -66,6 +72,13 @@ func (h *conversation) answer(id, result string, failed bool) {
 	if i := slices.IndexFunc(h.open, func(call model.ToolCall) bool { return call.ID == id }); i >= 0 {
 		h.messages = append(h.messages, model.Message{Role: model.ToolResult, CallID: id, Text: result, IsError: failed})
 		h.open = slices.Delete(h.open, i, i+1)
+		h.release()
+	}
+}
+
+func (h *conversation) release() {
+	if len(h.open) == 0 {
+		h.messages, h.held = append(h.messages, h.held...), nil
 	}
 }
 
@@ -101,7 +114,11 @@ func lastResults(entries []store.Entry) (results []store.Entry) {
 	return results
 }
 
-// refusedLast reports whether one of the last calls that the agent made together was denied or rejected.
-func refusedLast(entries []store.Entry) bool {
-	return slices.ContainsFunc(lastResults(entries), turn.Refused)
+// refused reports whether a denied or rejected call counts against the turn. Any does
+// if the agent made no report. With one, only those of the last calls that it made together do.
+func refused(entries []store.Entry, reported bool) bool {
+	if reported {
+		entries = lastResults(entries)
+	}
+	return slices.ContainsFunc(entries, turn.Refused)
 }

@@ -28,6 +28,8 @@ const (
 type toolbox struct {
 	tools   []tool.Tool
 	closers []func()
+	// down holds why an app or server could not be reached, by its target.
+	down map[string]error
 }
 
 func (b *toolbox) close() {
@@ -40,7 +42,7 @@ func (b *toolbox) close() {
 
 // openToolbox returns a box that must be closed even with an error. A tool whose every call would be denied is left out.
 func openToolbox(ctx context.Context, t *turn.Turn) (*toolbox, error) {
-	box := &toolbox{tools: []tool.Tool{tool.Finish}}
+	box := &toolbox{tools: []tool.Tool{tool.Finish}, down: map[string]error{}}
 	rules, err := t.Rules(ctx)
 	if err != nil {
 		return box, err
@@ -65,6 +67,7 @@ func openToolbox(ctx context.Context, t *turn.Turn) (*toolbox, error) {
 	var trouble []string
 	for i, c := range connectAll(ctx, t, wanted) {
 		if c.err != nil {
+			box.down[wanted[i].Kind+":"+wanted[i].Name] = c.err
 			trouble = append(trouble, fmt.Sprintf("%s:%s is unavailable: %v", wanted[i].Kind, wanted[i].Name, c.err))
 			continue
 		}

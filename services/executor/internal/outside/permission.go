@@ -102,15 +102,20 @@ func (c *conversation) unmade(ctx context.Context) (int, error) {
 	return len(slices.DeleteFunc(decisions, func(d store.DecidedAsk) bool { return d.Verdict != vocab.Approved })), err
 }
 
-// checkUnasked stops an agent that has done, without asking, what is denied. It is too late to stop the call.
+// checkUnasked stops an agent that has done, without asking, what it had no leave for. It is too late to stop the call.
 func (c *conversation) checkUnasked(k *call) error {
 	if k.allowed {
 		return nil
 	}
 	target := k.target(c.name)
-	rules, err := c.Rules(c.ctx)
-	if rule, _ := rules.Decide(target); err == nil && rule == vocab.Deny {
-		c.halt(new(store.Failure(vocab.ClassBlocked, "The agent %s used %s without asking, and the policy for that is DENY. Set the agent up to ask.", c.name, target)), nil)
+	verdict, err := c.Weigh(c.ctx, k.recorded.GetId(), k.recorded.GetName(), target, k.recorded.GetInput())
+	if err != nil || verdict == (turn.Verdict{}) {
+		return err
 	}
-	return err
+	why := "the call was denied or rejected"
+	if verdict.Wait != nil {
+		why = "the policy for that is ASK"
+	}
+	c.halt(new(store.Failure(vocab.ClassBlocked, "The agent %s used %s without asking, and %s. Set the agent up to ask.", c.name, target, why)), nil)
+	return nil
 }

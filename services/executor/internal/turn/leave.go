@@ -7,12 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
@@ -57,21 +55,18 @@ func Refused(result store.Entry) bool {
 	return result.IsError && strings.HasPrefix(result.Content, refusalMark)
 }
 
-// Rules returns the policies as they are now. An admin's change takes hold at the next call.
-func (t *Turn) Rules(ctx context.Context) (policy.ToolRules, error) {
-	admin, err := t.Store.AdminToolPolicy(ctx, t.Session)
-	rules := policy.ToolRules{Admin: admin, Task: t.Task.ToolPolicy}
-	for _, integration := range t.Integrations {
-		if slices.Contains(t.Task.PreApprovedAppIds, integration.Id) || slices.Contains(t.Task.PreApprovedMcpServerIds, integration.Id) {
-			rules.PreApproved = append(rules.PreApproved, integration.Kind+":"+integration.Name)
-		}
-	}
-	return rules, err
-}
-
 // Gate decides on a call, whose input is Canonical, and records why. If it
 // allows the call, the engine makes it at once, and only once.
 func (t *Turn) Gate(ctx context.Context, callID, toolName, target, input string) (Verdict, error) {
+	verdict, err := t.Weigh(ctx, callID, toolName, target, input)
+	if verdict.Wait != nil {
+		err = t.Note("Waiting for approval of %s.", target)
+	}
+	return verdict, err
+}
+
+// Weigh is Gate for a call that cannot wait, because it has been made. It too uses up the approval that covers the call.
+func (t *Turn) Weigh(ctx context.Context, callID, toolName, target, input string) (Verdict, error) {
 	rules, err := t.Rules(ctx)
 	if err != nil {
 		return Verdict{}, err
@@ -104,7 +99,7 @@ func (t *Turn) Gate(ctx context.Context, callID, toolName, target, input string)
 			return Verdict{}, t.Note("Allowed by the standing grant for %s.", target)
 		}
 	}
-	return Verdict{Wait: &store.Outcome{Status: vocab.AwaitingApproval, Ask: &ask}}, t.Note("Waiting for approval of %s.", target)
+	return Verdict{Wait: &store.Outcome{Status: vocab.AwaitingApproval, Ask: &ask}}, nil
 }
 
 // Resumed reports whether the run has waited for an approval.

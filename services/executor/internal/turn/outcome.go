@@ -43,8 +43,8 @@ func (t *Turn) Overspent(ctx context.Context, more bool) (*store.Outcome, error)
 }
 
 // Judge returns the outcome of a turn that ended with a whole answer. Reported
-// is the outcome that the agent gave with it, if any, and refused is whether the
-// last thing that the agent tried was denied or rejected.
+// is the outcome that the agent gave with it, if any, and refused is whether a
+// denied or rejected call stands against it.
 func Judge(reported, answer string, refused bool) store.Outcome {
 	// Some local models think aloud before they answer.
 	if thought, rest, ok := strings.Cut(answer, "</think>"); ok && strings.HasPrefix(strings.TrimSpace(thought), "<think>") {
@@ -55,7 +55,7 @@ func Judge(reported, answer string, refused bool) store.Outcome {
 	case reported == vocab.OutcomeBlocked:
 		outcome = store.Failure(vocab.ClassBlocked, "The agent reported that it was blocked: %s", answer)
 	case refused && reported != vocab.OutcomeDone:
-		outcome = store.Failure(vocab.ClassBlocked, "The agent's last call was rejected or denied, and it did not report the work done.")
+		outcome = store.Failure(vocab.ClassBlocked, "A call was rejected or denied, and the agent did not report the work done.")
 	case answer == "":
 		outcome = store.Failure(vocab.ClassAgent, "The agent's answer was empty.")
 	}

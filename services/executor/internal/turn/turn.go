@@ -55,6 +55,8 @@ type Turn struct {
 	Integrations []store.Integration
 
 	began time.Time
+	// afresh are the paths that each turn is given anew, and that are not saved.
+	afresh []string
 }
 
 // Run sets the turn up, lets the engine take it, and saves what it leaves.

@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	sessionQuota = workspace.Quota{Files: 1000, Bytes: 20 << 20}
+	sessionQuota = workspace.Quota{Files: 10_000, Bytes: 20 << 20}
 	memoryQuota  = workspace.Quota{Files: 200, Bytes: 2 << 20}
 )
 
@@ -46,17 +46,20 @@ func (t *Turn) furnish(ctx context.Context, dir workspace.Dir) (*os.Root, error)
 		}
 	}
 	t.Guide = guide(t.Job, t.Session, previous, skills)
-	files = append(files, store.File{Path: guideFile, Content: []byte(t.Guide)})
-	if t.TriggerBody != nil {
-		files = append(files, store.File{Path: triggerFile, Content: t.TriggerBody})
-	}
+	given := []store.File{{Path: guideFile, Content: []byte(t.Guide)}}
 	for _, skill := range skills {
-		files = append(files, store.File{Path: skillPath(skill), Content: []byte(skill.Content)})
+		given = append(given, store.File{Path: skillPath(skill), Content: []byte(skill.Content)})
+	}
+	for _, file := range given {
+		t.afresh = append(t.afresh, file.Path)
+	}
+	if t.TriggerBody != nil {
+		given = append(given, store.File{Path: triggerFile, Content: t.TriggerBody})
 	}
 
 	root, err := t.makeFolders(dir)
 	if err == nil {
-		if err = errors.Join(root.Mkdir(memoryFolder, 0o700), workspace.Restore(root, files)); err != nil {
+		if err = errors.Join(root.Mkdir(memoryFolder, 0o700), workspace.Restore(root, workspace.Overlay(files, given))); err != nil {
 			root.Close()
 		}
 	}
@@ -85,9 +88,9 @@ func (t *Turn) makeFolders(dir workspace.Dir) (*os.Root, error) {
 // save keeps the workspace with the session and, when a task's run is over, its memory for the next.
 func (t *Turn) save(root *os.Root, over bool) error {
 	memory, forgotten := workspace.Collect(root, memoryFolder, memoryQuota)
-	others, left := workspace.Collect(root, ".", sessionQuota, guideFile, skillsFolder, memoryFolder)
+	others, left := workspace.Collect(root, ".", sessionQuota, append(t.afresh, memoryFolder)...)
 	err := errors.Join(
-		t.noteLeft(forgotten, "The memory folder", memoryQuota), t.noteLeft(left, "A session", sessionQuota),
+		t.tellLeft(forgotten, "The memory folder", memoryQuota), t.tellLeft(left, "A session", sessionQuota),
 		t.persist("saving a workspace", func(ctx context.Context) error {
 			return t.Store.SaveFiles(ctx, t.Session, slices.Concat(memory, others))
 		}),
@@ -98,7 +101,7 @@ func (t *Turn) save(root *os.Root, over bool) error {
 	return t.persist("saving a task's memory", func(ctx context.Context) error { return t.Store.SaveMemory(ctx, t.Session, memory) })
 }
 
-func (t *Turn) noteLeft(names []string, what string, quota workspace.Quota) error {
+func (t *Turn) tellLeft(names []string, what string, quota workspace.Quota) error {
 	if len(names) == 0 {
 		return nil
 	}
@@ -106,5 +109,6 @@ func (t *Turn) noteLeft(names []string, what string, quota workspace.Quota) erro
 	if len(names) > namesShown {
 		list += fmt.Sprintf(" and %d more", len(names)-namesShown)
 	}
-	return t.Note("Not saved: %s. %s keeps up to %d regular files, of %d MiB in all.", list, what, quota.Files, quota.Bytes>>20)
+	return t.Notice(fmt.Sprintf("Not saved, and so gone from the workspace from here on: %s. %s keeps up to %d files, folders and links, of %d MiB in all.",
+		list, what, quota.Files, quota.Bytes>>20))
 }

@@ -14,32 +14,60 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/store"
 )
 
-// maxEntriesSeen bounds the search of a folder into which a run installed a hundred thousand files.
-const maxEntriesSeen = 20_000
+const (
+	// maxEntriesSeen bounds the search of a folder into which a run installed a hundred thousand files.
+	maxEntriesSeen = 20_000
+	// maxPathBytes keeps a path within what PostgreSQL can index.
+	maxPathBytes = 2000
+)
 
-// Restore writes files under root.
+// Restore writes files under root. No file may lie under another that is not a folder.
 func Restore(root *os.Root, files []store.File) error {
 	for _, file := range files {
-		mode := fs.FileMode(0o600)
-		if file.Executable {
-			mode = 0o700
-		}
-		if err := errors.Join(root.MkdirAll(path.Dir(file.Path), 0o700), root.WriteFile(file.Path, file.Content, mode)); err != nil {
+		if err := errors.Join(root.MkdirAll(path.Dir(file.Path), 0o700), write(root, file)); err != nil {
 			return fmt.Errorf("restoring the workspace: %w", err)
 		}
 	}
 	return nil
 }
 
-// A Quota bounds what is kept of a folder.
+func write(root *os.Root, file store.File) error {
+	switch file.Kind {
+	case store.FileFolder:
+		return root.MkdirAll(file.Path, 0o700)
+	case store.FileLink:
+		return root.Symlink(string(file.Content), file.Path)
+	case store.FileExecutable:
+		return root.WriteFile(file.Path, file.Content, 0o700)
+	}
+	return root.WriteFile(file.Path, file.Content, 0o600)
+}
+
+// Overlay returns the given files, and those of saved that are not in their way.
+func Overlay(saved, given []store.File) []store.File {
+	return append(slices.DeleteFunc(saved, func(s store.File) bool {
+		return slices.ContainsFunc(given, func(g store.File) bool {
+			return s.Path == g.Path || under(s.Path, g.Path) || s.Kind != store.FileFolder && under(g.Path, s.Path)
+		})
+	}), given...)
+}
+
+func under(name, folder string) bool {
+	rest, ok := strings.CutPrefix(name, folder)
+	return ok && strings.HasPrefix(rest, "/")
+}
+
+// A Quota bounds what is kept of a folder. Folders and links count as files.
 type Quota struct{ Files, Bytes int }
 
-// Collect reads the regular files under a folder of root, the shallowest first,
-// since those are what a run is most likely to have meant. It passes over the
-// paths in skip, and returns those of the files that it could not keep.
+// Collect reads the files, folders and symbolic links under a folder of root, the
+// shallowest first, since those are what a run is most likely to have meant. It follows
+// no link, passes over the paths in skip, and returns those that it could not keep.
 func Collect(root *os.Root, folder string, quota Quota, skip ...string) (files []store.File, left []string) {
-	if info, err := root.Lstat(folder); err != nil || !info.IsDir() {
+	if info, err := root.Lstat(folder); err != nil {
 		return nil, nil
+	} else if !info.IsDir() {
+		return nil, []string{folder}
 	}
 	seen := 0
 	for queue := []string{folder}; len(queue) > 0; queue = queue[1:] {
@@ -52,12 +80,14 @@ func Collect(root *os.Root, folder string, quota Quota, skip ...string) (files [
 			if slices.Contains(skip, name) {
 				continue
 			}
-			if entry.IsDir() {
-				queue = append(queue, name)
-			} else if file, ok := read(root, name, quota); ok {
-				files, quota = append(files, file), Quota{quota.Files - 1, quota.Bytes - len(file.Content)}
-			} else {
+			file, ok := read(root, name, quota)
+			if !ok {
 				left = append(left, name)
+				continue
+			}
+			files, quota = append(files, file), Quota{quota.Files - 1, quota.Bytes - len(file.Content)}
+			if file.Kind == store.FileFolder {
+				queue = append(queue, name)
 			}
 		}
 	}
@@ -84,9 +114,23 @@ func readDir(root *os.Root, folder string, most int) ([]fs.DirEntry, error) {
 // read is safe from a file that changes under it, because no process of the run is left by now.
 func read(root *os.Root, name string, quota Quota) (store.File, bool) {
 	info, err := root.Lstat(name)
-	if err != nil || !info.Mode().IsRegular() || !utf8.ValidString(name) || quota.Files == 0 || info.Size() > int64(quota.Bytes) {
+	if err != nil || !utf8.ValidString(name) || len(name) > maxPathBytes || quota.Files == 0 {
 		return store.File{}, false
 	}
-	content, err := root.ReadFile(name)
-	return store.File{Path: name, Content: content, Executable: info.Mode()&0o100 != 0}, err == nil
+	switch mode := info.Mode(); {
+	case mode.IsDir():
+		return store.File{Path: name, Kind: store.FileFolder}, true
+	case info.Size() > int64(quota.Bytes):
+	case mode&fs.ModeSymlink != 0:
+		target, err := root.Readlink(name)
+		return store.File{Path: name, Content: []byte(target), Kind: store.FileLink}, err == nil
+	case mode.IsRegular():
+		file := store.File{Path: name, Kind: store.FilePlain}
+		if mode&0o100 != 0 {
+			file.Kind = store.FileExecutable
+		}
+		file.Content, err = root.ReadFile(name)
+		return file, err == nil
+	}
+	return store.File{}, false
 }

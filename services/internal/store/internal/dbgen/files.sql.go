@@ -31,7 +31,7 @@ func (q *Queries) ClearSessionFiles(ctx context.Context, sessionID uuid.UUID) er
 }
 
 const getSessionFile = `-- name: GetSessionFile :one
-SELECT content FROM session_files WHERE session_id = $1 AND path = $2
+SELECT content FROM session_files WHERE session_id = $1 AND path = $2 AND kind IN ('file', 'executable')
 `
 
 func (q *Queries) GetSessionFile(ctx context.Context, sessionID uuid.UUID, path string) ([]byte, error) {
@@ -42,15 +42,15 @@ func (q *Queries) GetSessionFile(ctx context.Context, sessionID uuid.UUID, path 
 }
 
 const insertMemoryFiles = `-- name: InsertMemoryFiles :exec
-INSERT INTO memory_files (task_id, path, content, executable)
-SELECT $1, unnest($2::text[]), unnest($3::bytea[]), unnest($4::boolean[])
+INSERT INTO memory_files (task_id, path, content, kind)
+SELECT $1, unnest($2::text[]), unnest($3::bytea[]), unnest($4::text[])
 `
 
 type InsertMemoryFilesParams struct {
-	TaskID      uuid.UUID
-	Paths       []string
-	Contents    [][]byte
-	Executables []bool
+	TaskID   uuid.UUID
+	Paths    []string
+	Contents [][]byte
+	Kinds    []string
 }
 
 func (q *Queries) InsertMemoryFiles(ctx context.Context, arg InsertMemoryFilesParams) error {
@@ -58,21 +58,21 @@ func (q *Queries) InsertMemoryFiles(ctx context.Context, arg InsertMemoryFilesPa
 		arg.TaskID,
 		arg.Paths,
 		arg.Contents,
-		arg.Executables,
+		arg.Kinds,
 	)
 	return err
 }
 
 const insertSessionFiles = `-- name: InsertSessionFiles :exec
-INSERT INTO session_files (session_id, path, content, executable)
-SELECT $1, unnest($2::text[]), unnest($3::bytea[]), unnest($4::boolean[])
+INSERT INTO session_files (session_id, path, content, kind)
+SELECT $1, unnest($2::text[]), unnest($3::bytea[]), unnest($4::text[])
 `
 
 type InsertSessionFilesParams struct {
-	SessionID   uuid.UUID
-	Paths       []string
-	Contents    [][]byte
-	Executables []bool
+	SessionID uuid.UUID
+	Paths     []string
+	Contents  [][]byte
+	Kinds     []string
 }
 
 func (q *Queries) InsertSessionFiles(ctx context.Context, arg InsertSessionFilesParams) error {
@@ -80,13 +80,14 @@ func (q *Queries) InsertSessionFiles(ctx context.Context, arg InsertSessionFiles
 		arg.SessionID,
 		arg.Paths,
 		arg.Contents,
-		arg.Executables,
+		arg.Kinds,
 	)
 	return err
 }
 
 const listSessionFiles = `-- name: ListSessionFiles :many
-SELECT path, length(content)::integer AS size FROM session_files WHERE session_id = $1 ORDER BY path
+SELECT path, length(content)::integer AS size FROM session_files
+WHERE session_id = $1 AND kind IN ('file', 'executable') ORDER BY path
 `
 
 type ListSessionFilesRow struct {
@@ -115,13 +116,13 @@ func (q *Queries) ListSessionFiles(ctx context.Context, sessionID uuid.UUID) ([]
 }
 
 const memoryFiles = `-- name: MemoryFiles :many
-SELECT path, content, executable FROM memory_files WHERE task_id = $1 ORDER BY path
+SELECT path, content, kind FROM memory_files WHERE task_id = $1 ORDER BY path
 `
 
 type MemoryFilesRow struct {
-	Path       string
-	Content    []byte
-	Executable bool
+	Path    string
+	Content []byte
+	Kind    string
 }
 
 func (q *Queries) MemoryFiles(ctx context.Context, taskID uuid.UUID) ([]MemoryFilesRow, error) {
@@ -133,7 +134,7 @@ func (q *Queries) MemoryFiles(ctx context.Context, taskID uuid.UUID) ([]MemoryFi
 	var items []MemoryFilesRow
 	for rows.Next() {
 		var i MemoryFilesRow
-		if err := rows.Scan(&i.Path, &i.Content, &i.Executable); err != nil {
+		if err := rows.Scan(&i.Path, &i.Content, &i.Kind); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -145,13 +146,13 @@ func (q *Queries) MemoryFiles(ctx context.Context, taskID uuid.UUID) ([]MemoryFi
 }
 
 const sessionFiles = `-- name: SessionFiles :many
-SELECT path, content, executable FROM session_files WHERE session_id = $1 ORDER BY path
+SELECT path, content, kind FROM session_files WHERE session_id = $1 ORDER BY path
 `
 
 type SessionFilesRow struct {
-	Path       string
-	Content    []byte
-	Executable bool
+	Path    string
+	Content []byte
+	Kind    string
 }
 
 func (q *Queries) SessionFiles(ctx context.Context, sessionID uuid.UUID) ([]SessionFilesRow, error) {
@@ -163,7 +164,7 @@ func (q *Queries) SessionFiles(ctx context.Context, sessionID uuid.UUID) ([]Sess
 	var items []SessionFilesRow
 	for rows.Next() {
 		var i SessionFilesRow
-		if err := rows.Scan(&i.Path, &i.Content, &i.Executable); err != nil {
+		if err := rows.Scan(&i.Path, &i.Content, &i.Kind); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

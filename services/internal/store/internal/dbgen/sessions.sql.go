@@ -13,6 +13,17 @@ import (
 	"github.com/sqlc-dev/pqtype"
 )
 
+const currentTaskSpec = `-- name: CurrentTaskSpec :one
+SELECT v.spec FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision) WHERE t.id = $1
+`
+
+func (q *Queries) CurrentTaskSpec(ctx context.Context, id uuid.UUID) ([]byte, error) {
+	row := q.db.QueryRow(ctx, currentTaskSpec, id)
+	var spec []byte
+	err := row.Scan(&spec)
+	return spec, err
+}
+
 const deleteSession = `-- name: DeleteSession :exec
 WITH turns AS (DELETE FROM runs WHERE session_id = $1::uuid)
 DELETE FROM sessions WHERE sessions.id = $1::uuid

@@ -1,0 +1,68 @@
+package executor_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/mcptest"
+	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+)
+
+func TestAWorkspaceOutlastsAWaitAndTheAgentHearsWhatDidNot(t *testing.T) {
+	t.Parallel()
+	const (
+		build = "mkdir -p r/refs/heads many; ln -s r/refs near; ln -s /no/where far; echo mine > skills/own; mkfifo pipe; cd many; seq 1100 | xargs touch"
+		check = "echo $(ls near) $(readlink far) $(cat skills/own skills/tone.md) $(ls many | wc -l)"
+	)
+	sys := systest.Start(t, systest.Options{Model: func(req modeltest.Request) modeltest.Response {
+		if results := req.ToolResults(); len(results) > 0 {
+			return modeltest.Response{Text: fmt.Sprint(strings.TrimSpace(results[len(results)-1]), " told=", strings.Contains(req.LastText(), ": pipe."))}
+		}
+		return calls("shell", fmt.Sprintf(`{"command":%q}`, build), "write_file", `{"path":"a","content":""}`, "shell", fmt.Sprintf(`{"command":%q}`, check))
+	}})
+	if _, err := sys.Admin.Skills.SetSkill(t.Context(), &pb.SetSkillRequest{Name: "tone", Content: "brief"}); err != nil {
+		t.Fatal(err)
+	}
+	approval := startAsking(t, sys.Admin, &pb.Task{Prompt: new("go"), ToolPolicy: map[string]string{vocab.ToolWriteFile: vocab.Ask}})
+	approveOnce(t, sys.Admin, approval)
+	if run := systest.AwaitRun(t, sys.Admin, approval.RunId); run.GetSummary() != "heads /no/where mine brief 1100 told=true" {
+		t.Errorf("run = %v", run)
+	}
+}
+
+func TestADenyAddedDuringAWaitWins(t *testing.T) {
+	t.Parallel()
+	sys := systest.Start(t, systest.Options{Model: thenEcho("shell", `{"command":"echo ran"}`)})
+	approval := startAsking(t, sys.Admin, asking())
+	systest.Update(t, sys.Admin, approval.GetTaskId(), &pb.Task{ToolPolicy: map[string]string{vocab.ToolShell: vocab.Deny}})
+	approveOnce(t, sys.Admin, approval)
+	if run := systest.AwaitRun(t, sys.Admin, approval.RunId); run.GetErrorClass() != vocab.ClassBlocked || strings.Contains(run.GetSummary(), "ran") {
+		t.Errorf("run = %v", run)
+	}
+}
+
+func TestAnApprovedCallWhoseServerIsDownFailsWithTheCause(t *testing.T) {
+	t.Parallel()
+	sys := systest.Start(t, systest.Options{Model: thenEcho("mcp_local_echo", `{"text":"near"}`)})
+	command, link := mcptest.Command(t), filepath.Join(t.TempDir(), "server")
+	if err := os.Symlink(command[0], link); err != nil {
+		t.Fatal(err)
+	}
+	command[0] = link
+	register(t, sys.Admin, &pb.Integration{Kind: "mcp", Name: "local", Command: command})
+	approval := startAsking(t, sys.Admin, prompt("go"))
+	if err := os.Remove(link); err != nil {
+		t.Fatal(err)
+	}
+	approveOnce(t, sys.Admin, approval)
+	run := systest.AwaitRun(t, sys.Admin, approval.RunId)
+	if detail := run.GetErrorDetail(); run.GetErrorClass() != vocab.ClassAgent || !strings.Contains(detail, "mcp:local is unavailable") || !strings.Contains(detail, "no such file") {
+		t.Errorf("run = %v", run)
+	}
+}
