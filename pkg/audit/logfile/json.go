@@ -88,77 +88,96 @@ func (j *jsonFile) place(back int) audit.Source {
 	return j.in.reached(j.line)
 }
 
-// walk reads the value that starts with first, and reports whether it held a list that could be one of rows.
-func (j *jsonFile) walk(first json.Token, depth int) (listed bool, err error) {
+// A holding is the most telling list that a value has in it.
+type holding int
+
+const (
+	noList holding = iota
+	emptyList
+	// otherList has objects or lists, none of which is a row. An empty list beside it is no sign of an empty log.
+	otherList
+	rowList
+)
+
+// walk reads the value that starts with first, and reports what list it held.
+func (j *jsonFile) walk(first json.Token, depth int) (held holding, err error) {
 	at := j.place(0)
 	switch {
 	case depth > maxWrapping:
-		return false, &Error{Source: at, Reason: fmt.Sprintf("the JSON is nested more than %d deep", maxWrapping)}
+		return noList, &Error{Source: at, Reason: fmt.Sprintf("the JSON is nested more than %d deep", maxWrapping)}
 	case first == json.Delim('['):
 		return j.list(depth == 0)
 	case first != json.Delim('{'):
 		if depth == 0 {
 			err = j.settle(at, errNoObject)
 		}
-		return false, err
+		return noList, err
 	}
 	own, size := object{}, 0
 	for j.decoder.More() {
 		key, err := j.decoder.Token()
 		if err != nil {
-			return false, err
+			return noList, err
 		}
 		value, err := j.decoder.Token()
 		if err != nil {
-			return false, err
+			return noList, err
 		}
 		inner, err := j.walk(value, depth+1)
 		if err != nil {
-			return false, err
+			return noList, err
 		}
 		if _, nested := value.(json.Delim); !nested && len(own) < maxKeys && size < MaxRecordBytes {
 			name := fmt.Sprint(key)
 			own[name], _ = json.Marshal(value) // It was JSON a moment ago.
 			size += len(name) + len(own[name])
 		}
-		listed = listed || inner
+		held = max(held, inner)
 	}
 	if _, err := j.decoder.Token(); err != nil || depth > 0 {
-		return listed, err
+		return held, err
 	}
-	if !listed || j.isRow(own) {
-		return false, j.object(own, at)
+	if held == noList || held == otherList || j.isRow(own) {
+		return noList, j.object(own, at)
 	}
-	return true, nil
+	return held, nil
 }
 
 // list reads a list to its end. Inside an object, it is passed over until an element shows that it is one of rows.
-func (j *jsonFile) list(rows bool) (bool, error) {
-	empty, passed := !j.decoder.More(), 0
+func (j *jsonFile) list(rows bool) (holding, error) {
+	held, passed := noList, 0
+	if !j.decoder.More() {
+		held = emptyList
+	}
 	for j.decoder.More() {
 		var raw json.RawMessage
 		if err := j.decoder.Decode(&raw); err != nil {
-			return false, err
+			return noList, err
 		}
 		at := j.place(len(raw))
 		if !rows {
 			var o object
 			if rows = json.Unmarshal(raw, &o) == nil && j.isRow(o); !rows {
-				passed++
+				if passed++; raw[0] == '{' || raw[0] == '[' {
+					held = otherList
+				}
 				continue
 			}
 			if passed > 0 {
 				if err := j.settle(at, fmt.Errorf("the elements before this one (%d) lack %s", passed, j.form.needs())); err != nil {
-					return false, err
+					return noList, err
 				}
 			}
 		}
 		if err := j.value(raw, at); err != nil {
-			return false, err
+			return noList, err
 		}
 	}
+	if rows {
+		held = rowList
+	}
 	_, err := j.decoder.Token()
-	return rows || empty, err
+	return held, err
 }
 
 var errNoObject = errors.New("the row is not a JSON object")

@@ -161,6 +161,8 @@ func TestOptionsAndRefusals(t *testing.T) {
 		{Options{}, "task_id,started_at\na,never\n", "no row of the file can be read"},
 		{Options{}, strings.ReplaceAll(twoRun, "\n", "\r"), "carriage return"},
 		{Options{}, twoRun + strings.Repeat("\n", 2*headBytes) + "\"a\",never,1", fmt.Sprint("bad_row@r0:", 2*headBytes+4)},
+		{Options{}, `{"errors":[],"items":[{"job":"a","status":{"startTime":"2026-03-02T09:00:00Z"}}]}`, "needs the keys task_id and started_at"},
+		{Options{}, `{"errors":[],"notes":[{"a":1}],"items":[{"job":"a","start":1772442000}]}`, "2026-03-02T09:00 1"},
 		{Options{}, "PK\x03\x04\x00", "is not text"},
 		{Options{}, gzipped(twoRun)[:40], "cannot be read to its end"},
 		{Options{}, "[\n{\"task_id\":", "cut short"},
