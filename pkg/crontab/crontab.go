@@ -40,6 +40,9 @@ type Table struct {
 	Skipped []Skipped
 	// Warnings are in the order of their lines, and include one for each that is skipped.
 	Warnings []Warning
+
+	// secrets are the warnings about variables that matter only once tasks are made.
+	secrets []Warning
 }
 
 // An Entry is one job.
@@ -98,6 +101,10 @@ func Parse(r io.Reader, opts Options) (*Table, error) {
 			if note := variableNote(unquote(set[1]), env); note != "" {
 				table.Warnings = append(table.Warnings, Warning{n, note})
 			}
+			if name := unquote(set[1]); env[name] != "" && looksSecret(name) {
+				table.secrets = append(table.secrets, Warning{n, name + " looks like a secret, and the tasks of the lines below hold it in the clear, " +
+					"where `belfry export` prints it: store it with `belfry secret set`, and name it in shell.secrets"})
+			}
 		default:
 			table.add(Entry{Line: n, Timezone: cmp.Or(env["CRON_TZ"], opts.Timezone, "UTC"), Env: env}, line, opts.System)
 		}
@@ -126,4 +133,13 @@ func variableNote(name string, env map[string]string) string {
 		return "cron does not expand variables, so PATH holds the $ as it stands"
 	}
 	return ""
+}
+
+var (
+	secretName = regexp.MustCompile(`(?i)PASSW(OR)?D|PASSPHRASE|SECRET|TOKEN|CREDENTIAL|APIKEY|(^|_)(PASS|KEY)($|_)|_PWD$`)
+	placeName  = regexp.MustCompile(`(?i)_(FILE|PATH|DIR)$`)
+)
+
+func looksSecret(name string) bool {
+	return secretName.MatchString(name) && !placeName.MatchString(name)
 }

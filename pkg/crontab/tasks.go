@@ -30,7 +30,7 @@ type Account struct{ Name, Home string }
 // with those of what a task cannot carry over. A job of another user comes paused,
 // since it would run with other rights.
 func (t *Table) Tasks(as Account) (tasks []*pb.Task, warnings []Warning) {
-	warnings = slices.Clone(t.Warnings)
+	warnings = slices.Concat(t.Warnings, t.secrets)
 	names, mail := map[string]int{}, ""
 	for _, entry := range t.Entries {
 		warn := func(format string, args ...any) {
@@ -58,9 +58,14 @@ func (t *Table) Tasks(as Account) (tasks []*pb.Task, warnings []Warning) {
 }
 
 func (e Entry) task(as Account) *pb.Task {
-	shell := &pb.Shell{Command: e.Command, Env: maps.Clone(e.Env)}
+	shell := &pb.Shell{Command: e.Command, Env: map[string]string{}}
+	maps.Copy(shell.Env, e.Env)
 	for _, forCron := range []string{"CRON_TZ", "MAILTO", "MAILFROM", "RANDOM_DELAY"} {
 		delete(shell.Env, forCron)
+	}
+	// Nothing else in a task tells one user's job from the same line of another's.
+	if e.User != "" {
+		shell.Env["CRON_USER"] = e.User
 	}
 	if e.Stdin != "" {
 		shell.Stdin = &e.Stdin

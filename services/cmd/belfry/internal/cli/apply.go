@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -113,6 +114,9 @@ func (c *applyCommand) Run(ctx context.Context, r *remote) error {
 	if err != nil {
 		return badInput("%s: %v", c.File, err)
 	}
+	if err := c.checkSecrets(ctx, r, changes); err != nil {
+		return err
+	}
 	// Deletions come last in a plan, so a refusal never leaves a task gone and its successor missing.
 	for i := 0; i < len(changes) && !c.DryRun; i++ {
 		if err := r.apply(ctx, &changes[i], server.Groups); err != nil {
@@ -121,6 +125,28 @@ func (c *applyCommand) Run(ctx context.Context, r *remote) error {
 		}
 	}
 	return c.print(r, changes)
+}
+
+func (c *applyCommand) checkSecrets(ctx context.Context, r *remote, changes []taskfile.Change) error {
+	have := map[string]bool{}
+	for secret, err := range r.AllSecrets(ctx, &pb.ListSecretsRequest{}) {
+		if err != nil {
+			return err
+		}
+		have[secret.Name] = true
+	}
+	for _, change := range changes {
+		if change.Action != taskfile.Create && change.Action != taskfile.Update {
+			continue
+		}
+		task := change.Entry.Task
+		for _, name := range append(slices.Sorted(maps.Values(task.Shell.GetSecrets())), task.Handler.GetSecrets()...) {
+			if !have[name] {
+				return badInput("%s: line %d: you have no secret named %q: store it with `belfry secret set`", c.File, change.Entry.Line, name)
+			}
+		}
+	}
+	return nil
 }
 
 func (r *remote) apply(ctx context.Context, change *taskfile.Change, groups map[string]string) (err error) {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os/user"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protojson"
 
@@ -91,19 +93,21 @@ func (c *importCrontab) read(streams *IO) (*imported, error) {
 
 // create leaves out each job that a task already does, whatever that has been renamed to since.
 func (m *imported) create(ctx context.Context, r *remote) error {
-	job := func(t *pb.Task) [3]string {
-		return [3]string{t.EditorPayload.GetCron(), t.Shell.GetCommand(), t.Shell.GetStdin()}
+	job := func(t *pb.Task) [4]string {
+		return [4]string{t.EditorPayload.GetCron(), t.Timezone, t.Shell.GetCommand(), t.Shell.GetStdin()}
 	}
-	have := map[[3]string]int{}
+	have := map[[4]string][]*pb.Shell{}
 	for task, err := range r.AllTasks(ctx, &pb.ListTasksRequest{Kind: "shell"}) {
 		if err != nil {
 			return err
 		}
-		have[job(task)]++
+		have[job(task)] = append(have[job(task)], task.Shell)
 	}
 	var created []*pb.Task
 	for _, task := range m.tasks {
-		if have[job(task)]--; have[job(task)] >= 0 {
+		alike := have[job(task)]
+		if i := slices.IndexFunc(alike, func(saved *pb.Shell) bool { return sameEnv(saved, task.Shell) }); i >= 0 {
+			have[job(task)] = slices.Delete(alike, i, i+1)
 			m.existing++
 			continue
 		}
@@ -115,6 +119,13 @@ func (m *imported) create(ctx context.Context, r *remote) error {
 	}
 	m.tasks = created
 	return nil
+}
+
+// sameEnv allows for variables that have been moved to secrets since the import.
+func sameEnv(saved, job *pb.Shell) bool {
+	env := maps.Clone(job.Env)
+	maps.DeleteFunc(env, func(name, _ string) bool { return saved.Secrets[name] != "" })
+	return maps.Equal(saved.Env, env)
 }
 
 func (m *imported) print(out printer, dryRun bool) error {

@@ -73,3 +73,41 @@ func TestExportAndApplyKeepTasksInAFile(t *testing.T) {
 	term.with(edited).fails(2, "2 tasks are named", words("apply -f -")...)
 	contains(t, term.with(term.ok("export")).ok(words("apply -f -")...), "2 unchanged")
 }
+
+func TestImportTellsJobsApartByZoneVariablesAndUser(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, nil)
+	const line = "0 0 29 2 * root true\n"
+	tables := []string{line, "CRON_TZ=Pacific/Fiji\n" + line, "DB=a\n" + line, "DB=b\n" + line, "0 0 29 2 * backup true\n"}
+	for _, want := range []string{"Created 1 task; 0", "Created 0 tasks; 1"} {
+		for _, table := range tables {
+			contains(t, term.with(table).ok(words("import crontab - --system")...), want)
+		}
+	}
+}
+
+func TestImportWarnsOfSecretsAndApplyChecksThem(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, nil)
+	const table = "TOKEN_FILE=/etc/token\nDB_PASSWORD=hunter2\n0 0 29 2 * true\n"
+	out := term.with(table).ok(words("import crontab -")...)
+	contains(t, out, "line 2: DB_PASSWORD looks like a secret", "belfry secret set")
+	if strings.Contains(out, "hunter2") || strings.Contains(out, "TOKEN_FILE") {
+		t.Errorf("import:\n%s", out)
+	}
+	file := strings.NewReplacer("        DB_PASSWORD: hunter2\n", "", "    shell:\n", "    shell:\n      secrets: {DB_PASSWORD: db}\n").Replace(term.ok("export"))
+	term.with(file).fails(2, `no secret named "db"`, words("apply -f - --dry-run")...)
+	term.with("hunter2").ok(words("secret set db")...)
+	contains(t, term.with(file).ok(words("apply -f -")...), "updated 1")
+	contains(t, term.with(table).ok(words("import crontab -")...), "1 were already there")
+}
+
+func TestApplyingAnExportKeepsALaterPause(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, nil)
+	term.ok(words("task create backup --cron @yearly --shell true")...)
+	file := term.ok("export")
+	term.ok(words("task pause backup")...)
+	contains(t, term.with(file).ok(words("apply -f -")...), "1 unchanged")
+	contains(t, term.ok("export"), "status: PAUSED")
+}

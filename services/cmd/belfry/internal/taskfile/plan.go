@@ -35,6 +35,10 @@ func (s Server) Export() []Entry {
 	for _, task := range s.Tasks {
 		entry := s.entry(task)
 		entry.Task = brief(entry.Task)
+		// Written out, it would undo a pause that someone makes later.
+		if entry.Task.Status == vocab.TaskActive {
+			entry.Task.Status = ""
+		}
 		if uses[task.Name] > 1 {
 			entry.Task.Id = task.Id
 		}
