@@ -41,7 +41,9 @@ func Run(m *testing.M) int {
 	}
 	_ = os.RemoveAll(shared.dir)
 	if code == 0 {
-		if err := goleak.Find(); err != nil {
+		// A NATS server that is stopped while it opens a store leaves these behind.
+		const nats = "github.com/nats-io/nats-server/v2/server"
+		if err := goleak.Find(goleak.IgnoreTopFunction(nats+".(*fileStore).flushStreamStateLoop"), goleak.IgnoreTopFunction(nats+"/ats.Register.func1")); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			code = 1
 		}

@@ -1,0 +1,107 @@
+package e2e
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+)
+
+// A witness is a file outside Belfry, to which commands append as they start and end.
+type witness string
+
+func (w witness) watching(work string) *pb.Shell {
+	return &pb.Shell{
+		Command: `say() { echo "$1 $BELFRY_TASK_ID $BELFRY_SCHEDULED_FOR" >>"$WITNESS"; }; say start; ` + work + ` && say end`,
+		Env:     map[string]string{"WITNESS": string(w)},
+	}
+}
+
+func (w witness) size() int64 {
+	info, err := os.Stat(string(w))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// A sighting is what the witness saw of one slot.
+type sighting struct {
+	starts, ends int
+	// overtaken is set if a later slot of the task started before this one ended.
+	overtaken bool
+}
+
+// read returns the sightings by task, and then by slot.
+func (w witness) read(t *testing.T) map[string]map[string]sighting {
+	t.Helper()
+	seen, latest := map[string]map[string]sighting{}, map[string]string{}
+	for line := range strings.Lines(string(must(os.ReadFile(string(w))))) {
+		fields := strings.Fields(line)
+		what, task, slot := fields[0], fields[1], fields[2]
+		if seen[task] == nil {
+			seen[task] = map[string]sighting{}
+		}
+		s := seen[task][slot]
+		if what == "start" {
+			s.starts++
+			latest[task] = slot
+		} else {
+			s.ends++
+			s.overtaken = latest[task] != slot
+		}
+		seen[task][slot] = s
+	}
+	return seen
+}
+
+// check holds Belfry's records against its promises, and against what the witness saw.
+func (c *chaos) check(tasks []*pb.Task, seen map[string]map[string]sighting) {
+	t := c.t
+	tally := map[string]int{}
+	for _, task := range tasks {
+		next := task.NextRunAt.AsTime()
+		for _, run := range systest.Runs(t, c.Client, task.Id, nil) {
+			at := run.ScheduledFor.AsTime()
+			if !at.Equal(next) {
+				t.Errorf("%s: want a row for %s, got %v", task.Name, next, run)
+			}
+			next = at.Add(time.Duration(run.SlotCount) * time.Second)
+			tally[strings.TrimSpace(run.Status+" "+run.GetSkipReason()+run.GetErrorClass())] += int(run.SlotCount)
+
+			s := seen[task.Id][at.Format(time.RFC3339)]
+			delete(seen[task.Id], at.Format(time.RFC3339))
+			switch {
+			case s.starts > 1:
+				t.Errorf("started %d times: %v", s.starts, run)
+			case run.Status == vocab.Succeeded && s.ends != 1:
+				t.Errorf("green, but did not run to its end: %v", run)
+			case run.StartedAt == nil && s.starts > 0:
+				t.Errorf("started, but its row says not: %v", run)
+			case s.overtaken && run.GetErrorClass() != vocab.ClassStuck:
+				t.Errorf("overlapped the next run, within its lease: %v", run)
+			}
+		}
+		if len(seen[task.Id]) > 0 {
+			t.Errorf("%s: slots ran that have no row: %v", task.Name, seen[task.Id])
+		}
+	}
+	t.Logf("slots after %d faults: %v", *faultCount, tally)
+	if tally[vocab.Succeeded] == 0 {
+		t.Error("nothing succeeded")
+	}
+
+	if wrong := servertest.Query[[]string](t, c.database, `SELECT array(SELECT id::text FROM runs r
+		WHERE (SELECT count(*) FROM notifications WHERE run_id = r.id) <> (status = 'FAILED')::integer)`); len(wrong) > 0 {
+		t.Errorf("want one bell entry for each failure, and no other; not so for %v", wrong)
+	}
+	report := must(c.Audit.AuditHistory(t.Context(), &pb.AuditHistoryRequest{ExcludeBuiltIn: true, OnTimeSeconds: 600}))
+	if report.Summary.Slots == 0 || len(report.Findings) > 0 {
+		t.Errorf("Belfry's own audit disagrees: %v %v", report.Summary, report.Findings)
+	}
+}

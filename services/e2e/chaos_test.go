@@ -1,0 +1,166 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/local"
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
+)
+
+var (
+	faultCount = flag.Int("faults", 10, "how many faults TestChaos causes")
+	faultSeed  = flag.Uint64("seed", 1, "the seed of their order, victims and lengths")
+)
+
+// chaos is a Belfry of eight processes, and the means to harm it.
+type chaos struct {
+	*cluster
+	rand     *rand.Rand
+	services map[string][]*process
+	bus      *natsCluster
+
+	postgres      *local.Postgres
+	postgresDir   string
+	postgresProxy *proxy
+}
+
+func newChaos(t *testing.T) *chaos {
+	t.Helper()
+	c := &chaos{
+		rand: rand.New(rand.NewPCG(*faultSeed, 0)), services: map[string][]*process{},
+		bus: newNATSCluster(t), postgresDir: t.TempDir(), postgresProxy: newProxy(t),
+	}
+	database := c.startPostgres(t)
+	t.Cleanup(func() { _ = c.postgres.Stop() })
+	c.cluster = newClusterOn(t, database, c.bus.url(), nil, "BELFRY_STREAM_REPLICAS=3", "BELFRY_KILL_GRACE=100ms")
+	for _, name := range []string{"dispatcher", "dispatcher", "executor", "executor", "executor", "notifier"} {
+		c.services[name] = append(c.services[name], c.start(name))
+	}
+	c.services["notifier"] = append(c.services["notifier"], c.notifier)
+	return c
+}
+
+// startPostgres returns the server's URL by way of its proxy.
+func (c *chaos) startPostgres(t *testing.T) string {
+	t.Helper()
+	c.postgres = must(local.StartPostgres(t.Context(), local.PostgresOptions{Dir: c.postgresDir}))
+	u := must(url.Parse(c.postgres.URL()))
+	c.postgresProxy.aim(u.Host)
+	u.Host = c.postgresProxy.addr()
+	return u.String()
+}
+
+// A fault does its harm, and returns what ends it.
+type fault struct {
+	name  string
+	cause func() (mend func())
+}
+
+func (c *chaos) kill(service string) fault {
+	return fault{"kill one " + service, func() func() {
+		victim := &c.services[service][c.rand.IntN(len(c.services[service]))]
+		(*victim).kill()
+		return func() { *victim = launch(c.t, c.env, belfry(c.t), service) }
+	}}
+}
+
+func (c *chaos) freeze(service string) fault {
+	return fault{"freeze one " + service, func() func() {
+		victim := c.services[service][c.rand.IntN(len(c.services[service]))]
+		victim.signal(syscall.SIGSTOP)
+		return func() { victim.signal(syscall.SIGCONT) }
+	}}
+}
+
+func (c *chaos) faults() []fault {
+	anyOf := func(services ...string) string { return services[c.rand.IntN(len(services))] }
+	return []fault{
+		c.kill("executor"), c.freeze("executor"), c.kill("dispatcher"), c.kill("notifier"), c.freeze(anyOf("dispatcher", "notifier")),
+		{"restart PostgreSQL", func() func() {
+			_ = c.postgres.Stop()
+			c.postgresProxy.aim("")
+			return func() { c.startPostgres(c.t) }
+		}},
+		{"cut connections", func() func() {
+			cut := []*proxy{c.postgresProxy, c.bus.nodes[c.rand.IntN(3)].clients}
+			targets := []string{cut[0].aim(""), cut[1].aim("")}
+			return func() { cut[0].aim(targets[0]); cut[1].aim(targets[1]) }
+		}},
+		{"stop a NATS server", func() func() {
+			node := c.rand.IntN(3)
+			c.bus.stop(node)
+			return func() { c.bus.start(node) }
+		}},
+		{"restart NATS", func() func() {
+			c.bus.stop(0, 1, 2)
+			return func() { c.bus.start(0, 1, 2) }
+		}},
+		{"wipe NATS", func() func() {
+			c.bus.stop(0, 1, 2)
+			c.bus.wipe()
+			return func() { c.bus.start(0, 1, 2) }
+		}},
+	}
+}
+
+// harm causes faults in shuffled rounds of every kind. One in five outlasts a lease.
+func (c *chaos) harm(count int, w witness) {
+	var round []fault
+	for i := range count {
+		if len(round) == 0 {
+			round = c.faults()
+			c.rand.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
+		}
+		length := time.Duration(c.rand.IntN(500)) * time.Millisecond
+		if c.rand.IntN(5) == 0 {
+			length += must(time.ParseDuration(ackWait))
+		}
+		c.t.Logf("%s, fault %d: %s for %s", time.Now().Format(time.TimeOnly), i+1, round[0].name, length)
+		mend := round[0].cause()
+		time.Sleep(length)
+		mend()
+		round = round[1:]
+		// Some faults fall in the recovery from the last. The rest must find work under way.
+		if seen := w.size(); c.rand.IntN(3) > 0 {
+			servertest.Await(c.t, "work to go on", func() bool { return w.size() > seen })
+		}
+	}
+}
+
+func TestChaos(t *testing.T) {
+	t.Parallel()
+	c := newChaos(t)
+	w := witness(filepath.Join(t.TempDir(), "witness"))
+	var tasks []*pb.Task
+	for i, work := range []string{"true", "true", "sleep 0.7", "sleep 0.9", "sleep 1.5", "false"} {
+		tasks = append(tasks, systest.Create(t, c.Client, systest.EverySecond, &pb.Task{
+			Name: fmt.Sprint(i, " ", work), Shell: w.watching(work),
+		}))
+	}
+	c.harm(*faultCount, w)
+
+	recovered := time.Now()
+	for _, task := range tasks {
+		servertest.Await(t, task.Name+" to run again", func() bool {
+			return servertest.Query[bool](t, c.database,
+				"SELECT EXISTS (SELECT FROM runs WHERE task_id = $1 AND scheduled_for > $2 AND started_at IS NOT NULL)", task.Id, recovered)
+		})
+	}
+	for _, task := range tasks {
+		systest.Update(t, c.Client, task.Id, &pb.Task{Status: vocab.TaskPaused})
+	}
+	servertest.Await(t, "every run to finish and every event to be rung", func() bool {
+		return servertest.Query[bool](t, c.database, "SELECT NOT EXISTS (SELECT FROM runs WHERE finished_at IS NULL) AND NOT EXISTS (SELECT FROM events)")
+	})
+	c.check(tasks, w.read(t))
+}
