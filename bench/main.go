@@ -1,0 +1,56 @@
+// Bench measures Belfry's real services, on a private PostgreSQL with default durability.
+// docs/performance.md has the method and the current figures.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Herd     herd     `cmd:"" help:"Make tasks due in the same second, in Belfry and in River."`
+	Growth   growth   `cmd:"" help:"Compare a herd with one ten times its size."`
+	Fairness fairness `cmd:"" help:"Start one tenant's task in the middle of another's herd."`
+	Stored   stored   `cmd:"" help:"Compare a large store of tasks and runs with a small one."`
+	Agents   agents   `cmd:"" help:"Stream many agent runs at once, and weigh them."`
+
+	JSON bool `help:"Print JSON."`
+}
+
+// A report holds figures by case, and then by name.
+type report map[string]figures
+
+type figures map[string]float64
+
+func main() {
+	var flags commands
+	command := kong.Parse(&flags)
+	command.FatalIfErrorf(run(command, flags.JSON))
+}
+
+func run(command *kong.Context, asJSON bool) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	command.BindTo(ctx, (*context.Context)(nil))
+	measured := report{}
+	if err := command.Run(measured); err != nil {
+		return err
+	}
+	if asJSON {
+		return json.NewEncoder(os.Stdout).Encode(measured)
+	}
+	for _, name := range slices.Sorted(maps.Keys(measured)) {
+		for _, figure := range slices.Sorted(maps.Keys(measured[name])) {
+			fmt.Printf("%-20s %-24s %10.4f\n", name, figure, measured[name][figure])
+		}
+	}
+	return nil
+}

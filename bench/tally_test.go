@@ -1,0 +1,24 @@
+package main
+
+import "testing"
+
+func TestQuantileTakesTheNearestRank(t *testing.T) {
+	t.Parallel()
+	values := []float64{5, 1, 4, 2, 3}
+	for q, want := range map[float64]float64{0.01: 1, 0.5: 3, 0.99: 5} {
+		if got := quantile(values, q); got != want {
+			t.Errorf("quantile %v is %v, want %v", q, got, want)
+		}
+	}
+}
+
+func TestATallyCountsRepeats(t *testing.T) {
+	t.Parallel()
+	var entered tally
+	for _, task := range []string{"a", "b", "a"} {
+		entered.enter(task)
+	}
+	if entered.count() != 2 || entered.repeats != 1 {
+		t.Errorf("%d tasks and %d repeats", entered.count(), entered.repeats)
+	}
+}
