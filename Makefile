@@ -2,6 +2,8 @@ BIN := $(CURDIR)/tools/bin
 BUF := $(CURDIR)/tools/node_modules/.bin/buf
 OPENCODE := $(CURDIR)/tools/opencode/node_modules/.bin/opencode
 KUBERNETES := $(CURDIR)/tools/kubernetes
+LINTER := $(CURDIR)/tools/lint/bin/golangci-lint
+CONDA := micromamba create --yes --quiet --override-channels --channel conda-forge
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 TAGS := opencode,kubernetes,install
 NODE_MODULES := tools/node_modules
@@ -9,7 +11,7 @@ WEB := services/api/internal/web
 GENERATED := pkg/gen services/internal/store/internal/dbgen services/api/belfry.swagger.json \
 	$(WEB)/types/openapi.d.ts $(WEB)/static/third_party
 
-.PHONY: build dist test test-opencode test-kubernetes test-install generate check-generated lint
+.PHONY: build dist test test-opencode test-kubernetes test-install test-chaos generate check-generated lint
 
 build: ## Build ./belfry.
 	go build -o belfry ./services/cmd/belfry
@@ -18,13 +20,13 @@ dist: ## Build an archive for each of PLATFORMS, in dist/.
 	rm -rf dist && mkdir dist
 	set -e; version=$$(git describe --tags --always --dirty); for platform in $(PLATFORMS); do \
 	  GOOS=$${platform%_*} GOARCH=$${platform#*_} CGO_ENABLED=0 GOWORK=off \
-	    go build -trimpath -ldflags=-s -o dist/belfry ./services/cmd/belfry; \
+	    go build -buildvcs=true -trimpath -ldflags=-s -o dist/belfry ./services/cmd/belfry; \
 	  tar -czf dist/belfry_$${version}_$$platform.tar.gz LICENSE README.md docs -C dist belfry; \
 	done
 	rm dist/belfry && cd dist && shasum -a 256 *.tar.gz >SHA256SUMS
 
 test: ## Run every test. Needs Go, PostgreSQL's server binaries and Chromium.
-	go test $(TESTFLAGS) ./...
+	go test $(TESTFLAGS) ./... ./bench
 
 test-opencode: $(OPENCODE) ## Run the real opencode as an outside agent, on a scripted model. Needs npm and Linux.
 	go test -tags opencode -count=1 -v -run Opencode ./services/e2e
@@ -34,6 +36,9 @@ test-kubernetes: $(KUBERNETES)/bin/tilt ## Check k8s/ and the Tiltfile, with no 
 
 test-install: dist ## Run a task with this machine's archive, and with the last commit through go install.
 	go test -tags install -count=1 -v -run Install ./services/e2e
+
+test-chaos: ## Cause 200 faults, and check the promises. SEED picks them.
+	go test -count=1 -v -timeout 1h -run Chaos ./services/e2e -faults 200 -seed $(or $(SEED),2)
 
 generate: $(BIN)/sqlc $(BUF) ## Regenerate code from proto/ and db/. Needs npm.
 	$(BUF) format --write
@@ -50,22 +55,22 @@ check-generated: ## Fail if the committed generated code is stale.
 	@stale="$$(git status --porcelain -- proto $(GENERATED))"; \
 	test -z "$$stale" || { printf 'Stale generated code; run make generate:\n%s\n' "$$stale"; exit 1; }
 
-lint: $(BIN)/golangci-lint $(BUF) ## Run the linters and the type checker.
+lint: $(LINTER) $(BUF) ## Run the linters and the type checkers. Needs npm and micromamba.
 	$(BUF) lint
 	$(NODE_MODULES)/.bin/tsc --project $(WEB)
-	go vet -tags $(TAGS) ./...
+	go vet -tags $(TAGS) ./... ./bench
 	GOOS=wasip1 GOARCH=wasm go vet ./pkg/plugin/guest ./examples/wasm ./services/e2e/testdata/unruly
-	$(BIN)/golangci-lint run --build-tags $(TAGS) ./... ./services/e2e/testdata/unruly
+	$(LINTER) run --build-tags $(TAGS) ./... ./bench ./services/e2e/testdata/unruly
 
-# The tools are modules of their own, outside the workspace, so that their
+# The tools are a module of their own, outside the workspace, so that their
 # dependencies never move the product's.
 $(BIN)/sqlc: tools/go.mod
 	GOWORK=off GOBIN=$(BIN) CGO_ENABLED=0 go -C tools install tool
 	@touch $@
 
-$(BIN)/golangci-lint: tools/lint/go.mod
-	GOWORK=off GOBIN=$(BIN) go -C tools/lint install tool
-	@touch $@
+# Building this one would take minutes.
+$(LINTER):
+	$(CONDA) --prefix $(CURDIR)/tools/lint golangci-lint=2.12
 
 $(BUF): tools/package-lock.json
 	npm --prefix tools ci --no-audit --no-fund
@@ -77,5 +82,4 @@ $(OPENCODE): tools/opencode/package.json
 	@touch $@
 
 $(KUBERNETES)/bin/tilt:
-	micromamba create --yes --quiet --prefix $(KUBERNETES) --override-channels --channel conda-forge \
-	  tilt=0.36 kubernetes-server=1.34 kubernetes-client=1.34 etcd
+	$(CONDA) --prefix $(KUBERNETES) tilt=0.36 kubernetes-server=1.34 kubernetes-client=1.34 etcd

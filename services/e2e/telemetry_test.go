@@ -103,14 +103,15 @@ func TestOneTraceFollowsARunAndTheMetricsThatWeNameExist(t *testing.T) {
 		t.Errorf("the log's line lacks the run: %s", line)
 	}
 
-	var served string
+	var pages []string
 	for _, p := range []*process{c.api, dispatcher, executor, c.notifier} {
 		_, metrics := p.probe(t, "/metrics")
 		if !strings.Contains(metrics, "go_goroutines") || strings.Contains(metrics, task.Id) {
 			t.Errorf("%v serves:\n%s", p.cmd.Args, metrics)
 		}
-		served += metrics
+		pages = append(pages, metrics)
 	}
+	served := strings.Join(pages, "")
 	if !regexp.MustCompile(`belfry_runs_ended_total\{error_class="agent_exception".*\} 2`).MatchString(served) {
 		t.Errorf("the two failures are not counted in:\n%s", served)
 	}

@@ -40,14 +40,15 @@ func outcome(t *testing.T, opts Options, tasks string, runs ...string) string {
 	if err != nil {
 		return err.Error()
 	}
-	text := fmt.Sprint(report.From.Format("2006-01-02T15:04"), " ", report.Summary.Records)
+	var text strings.Builder
+	fmt.Fprint(&text, report.From.Format("2006-01-02T15:04"), " ", report.Summary.Records)
 	for _, f := range report.Findings {
-		text += fmt.Sprint(" ", f.Kind, "@", f.Place())
+		fmt.Fprint(&text, " ", f.Kind, "@", f.Place())
 	}
 	for _, p := range report.Problems {
-		text += fmt.Sprint(" ", p.Kind, "@", p.Place())
+		fmt.Fprint(&text, " ", p.Kind, "@", p.Place())
 	}
-	return text
+	return text.String()
 }
 
 func gzipped(text string) string {

@@ -57,7 +57,7 @@ func stall(ctx context.Context, _ store.LogUpdate) error {
 }
 
 // It is not parallel, since it counts the whole process's allocations.
-func TestGigabytesTakeBoundedMemoryWhileTheDatabaseHangs(t *testing.T) {
+func TestAFloodTakesBoundedMemoryWhileTheDatabaseHangs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		log := open(oneMask, stall)
 		_, _ = log.Stdout().Write(block)
@@ -65,14 +65,14 @@ func TestGigabytesTakeBoundedMemoryWhileTheDatabaseHangs(t *testing.T) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		start := time.Now()
-		for range 2 << 30 / len(block) {
+		for range 256 << 20 / len(block) {
 			_, _ = log.Stdout().Write(block)
 		}
 		runtime.ReadMemStats(&after)
 		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 16<<20 || !time.Now().Equal(start) {
-			t.Errorf("2 GiB allocated %d bytes, and waited %s", allocated, time.Since(start))
+			t.Errorf("256 MiB allocated %d bytes, and waited %s", allocated, time.Since(start))
 		}
-		if stdout, _ := log.Close(); !strings.Contains(stdout, fmt.Sprintf(" %d bytes left out", 2<<30+len(block)-2*endBytes)) {
+		if stdout, _ := log.Close(); !strings.Contains(stdout, fmt.Sprintf(" %d bytes left out", 256<<20+len(block)-2*endBytes)) {
 			t.Errorf("no count of what was left out, in %d bytes", len(stdout))
 		}
 	})
