@@ -141,7 +141,7 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		INSERT INTO notifications (user_id, type, title, description, task_id, created_at)
 		VALUES ($1, 'scheduled_task_failed', 'confidential', '', $2, now()) RETURNING id::text`, owner.id, id)
 
-	servertest.Exec(t, database, "INSERT INTO session_files VALUES ($1, 'file', 'confidential', false)", session)
+	servertest.Exec(t, database, "INSERT INTO session_files VALUES ($1, 'file', 'confidential', 'file')", session)
 	// A decision resumes its run, so it gets a run of its own.
 	asking := servertest.Query[string](t, database, `
 		INSERT INTO runs (id, task_id, revision, owner_id, status, trigger_source)
