@@ -9,10 +9,14 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 )
 
-// turn returns a time that is enough for a herd to drain, and of which two divide a minute.
+// turn returns a time of which two divide a minute. It is enough for
+// River's herd to drain before Belfry begins to write the runs of its next.
 func turn(tasks int) time.Duration {
-	if tasks <= 10_000 {
-		return 5 * time.Second
+	switch {
+	case tasks <= 10_000:
+		return 6 * time.Second
+	case tasks <= 30_000:
+		return 15 * time.Second
 	}
 	return 30 * time.Second
 }
@@ -61,7 +65,8 @@ func (h herd) Run(ctx context.Context, out report) error {
 }
 
 type growth struct {
-	Tasks int `default:"10000" help:"The size of the smaller herd."`
+	Tasks  int `default:"10000" help:"The size of the smaller herd."`
+	Rounds int `default:"3"     help:"How many times each herd is due."`
 }
 
 func (g growth) Run(ctx context.Context, out report) error {
@@ -70,22 +75,28 @@ func (g growth) Run(ctx context.Context, out report) error {
 		return err
 	}
 	defer b.close()
-	if out["small"], err = b.once(ctx, g.Tasks); err != nil {
+	if out["small"], err = g.alone(ctx, b, g.Tasks); err != nil {
 		return err
 	}
-	if out["large"], err = b.once(ctx, 10*g.Tasks); err != nil {
+	if out["large"], err = g.alone(ctx, b, 10*g.Tasks); err != nil {
 		return err
 	}
 	out["large_over_small"] = out["large"].over(out["small"])
 	return nil
 }
 
-func (b *belfry) once(ctx context.Context, tasks int) (figures, error) {
-	slot := newRhythm(tasks, time.Minute, 1).first
-	if _, err := b.seed(ctx, noteTask(client.At(slot)), tasks); err != nil {
+func (g growth) alone(ctx context.Context, b *belfry, tasks int) (_ figures, err error) {
+	beat := newRhythm(tasks, 2*turn(tasks), g.Rounds)
+	if _, err := b.seed(ctx, beat.task(), tasks); err != nil {
 		return nil, err
 	}
-	return b.measure(ctx, slot, tasks)
+	rounds := make([]figures, g.Rounds)
+	for i := range rounds {
+		if rounds[i], err = b.measure(ctx, beat.slot(i), tasks); err != nil {
+			return nil, fmt.Errorf("%d tasks, round %d: %w", tasks, i+1, err)
+		}
+	}
+	return medians(rounds), nil
 }
 
 type fairness struct {

@@ -19,9 +19,9 @@ type rhythm struct {
 	rounds int
 }
 
-// newRhythm leaves time to store so many tasks before the first slot.
+// newRhythm leaves time to store so many tasks, and then for Belfry to see them coming.
 func newRhythm(tasks int, period time.Duration, rounds int) rhythm {
-	lead := 2*time.Second + time.Duration(tasks)*200*time.Microsecond
+	lead := 4*time.Second + time.Duration(tasks)*350*time.Microsecond
 	return rhythm{time.Now().Add(lead + time.Second).Truncate(time.Second), period, rounds}
 }
 
@@ -30,7 +30,7 @@ func (r rhythm) slot(round int) time.Time { return r.first.Add(time.Duration(rou
 func (r rhythm) task() *pb.Task {
 	step := int(r.period.Seconds())
 	task := noteTask(client.Cron(fmt.Sprintf("%d-59/%d * * * * *", r.first.Second()%step, step)))
-	task.StartAt, task.EndAt = timestamppb.New(r.first.Add(-time.Second/2)), timestamppb.New(r.slot(r.rounds).Add(time.Second/2))
+	task.StartAt, task.EndAt = timestamppb.New(r.first.Add(-time.Second/2)), timestamppb.New(r.slot(r.rounds-1).Add(time.Second/2))
 	return task
 }
 

@@ -36,7 +36,7 @@ UPDATE approvals SET spent = true WHERE id = @id AND decision = 'APPROVED' AND N
 
 -- name: ParkRun :one
 UPDATE runs
-SET status = 'AWAITING_APPROVAL', lease_expires_at = NULL, worked = worked + (clock_timestamp() - claimed_at)
+SET status = 'AWAITING_APPROVAL', lease_expires_at = NULL, publish_at = NULL, worked = worked + (clock_timestamp() - claimed_at)
 WHERE runs.id = @id AND generation = @generation AND status = 'RUNNING' AND NOT cancel_requested
   AND (trigger_source = 'MESSAGE' OR task_id IN (SELECT t.id FROM tasks t WHERE t.id = runs.task_id AND t.deleted_at IS NULL))
 RETURNING task_id, session_id;

@@ -6,7 +6,7 @@ WHERE r.id = @id AND r.owner_id = ANY(@owners::uuid[]);
 -- name: ListRuns :many
 SELECT sqlc.embed(r), v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
-WHERE r.owner_id = @owner_id AND r.trigger_source <> 'MESSAGE'
+WHERE r.owner_id = @owner_id AND r.trigger_source <> 'MESSAGE' AND NOT EXISTS (SELECT FROM plans WHERE plans.id = r.plan_id)
   AND (r.queued_at, r.id) < (@before::timestamptz, @before_id::uuid)
   AND (sqlc.narg(task_id)::uuid IS NULL OR r.task_id = sqlc.narg(task_id))
   AND (sqlc.narg(group_id)::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = sqlc.narg(group_id)))
@@ -22,13 +22,13 @@ LIMIT @page_size;
 SELECT sqlc.embed(r), v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
-    SELECT (SELECT id FROM runs WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' ORDER BY queued_at DESC, id DESC LIMIT 1)
+    SELECT (SELECT id FROM fired_runs WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' ORDER BY queued_at DESC, id DESC LIMIT 1)
     FROM tasks t WHERE t.id = ANY(@task_ids::uuid[])
 );
 
 -- name: RecentStatuses :many
 SELECT t.id, array(
-    SELECT status FROM runs
+    SELECT status FROM fired_runs
     WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' AND trigger_source <> 'MESSAGE'
     ORDER BY queued_at DESC, id DESC LIMIT @runs
 )::text[] AS statuses
@@ -45,7 +45,7 @@ GROUP BY scheduled_for;
 SELECT count(*) FILTER (WHERE status = 'QUEUED')::integer AS queued,
        count(*) FILTER (WHERE status = 'RUNNING')::integer AS running,
        (SELECT count(*) FROM events)::integer AS events
-FROM runs WHERE finished_at IS NULL;
+FROM fired_runs WHERE finished_at IS NULL;
 
 -- name: CountDepths :one
 SELECT count(*) FILTER (WHERE status = 'QUEUED' AND ready_at <= now()) AS ready,
@@ -53,4 +53,4 @@ SELECT count(*) FILTER (WHERE status = 'QUEUED' AND ready_at <= now()) AS ready,
        count(*) FILTER (WHERE status = 'RUNNING') AS running,
        count(*) FILTER (WHERE status = 'AWAITING_APPROVAL') AS awaiting,
        (SELECT count(*) FROM events) AS events
-FROM runs WHERE finished_at IS NULL;
+FROM fired_runs WHERE finished_at IS NULL;

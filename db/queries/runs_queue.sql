@@ -1,14 +1,15 @@
--- Go's zero time and the empty string stand for NULL. A caller that is about to
+-- Go's zero values stand for NULL. A caller that is about to
 -- publish the runs itself gives a head start, after which the relay takes over.
 -- name: InsertRuns :exec
 INSERT INTO runs (
     id, task_id, revision, owner_id, trigger_source, scheduled_for, slot_count, lane, attempt, retries,
-    node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at, trace)
+    node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at, trace, crowded, plan_id)
 SELECT id, task_id, revision, owner_id, trigger_source, nullif(scheduled_for, '0001-01-01Z'), slot_count, lane,
        attempt, retries, nullif(node_id, ''), nullif(skip_reason, ''),
        CASE WHEN skip_reason = '' THEN 'QUEUED' ELSE 'SKIPPED' END, @now::timestamptz, first_queued_at,
        nullif(ready_at, '0001-01-01Z'), nullif(ready_at, '0001-01-01Z') + @head_start::interval,
-       CASE WHEN skip_reason <> '' THEN @now::timestamptz END, trace
+       CASE WHEN skip_reason <> '' THEN @now::timestamptz END, trace, crowded,
+       nullif(plan_id, '00000000-0000-0000-0000-000000000000')
 FROM (
     SELECT unnest(@ids::uuid[]) AS id, unnest(@task_ids::uuid[]) AS task_id, unnest(@revisions::integer[]) AS revision,
            unnest(@owner_ids::uuid[]) AS owner_id, unnest(@trigger_sources::text[]) AS trigger_source,
@@ -16,9 +17,17 @@ FROM (
            unnest(@lanes::text[]) AS lane, unnest(@attempts::integer[]) AS attempt, unnest(@retries::integer[]) AS retries,
            unnest(@node_ids::text[]) AS node_id, unnest(@skip_reasons::text[]) AS skip_reason,
            unnest(@ready_ats::timestamptz[]) AS ready_at, unnest(@first_queued_ats::timestamptz[]) AS first_queued_at,
-           unnest(@traces::text[]) AS trace
+           unnest(@traces::text[]) AS trace, unnest(@crowded::boolean[]) AS crowded, unnest(@plan_ids::uuid[]) AS plan_id
 ) new_runs
 ON CONFLICT DO NOTHING;
+
+-- The store's connections plan each statement afresh, and that goes for each row's check of its
+-- foreign key too. Between these two, one plan serves all rows, and it uses the index.
+-- name: ReuseQueryPlans :exec
+SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true);
+
+-- name: StopReusingQueryPlans :exec
+SELECT set_config('plan_cache_mode', NULL, true), set_config('enable_seqscan', NULL, true);
 
 -- name: CountUnfinished :many
 SELECT task_id, lane, count(*)::integer AS runs
@@ -27,13 +36,16 @@ GROUP BY task_id, lane;
 
 -- name: LanesWithBacklog :many
 SELECT DISTINCT task_id, lane FROM runs
-WHERE task_id = ANY(@task_ids::uuid[]) AND status = 'QUEUED' AND ready_at IS NULL AND scheduled_for IS NOT NULL;
+WHERE task_id = ANY(@task_ids::uuid[]) AND finished_at IS NULL AND ready_at IS NULL AND scheduled_for IS NOT NULL;
 
 -- name: WaitingManualRuns :many
 SELECT id, lane FROM runs
 WHERE task_id = @task_id AND finished_at IS NULL AND status = 'QUEUED'
   AND trigger_source = 'MANUAL_RUN_NOW' AND attempt = 1 AND started_at IS NULL
 ORDER BY queued_at, id;
+
+-- name: AnyHeld :one
+SELECT EXISTS (SELECT FROM runs WHERE finished_at IS NULL AND ready_at IS NULL);
 
 -- name: ReleaseRuns :execrows
 UPDATE runs SET ready_at = now(), publish_at = now()
@@ -45,13 +57,17 @@ UPDATE runs r
 SET publish_at = now() + least(greatest(now() - r.ready_at, @shortest::interval), @longest::interval)
 FROM task_revisions v
 WHERE (v.task_id, v.revision) = (r.task_id, r.revision) AND r.id IN (
-    SELECT id FROM runs WHERE publish_at <= now() ORDER BY publish_at LIMIT @batch FOR NO KEY UPDATE SKIP LOCKED
+    SELECT id FROM fired_runs WHERE publish_at <= now() AND status = 'QUEUED'
+    ORDER BY publish_at LIMIT @batch FOR NO KEY UPDATE SKIP LOCKED
 )
-RETURNING r.id, r.generation, r.node_id, r.trace, v.route;
+RETURNING r.id, r.generation, r.node_id, r.crowded, v.route;
 
+-- Waking for a run that has been claimed since costs less than reading past thousands of them.
 -- name: NextPublish :one
 SELECT clock_timestamp()::timestamptz AS now,
-       coalesce(least((SELECT min(publish_at) FROM runs), (SELECT min(publish_at) FROM events)), '0001-01-01Z')::timestamptz AS at;
+       coalesce(least(
+           (SELECT min(publish_at) FROM runs WHERE status = 'QUEUED' OR publish_at > now()), (SELECT min(publish_at) FROM events)
+       ), '0001-01-01Z')::timestamptz AS at;
 
 -- A run meant for a primary that is gone or draining goes to the next one, or to whichever node comes first.
 -- name: RerouteRuns :execrows

@@ -4,10 +4,11 @@ INSERT INTO schedule_spans (task_id, revision, began_at) VALUES (@task_id, @revi
 -- name: CloseSpans :exec
 UPDATE schedule_spans s SET ended_at = closing.ended_at
 FROM (SELECT unnest(@task_ids::uuid[]) AS task_id, unnest(@ends::timestamptz[]) AS ended_at) closing
-WHERE s.task_id = closing.task_id AND s.ended_at IS NULL;
+WHERE s.task_id = closing.task_id AND s.task_id = ANY(@task_ids::uuid[]) AND s.ended_at IS NULL;
 
 -- name: TasksToAudit :many
-SELECT t.id, t.owner_id, t.next_run_at, t.pruned_through, v.name, now()::timestamptz AS now
+SELECT t.id, t.owner_id, t.next_run_at, t.pruned_through, v.name, now()::timestamptz AS now,
+       (SELECT d.scheduled_for FROM draft_runs d WHERE d.task_id = t.id) AS drafted_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.id > @after AND t.id <> t.owner_id AND coalesce(t.deleted_at >= @since::timestamptz, true)
   AND (@everyone::boolean OR t.owner_id = ANY(@owners::uuid[]))
@@ -25,10 +26,10 @@ ORDER BY s.task_id, s.began_at;
 -- name: RunsToAudit :many
 SELECT r.id, r.scheduled_for::timestamptz AS scheduled_for, r.slot_count, r.lane, r.started_at, r.finished_at, v.scope, v.parallel,
        (r.trigger_source = 'SCHEDULED' AND r.retries = 0)::boolean AS planned
-FROM runs r JOIN task_revisions v USING (task_id, revision)
+FROM fired_runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.task_id = @task_id AND r.skip_reason IS DISTINCT FROM 'not_primary' AND r.scheduled_for < @until::timestamptz
   AND r.scheduled_for >= coalesce((
-      SELECT max(b.scheduled_for) FROM runs b
+      SELECT max(b.scheduled_for) FROM fired_runs b
       WHERE b.task_id = @task_id AND b.scheduled_for < @since::timestamptz AND b.trigger_source = 'SCHEDULED'), @since::timestamptz)
 ORDER BY r.scheduled_for, r.started_at, r.id
 LIMIT @most;

@@ -3,14 +3,14 @@ INSERT INTO tasks (id, tenant_id, owner_id, revision, declared_by) VALUES (@id, 
 
 -- name: InsertRevision :exec
 INSERT INTO task_revisions (
-    task_id, revision, spec, name, kind, route, cron, timezone, dialect, start_at, end_at,
+    task_id, revision, spec, packed, name, kind, route, cron, timezone, dialect, start_at, end_at,
     scope, parallel, max_in_flight, max_executions, catch_up, catch_up_window, jitter)
 VALUES (
-    @task_id, @revision, @spec, @name, @kind, @route, @cron, @timezone, @dialect, @start_at, @end_at,
+    @task_id, @revision, @spec, @packed, @name, @kind, @route, @cron, @timezone, @dialect, @start_at, @end_at,
     @scope, @parallel, @max_in_flight, @max_executions, @catch_up, @catch_up_window, @jitter);
 
 -- name: GetTask :one
-SELECT sqlc.embed(t), sqlc.embed(v)
+SELECT sqlc.embed(t), sqlc.embed(v), (SELECT d.scheduled_for FROM draft_runs d WHERE d.task_id = t.id) AS drafted_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.id = @id AND t.owner_id = ANY(@owners::uuid[]) AND t.deleted_at IS NULL;
 
@@ -23,7 +23,7 @@ SELECT EXISTS (SELECT FROM tasks WHERE id = @id AND owner_id = ANY(@owners::uuid
 SELECT FROM tasks WHERE id = @id AND owner_id = ANY(@owners::uuid[]) FOR NO KEY UPDATE;
 
 -- name: ListTasks :many
-SELECT sqlc.embed(t), sqlc.embed(v)
+SELECT sqlc.embed(t), sqlc.embed(v), (SELECT d.scheduled_for FROM draft_runs d WHERE d.task_id = t.id) AS drafted_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = @owner_id AND t.deleted_at IS NULL
   AND (t.created_at, t.id) < (@before::timestamptz, @before_id::uuid)
@@ -57,7 +57,7 @@ SELECT due.id::uuid FROM busy CROSS JOIN LATERAL (
 ) due;
 
 -- name: GetDueTasks :many
-SELECT t.id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, a.effectively_enabled,
+SELECT t.id, t.tenant_id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, a.effectively_enabled,
        v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight,
        v.max_executions, v.catch_up, v.catch_up_window, v.jitter
 FROM tasks t
@@ -78,7 +78,8 @@ FROM (
 WHERE t.id = a.id;
 
 -- name: NextDue :one
-SELECT clock_timestamp()::timestamptz AS now, coalesce(min(first.due_at), '0001-01-01Z')::timestamptz AS at
+SELECT clock_timestamp()::timestamptz AS now,
+       coalesce(least(min(first.due_at), (SELECT min(due_at) FROM plans WHERE expires_at > now())), '0001-01-01Z')::timestamptz AS at
 FROM tenants CROSS JOIN LATERAL (
     SELECT due_at FROM tasks WHERE tenant_id = tenants.id AND due_at IS NOT NULL ORDER BY due_at LIMIT 1
 ) first;

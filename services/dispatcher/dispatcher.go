@@ -103,6 +103,7 @@ func Run(ctx context.Context, cfg Config) error {
 	})
 	loops.Go(func() { loop.Run(ctx, log, "firing due tasks", bells[store.ScheduleChanged], d.fire) })
 	loops.Go(func() { d.publishFresh(ctx) })
+	loops.Go(func() { loop.Run(ctx, log, "drafting herds", nil, d.draft) })
 	loops.Go(func() { loop.Run(ctx, log, "relaying the outbox", bells[store.OutboxChanged], d.relay) })
 	loops.Go(func() { loop.Run(ctx, log, "following plugins", bells[store.PluginsChanged], d.followPlugins) })
 	loops.Go(func() { loop.Run(ctx, log, "sweeping", nil, d.sweepPass) })

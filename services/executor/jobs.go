@@ -7,14 +7,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/belfry-scheduler/belfry/services/internal/bus"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
 )
 
 // A job is a claimed run. It holds its slot and its lease until its outcome is committed.
 type job struct {
 	store.Claim
-	delivery bus.Delivery[store.Ticket]
+	// delivery is nil for a run that shared its message.
+	delivery *delivery
 	stop     context.CancelCauseFunc
 	// watchdog stops the work just before the lease lapses, unless a renewal resets it.
 	watchdog *time.Timer

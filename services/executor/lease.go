@@ -43,7 +43,9 @@ func (e *executor) renewLeases(ctx context.Context) (time.Duration, error) {
 		}
 		job.watchdog.Reset(e.leaseLeft(asked))
 		// After the lease, so that a redelivery never comes before the lease has lapsed.
-		job.delivery.InProgress()
+		if job.delivery != nil {
+			job.delivery.InProgress()
+		}
 		if cancelRequested {
 			job.stop(runner.ErrCancelled)
 		}

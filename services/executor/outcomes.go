@@ -22,7 +22,7 @@ func (e *executor) recordOutcomes(ctx context.Context) {
 		})
 		for _, job := range jobs {
 			job.watchdog.Stop()
-			if err == nil {
+			if err == nil && job.delivery != nil {
 				// A crash before this brings the message again, to find the run finished.
 				job.delivery.Ack()
 			}

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"log/slog"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -14,13 +15,14 @@ import (
 )
 
 // start sets a claimed run to work, under a lease that began no earlier than leased.
-func (e *executor) start(claim store.Claim, d delivery, leased time.Time) {
-	traced, span := telemetry.Span(telemetry.Under(context.Background(), d.Trace()), "run", "belfry.route", claim.Route, "belfry.node", e.node)
+func (e *executor) start(claim store.Claim, d *delivery, leased time.Time) {
+	traced, span := telemetry.Span(telemetry.Under(context.Background(), claim.Trace), "run", "belfry.route", claim.Route, "belfry.node", e.node)
 	ctx, stop := context.WithCancelCause(traced)
 	j := &job{Claim: claim, delivery: d, stop: stop, over: make(chan struct{})}
 	j.watchdog = time.AfterFunc(e.leaseLeft(leased), func() { stop(runner.ErrLeaseLost) })
 	e.jobs.add(j)
 	go func() {
+		growStack()
 		j.outcome = e.work(ctx, claim)
 		stop(nil)
 		e.logEnd(traced, j)
@@ -75,4 +77,13 @@ func (e *executor) work(ctx context.Context, claim store.Claim) (outcome store.O
 	outcome = r.Run(ctx, job)
 	outcome.ResultToSend = resultToSend(task, outcome)
 	return outcome
+}
+
+// growStack has the runtime enlarge a new goroutine's stack now, while there are no frames to move.
+// Left until a run needs it, that takes a fifth of an executor's time in a herd.
+//
+//go:noinline
+func growStack() {
+	var frame [5 << 10]byte
+	runtime.KeepAlive(&frame)
 }

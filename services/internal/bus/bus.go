@@ -13,6 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/grpc/codes"
 
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
@@ -76,12 +77,8 @@ func Connect(ctx context.Context, address string, access Access, log *slog.Logge
 	b := &Bus{replicas: int(access.StreamReplicas)}
 	var refused error
 	err = loop.Retry(ctx, log, "connecting to NATS", func(context.Context) (err error) {
-		b.conn, err = nats.Connect(address, options...)
-		if _, malformed := errors.AsType[*url.Error](err); malformed {
-			// The parser's message quotes the credentials.
-			refused, err = fault.Invalid("--nats-url", "must look like nats://HOST:PORT"), nil
-		} else if errors.Is(err, nats.ErrAuthorization) {
-			refused, err = fault.Invalid("--nats-url", "the server refused the credentials"), nil
+		if b.conn, err = dial(address, options); fault.Is(err, codes.InvalidArgument) {
+			refused, err = err, nil
 		}
 		return err
 	})
@@ -96,6 +93,18 @@ func Connect(ctx context.Context, address string, access Access, log *slog.Logge
 		return nil, fmt.Errorf("preparing JetStream: %w", err)
 	}
 	return b, nil
+}
+
+// dial connects once. What no further try would mend is a refusal.
+func dial(address string, options []nats.Option) (*nats.Conn, error) {
+	conn, err := nats.Connect(address, options...)
+	if _, malformed := errors.AsType[*url.Error](err); malformed {
+		// The parser's message quotes the credentials.
+		return nil, fault.Invalid("--nats-url", "must look like nats://HOST:PORT")
+	} else if errors.Is(err, nats.ErrAuthorization) {
+		return nil, fault.Invalid("--nats-url", "the server refused the credentials")
+	}
+	return conn, err
 }
 
 func (b *Bus) ensureStream(ctx context.Context) error {

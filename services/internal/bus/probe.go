@@ -2,11 +2,8 @@ package bus
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/url"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -16,10 +13,8 @@ func Probe(ctx context.Context, address string, access Access) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	conn, err := nats.Connect(address, options...)
-	if _, malformed := errors.AsType[*url.Error](err); malformed {
-		return "", errors.New("the URL must look like nats://HOST:PORT")
-	} else if err != nil {
+	conn, err := dial(address, options)
+	if err != nil {
 		return "", err
 	}
 	defer conn.Close()

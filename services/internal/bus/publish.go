@@ -2,41 +2,48 @@ package bus
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
-	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
-// eventTTL keeps repeats from piling up while no notifier runs. The events themselves stay in PostgreSQL.
-const eventTTL = 5 * time.Minute
+const (
+	// eventTTL keeps repeats from piling up while no notifier runs. The events themselves stay in PostgreSQL.
+	eventTTL = 5 * time.Minute
+	// bundleSize is how many runs of a crowd share a message, which costs JetStream about what a run costs PostgreSQL.
+	bundleSize = 100
+)
 
 type message struct {
-	subject, id, trace string
-	body               proto.Message
+	subject string
+	body    proto.Message
 }
 
 // PublishRuns returns once JetStream has the offers. Each is dropped after ttl, even in flight.
 func (b *Bus) PublishRuns(ctx context.Context, offers []store.Offer, ttl time.Duration) error {
-	messages := make([]message, len(offers))
-	for i, offer := range offers {
-		subject := routePrefix + token(offer.Route)
-		if offer.Node != "" {
-			subject = nodePrefix + token(offer.Node)
-		} else if offer.Crowded {
-			subject = crowdPrefix + token(offer.Route)
+	var messages []message
+	filling := map[string]*pb.RunReady{}
+	for _, offer := range offers {
+		ready := &pb.RunReady{RunId: offer.RunID[:], Generation: offer.Generation}
+		switch bundle := filling[offer.Route]; {
+		case offer.Node != "":
+			messages = append(messages, message{nodePrefix + token(offer.Node), ready})
+		case !offer.Crowded:
+			messages = append(messages, message{routePrefix + token(offer.Route), ready})
+		case bundle != nil && 1+len(bundle.More) < bundleSize:
+			bundle.More = append(bundle.More, ready)
+		default:
+			filling[offer.Route] = ready
+			messages = append(messages, message{crowdPrefix + token(offer.Route), ready})
 		}
-		// The duplicate window outlives an ack, so an offer that is meant anew needs an ID of its own.
-		id := fmt.Sprintf("%s:%d", offer.RunID, offer.Generation)
-		messages[i] = message{subject, id, offer.Trace, &pb.RunReady{RunId: offer.RunID[:], Generation: offer.Generation}}
 	}
 	return b.publish(ctx, messages, ttl)
 }
@@ -45,7 +52,7 @@ func (b *Bus) PublishRuns(ctx context.Context, offers []store.Offer, ttl time.Du
 func (b *Bus) PublishEvents(ctx context.Context, ids []uuid.UUID) error {
 	messages := make([]message, len(ids))
 	for i, id := range ids {
-		messages[i] = message{eventsSubject, id.String(), "", &pb.EventReady{EventId: id[:]}}
+		messages[i] = message{eventsSubject, &pb.EventReady{EventId: id[:]}}
 	}
 	return b.publish(ctx, messages, eventTTL)
 }
@@ -70,11 +77,10 @@ func (b *Bus) send(ctx context.Context, messages []message, ttl time.Duration) e
 		if err != nil {
 			return err
 		}
-		msg := &nats.Msg{Subject: m.subject, Data: body, Header: nats.Header{}}
-		if m.trace != "" {
-			msg.Header.Set(telemetry.Header, m.trace)
-		}
-		if acks[i], err = b.js.PublishMsgAsync(msg, jetstream.WithMsgID(m.id), jetstream.WithMsgTTL(ttl)); err != nil {
+		// JetStream drops a repeat of what it has seen lately, even if that was acknowledged.
+		// An offer that is meant anew has another generation, and so another ID.
+		id := fmt.Sprintf("%.16x", sha256.Sum256(body))
+		if acks[i], err = b.js.PublishAsync(m.subject, body, jetstream.WithMsgID(id), jetstream.WithMsgTTL(ttl)); err != nil {
 			return err
 		}
 	}

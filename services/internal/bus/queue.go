@@ -15,7 +15,6 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
-	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
 const (
@@ -33,9 +32,6 @@ type Delivery[T any] struct {
 	msg   jetstream.Msg
 }
 
-// Trace returns the span that the message came of, if tracing is on.
-func (d Delivery[T]) Trace() string { return d.msg.Headers().Get(telemetry.Header) }
-
 // Ack says that the message needs nothing more.
 func (d Delivery[T]) Ack() { _ = d.msg.Ack() }
 
@@ -50,23 +46,27 @@ type Queue[T any] struct {
 	bus    *Bus
 	config jetstream.ConsumerConfig
 	decode func([]byte) (T, error)
+	// perMessage is the most runs or events that one message holds.
+	perMessage int
 	// consumer is nil until it is known to exist.
 	consumer jetstream.Consumer
 }
 
 // RouteQueue returns the runs that any executor with the route may take.
-func (b *Bus) RouteQueue(route string, ackWait time.Duration) *Queue[store.Ticket] {
-	return newQueue(b, routePrefix+token(route), ackWait, decodeTicket)
+func (b *Bus) RouteQueue(route string, ackWait time.Duration) *Queue[[]store.Ticket] {
+	return newQueue(b, routePrefix+token(route), ackWait, decodeTickets)
 }
 
-// CrowdQueue is [Bus.RouteQueue] for the runs that were offered as [store.Offer.Crowded].
-func (b *Bus) CrowdQueue(route string, ackWait time.Duration) *Queue[store.Ticket] {
-	return newQueue(b, crowdPrefix+token(route), ackWait, decodeTicket)
+// CrowdQueue is [Bus.RouteQueue] for the runs that were offered as [store.Offer.Crowded]. Only these come many to a message.
+func (b *Bus) CrowdQueue(route string, ackWait time.Duration) *Queue[[]store.Ticket] {
+	q := newQueue(b, crowdPrefix+token(route), ackWait, decodeTickets)
+	q.perMessage = bundleSize
+	return q
 }
 
 // NodeQueue returns the runs that are meant for one executor.
-func (b *Bus) NodeQueue(node string, ackWait time.Duration) *Queue[store.Ticket] {
-	return newQueue(b, nodePrefix+token(node), ackWait, decodeTicket)
+func (b *Bus) NodeQueue(node string, ackWait time.Duration) *Queue[[]store.Ticket] {
+	return newQueue(b, nodePrefix+token(node), ackWait, decodeTickets)
 }
 
 // EventQueue returns the IDs of the events that wait for the notifier.
@@ -77,17 +77,17 @@ func (b *Bus) EventQueue() *Queue[uuid.UUID] {
 func newQueue[T any](b *Bus, subject string, ackWait time.Duration, decode func([]byte) (T, error)) *Queue[T] {
 	// A consumer's name is a folder's name on the server: bounded, and perhaps blind to letter case.
 	name := fmt.Sprintf("%.100s-%.4x", strings.ReplaceAll(subject, ".", "-"), sha256.Sum256([]byte(subject)))
-	return &Queue[T]{bus: b, decode: decode, config: jetstream.ConsumerConfig{
+	return &Queue[T]{bus: b, decode: decode, perMessage: 1, config: jetstream.ConsumerConfig{
 		Durable: name, FilterSubject: subject, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait,
 		MaxAckPending: -1, InactiveThreshold: idleConsumerLife,
 	}}
 }
 
-// Pull asks for up to limit messages and, for a few seconds, passes them to
+// Pull asks for as many messages as hold limit runs or events and, for a few seconds, passes them to
 // handle in the batches in which they arrive. Nothing is fetched ahead, so no
 // AckWait starts for a message that nobody has asked for.
 func (q *Queue[T]) Pull(ctx context.Context, limit int, handle func([]Delivery[T])) error {
-	err := q.pull(ctx, limit, handle)
+	err := q.pull(ctx, (limit+q.perMessage-1)/q.perMessage, handle)
 	if err != nil {
 		// The server may have lost the consumer, or its whole store.
 		q.consumer = nil
@@ -127,7 +127,9 @@ func (q *Queue[T]) pull(ctx context.Context, limit int, handle func([]Delivery[T
 				_ = msg.Term() // Not Belfry's, and never will be.
 			}
 		}
-		handle(deliveries)
+		if len(deliveries) > 0 {
+			handle(deliveries)
+		}
 	}
 	if errors.Is(pull.Error(), context.DeadlineExceeded) {
 		// The server ends a pull that it knows of just before this deadline, unless it is busy.
@@ -137,13 +139,20 @@ func (q *Queue[T]) pull(ctx context.Context, limit int, handle func([]Delivery[T
 	return pull.Error()
 }
 
-func decodeTicket(body []byte) (store.Ticket, error) {
-	ready := &pb.RunReady{}
-	if err := proto.Unmarshal(body, ready); err != nil {
-		return store.Ticket{}, err
+func decodeTickets(body []byte) ([]store.Ticket, error) {
+	first := &pb.RunReady{}
+	if err := proto.Unmarshal(body, first); err != nil {
+		return nil, err
 	}
-	id, err := uuid.FromBytes(ready.RunId)
-	return store.Ticket{RunID: id, Generation: ready.Generation}, err
+	tickets := make([]store.Ticket, 1+len(first.More))
+	for i, ready := range append([]*pb.RunReady{first}, first.More...) {
+		id, err := uuid.FromBytes(ready.RunId)
+		if err != nil {
+			return nil, err
+		}
+		tickets[i] = store.Ticket{RunID: id, Generation: ready.Generation}
+	}
+	return tickets, nil
 }
 
 func decodeEvent(body []byte) (uuid.UUID, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/sqlc-dev/pqtype"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/store/internal/dbgen"
@@ -35,14 +36,22 @@ type Claim struct {
 	SessionID uuid.UUID
 	// Worked is how much of its time limit the run used before it waited for an approval.
 	Worked time.Duration
-	spec   []byte
+	// Trace is the span that queued the run, if tracing was on.
+	Trace string
+	// One of these is set.
+	packed []byte
+	spec   string
 	usage  pqtype.NullRawMessage
 }
 
 // Task returns the task as it was when the run was queued.
 func (c Claim) Task() (*pb.Task, error) {
 	task := &pb.Task{}
-	if err := decodeJSON.Unmarshal(c.spec, task); err != nil {
+	err := proto.Unmarshal(c.packed, task)
+	if c.spec != "" {
+		err = decodeJSON.Unmarshal([]byte(c.spec), task)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("reading the task: %w", err)
 	}
 	return task, nil
@@ -55,16 +64,19 @@ func columns(tickets []Ticket) ([]uuid.UUID, []int32) {
 	return mapped(tickets, func(t Ticket) uuid.UUID { return t.RunID }), mapped(tickets, func(t Ticket) int32 { return t.Generation })
 }
 
-// ClaimRuns starts those of the offered runs that are still queued, under a lease.
-func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration, tickets []Ticket) ([]Claim, error) {
+// ClaimRuns starts up to most of the offered runs that are still queued, the oldest first, under a lease.
+func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration, tickets []Ticket, most int) ([]Claim, error) {
+	if most == 0 {
+		return nil, nil
+	}
 	ids, generations := columns(tickets)
-	rows, err := s.q.ClaimRuns(ctx, dbgen.ClaimRunsParams{NodeID: node, Lease: lease, Ids: ids, Generations: generations})
+	rows, err := s.q.ClaimRuns(ctx, dbgen.ClaimRunsParams{NodeID: node, Lease: lease, Ids: ids, Generations: generations, Most: int32(most)})
 	return mapped(rows, func(r dbgen.ClaimRunsRow) Claim {
 		return Claim{
 			Ticket: Ticket{RunID: r.ID, Generation: r.Generation}, TaskID: r.TaskID, OwnerID: r.OwnerID,
 			Route: r.Route, Trigger: r.TriggerSource, ScheduledFor: value(r.ScheduledFor), StartedAt: value(r.StartedAt),
 			Attempt: int(r.Attempt), TaskDeleted: r.TaskDeleted, Privileged: r.Privileged, OwnerEnabled: r.EffectivelyEnabled,
-			SessionID: value(r.SessionID), Worked: r.Worked, spec: r.Spec, usage: r.Usage,
+			SessionID: value(r.SessionID), Worked: r.Worked, Trace: r.Trace, packed: r.Packed, spec: r.Spec, usage: r.Usage,
 		}
 	}), err
 }

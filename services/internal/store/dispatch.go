@@ -18,9 +18,6 @@ import (
 // never is the wait for something that is not planned.
 const never = time.Duration(math.MaxInt64)
 
-// crowd is how many of one owner's tasks in a batch make its runs [Offer.Crowded].
-const crowd = 50
-
 // Fired is what one call of FireDue did.
 type Fired struct {
 	Tasks int
@@ -57,15 +54,8 @@ func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int3
 			return Fired{}, err
 		}
 
-		dueByOwner := map[uuid.UUID]int{}
-		for _, task := range tasks {
-			dueByOwner[task.OwnerID]++
-		}
-		rows := newRunRows(now)
-		rows.HeadStart = shortestRepublish
-		var advance dbgen.AdvanceTasksParams
-		var ended []uuid.UUID
-		var endedAt []time.Time
+		crowded := crowds(mapped(tasks, func(t dbgen.GetDueTasksRow) member { return member{t.TenantID, t.OwnerID} }))
+		fired := newFirings(now, shortestRepublish)
 		for _, task := range tasks {
 			due, err := dueTask(task, unfinished[task.ID], backlogs[task.ID])
 			firing := policy.Firing{PauseReason: vocab.PauseScheduleInvalid}
@@ -74,25 +64,12 @@ func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int3
 			} else if err := raise(ctx, q, Event{Type: vocab.NotifyPaused, TaskID: task.ID, Detail: "Its schedule can no longer be read: " + err.Error()}); err != nil {
 				return Fired{}, err
 			}
-			rows.add(origin{
-				task: task.ID, owner: task.OwnerID, revision: task.Revision, route: task.Route, trigger: vocab.TriggerScheduled,
-				crowded: dueByOwner[task.OwnerID] >= crowd,
-			}, firing.Entries...)
-			// The slots up to here have their rows, and there will be no more until someone acts.
-			if firing.Next.IsZero() {
-				ended, endedAt = append(ended, task.ID), append(endedAt, now.Add(-due.Timetable.Delay))
-			}
-			addAdvance(&advance, task.ID, firing, due.Timetable.Delay)
+			fired.add(scheduled(task, crowded[task.OwnerID]), firing, due.Timetable.Delay)
 		}
-		if len(ended) > 0 {
-			if err := q.CloseSpans(ctx, ended, endedAt); err != nil {
-				return Fired{}, err
-			}
-		}
-		if err := rows.insert(ctx, q); err != nil {
+		if err := fired.rows.insert(ctx, q); err != nil {
 			return Fired{}, err
 		}
-		return Fired{Tasks: len(ids), Offers: rows.offers}, q.AdvanceTasks(ctx, advance)
+		return Fired{Tasks: len(ids), Offers: fired.rows.offers}, fired.advanceTasks(ctx, q)
 	})
 }
 
@@ -121,19 +98,7 @@ func dueTask(t dbgen.GetDueTasksRow, unfinished map[string]int, backlogs []strin
 	}, err
 }
 
-func addAdvance(a *dbgen.AdvanceTasksParams, task uuid.UUID, firing policy.Firing, delay time.Duration) {
-	dueAt := firing.Next
-	if !dueAt.IsZero() {
-		dueAt = dueAt.Add(delay)
-	}
-	a.Ids = append(a.Ids, task)
-	a.NextRunAts = append(a.NextRunAts, firing.Next)
-	a.DueAts = append(a.DueAts, dueAt)
-	a.Fired = append(a.Fired, int32(firing.Fired))
-	a.PauseReasons = append(a.PauseReasons, firing.PauseReason)
-}
-
-// UntilDue returns how long it is until some task is due.
+// UntilDue returns how long it is until some task or plan is due.
 func (s *Store) UntilDue(ctx context.Context) (time.Duration, error) {
 	next, err := s.q.NextDue(ctx)
 	return until(next.Now, next.At), err

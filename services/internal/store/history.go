@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -110,8 +111,12 @@ func visitHistories(ctx context.Context, q *dbgen.Queries, filter HistoryFilter,
 		if len(runs) > maxAuditedRuns {
 			return fault.Invalid("from", "%q has more than %d runs in the window: narrow it", task.Name, maxAuditedRuns)
 		}
+		// The draft of a task's last slot has closed its span too soon.
+		if last := len(spans[task.ID]) - 1; task.DraftedFor != nil && last >= 0 && spans[task.ID][last].Ended.Equal(*task.DraftedFor) {
+			spans[task.ID][last].Ended = time.Time{}
+		}
 		err = visit(History{
-			TaskID: task.ID, Name: task.Name, Now: task.Now, NextRunAt: value(task.NextRunAt), PrunedThrough: value(task.PrunedThrough),
+			TaskID: task.ID, Name: task.Name, Now: task.Now, NextRunAt: value(cmp.Or(task.DraftedFor, task.NextRunAt)), PrunedThrough: value(task.PrunedThrough),
 			Spans: spans[task.ID], Rows: mapped(runs, func(r dbgen.RunsToAuditRow) SlotRow { return SlotRow(r) }),
 		})
 		if err != nil {

@@ -18,6 +18,10 @@ const (
 
 // ReleaseHeld lets go of the held runs that now have room, for up to batch tasks.
 func (s *Store) ReleaseHeld(ctx context.Context, batch int32) (int64, error) {
+	// This is asked after every batch of outcomes, and the full question is slow even to plan.
+	if held, err := s.q.AnyHeld(ctx); err != nil || !held {
+		return 0, err
+	}
 	return txValue(ctx, s, func(q *dbgen.Queries) (int64, error) {
 		tasks, err := q.LockTasksWithRoom(ctx, batch)
 		if err != nil || len(tasks) == 0 {
@@ -34,7 +38,7 @@ func (s *Store) ReleaseHeld(ctx context.Context, batch int32) (int64, error) {
 func (s *Store) TakeOffers(ctx context.Context, batch int32) ([]Offer, error) {
 	rows, err := s.q.TakeRunsToPublish(ctx, shortestRepublish, longestRepublish, batch)
 	return mapped(rows, func(r dbgen.TakeRunsToPublishRow) Offer {
-		return Offer{Ticket: Ticket{RunID: r.ID, Generation: r.Generation}, Route: r.Route, Node: value(r.NodeID), Trace: r.Trace}
+		return Offer{Ticket: Ticket{RunID: r.ID, Generation: r.Generation}, Route: r.Route, Node: value(r.NodeID), Crowded: r.Crowded}
 	}), err
 }
 

@@ -13,6 +13,9 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
+// manyRows is enough rows to repay two more trips to the database.
+const manyRows = 50
+
 // A Ticket names one offer of a run, and the claim that comes of it.
 type Ticket struct {
 	RunID      uuid.UUID
@@ -25,9 +28,7 @@ type Offer struct {
 	Route string
 	// Node is empty if any node that serves the route will do.
 	Node string
-	// Trace is the span that queued the run, if tracing is on.
-	Trace string
-	// Crowded says that many of its owner's tasks fired together. Such runs queue apart, so that others' pass them.
+	// Crowded says that many of its owner's tasks, or its tenant's, fired together. Such runs queue apart, so that others' pass them.
 	Crowded bool
 }
 
@@ -40,6 +41,8 @@ type origin struct {
 	priorAttempts, retries int32
 	delay                  time.Duration
 	crowded                bool
+	// plan is zero except for a draft.
+	plan uuid.UUID
 	// These are zero except for a retry, which stays in its first attempt's trace.
 	firstQueued time.Time
 	trace       string
@@ -79,6 +82,8 @@ func (r *runRows) add(from origin, entries ...policy.Entry) {
 		r.SkipReasons = append(r.SkipReasons, entry.SkipReason)
 		r.ReadyAts = append(r.ReadyAts, readyAt)
 		r.Traces = append(r.Traces, from.trace)
+		r.Crowded = append(r.Crowded, from.crowded)
+		r.PlanIds = append(r.PlanIds, from.plan)
 		r.FirstQueuedAts = append(r.FirstQueuedAts, cmp.Or(from.firstQueued, r.Now))
 	}
 }
@@ -90,16 +95,31 @@ func (r *runRows) insert(ctx context.Context, q *dbgen.Queries) error {
 	if err := r.throttle(ctx, q); err != nil {
 		return err
 	}
+	return r.write(ctx, q)
+}
+
+func (r *runRows) write(ctx context.Context, q *dbgen.Queries) error {
 	r.observe(ctx)
+	many := len(r.Ids) >= manyRows
+	if many {
+		if err := q.ReuseQueryPlans(ctx); err != nil {
+			return err
+		}
+	}
 	if err := q.InsertRuns(ctx, r.InsertRunsParams); err != nil {
 		return err
+	}
+	if many {
+		if err := q.StopReusingQueryPlans(ctx); err != nil {
+			return err
+		}
 	}
 	return signal(ctx, q, OutboxChanged)
 }
 
 // observe counts the skips, and gives each run its trace: that of the request in ctx, or else a new one.
 func (r *runRows) observe(ctx context.Context) {
-	skips, offer := map[telemetry.Outcome]int64{}, 0
+	skips := map[telemetry.Outcome]int64{}
 	for i, id := range r.Ids {
 		if r.SkipReasons[i] != "" {
 			skips[telemetry.Outcome{Status: vocab.Skipped, SkipReason: r.SkipReasons[i]}]++
@@ -110,10 +130,6 @@ func (r *runRows) observe(ctx context.Context) {
 				"belfry.run.id", id.String(), "belfry.task.id", r.TaskIds[i].String(), "belfry.trigger", r.TriggerSources[i])
 			r.Traces[i] = telemetry.Parent(queued)
 			span.End()
-		}
-		if offer < len(r.offers) && r.offers[offer].RunID == id {
-			r.offers[offer].Trace = r.Traces[i]
-			offer++
 		}
 	}
 	telemetry.Ended(ctx, skips)

@@ -81,6 +81,9 @@ func charge(ctx context.Context, q *dbgen.Queries, id uuid.UUID, usd float64) er
 	if until.Equal(value(row.ExhaustedUntil)) {
 		return nil
 	}
+	if err := q.WithdrawDrafts(ctx, []uuid.UUID{id}); err != nil {
+		return err
+	}
 	if err := q.SetExhausted(ctx, nullIfZero(until), id); err != nil || until.IsZero() || value(row.ExhaustedUntil).After(now) {
 		return err
 	}

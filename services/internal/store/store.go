@@ -51,10 +51,13 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultPoolSize
 	}
+	config.AfterConnect = binaryUUIDs
 	params := config.ConnConfig.RuntimeParams
 	// A plan kept from when a table was small, or made without knowing which filters are set, is ruinous later.
 	params["plan_cache_mode"] = "force_custom_plan"
 	params["jit"] = "off"
+	// What Belfry works on is recent, and in memory. The default of 4 has a batch read a whole table to save on lookups.
+	params["random_page_cost"] = "1.1"
 	// A frozen process must not keep its row locks.
 	params["idle_in_transaction_session_timeout"] = "15s"
 

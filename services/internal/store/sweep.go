@@ -73,14 +73,18 @@ func outstayed(residency time.Duration, route string) Outcome {
 	return Failure(vocab.ClassStuck, "No executor took the run within %s. Check that one is up, has a free slot, and serves %s.", residency, route)
 }
 
-// runsInFlight is unfinishedRuns, once those that are stuck have been failed.
-// After an outage the sweeper may not have come to them yet, and a slot must not be skipped for their sake.
+// runsInFlight is unfinishedRuns, once drafts have been withdrawn and stuck runs failed.
+// After an outage nothing else may have come to them yet, and a slot must not be skipped for their sake.
 func runsInFlight(ctx context.Context, q *dbgen.Queries, tasks []uuid.UUID, residency time.Duration) (map[uuid.UUID]map[string]int, error) {
 	unfinished, err := unfinishedRuns(ctx, q, tasks...)
 	if err != nil || len(unfinished) == 0 {
 		return unfinished, err
 	}
-	stuck, err := q.LockStuckRunsOf(ctx, slices.Collect(maps.Keys(unfinished)), residency)
+	busy := slices.Collect(maps.Keys(unfinished))
+	if err := q.WithdrawDrafts(ctx, busy); err != nil {
+		return nil, err
+	}
+	stuck, err := q.LockStuckRunsOf(ctx, busy, residency)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
@@ -24,11 +25,17 @@ type lockedTask struct {
 	now time.Time
 }
 
+// lockTask withdraws the task's draft, so that whatever the caller does comes before that slot.
 func lockTask(ctx context.Context, q *dbgen.Queries, owners []uuid.UUID, id uuid.UUID) (*lockedTask, error) {
 	if err := q.LockTask(ctx, id, owners); err != nil {
 		return nil, err
 	}
 	row, err := q.GetTask(ctx, id, owners)
+	if err == nil && row.DraftedFor != nil {
+		if err = q.WithdrawDrafts(ctx, []uuid.UUID{id}); err == nil {
+			row, err = q.GetTask(ctx, id, owners)
+		}
+	}
 	if err != nil {
 		return nil, found("task", err)
 	}
@@ -123,9 +130,13 @@ func insertRevision(ctx context.Context, q *dbgen.Queries, task uuid.UUID, revis
 	if err != nil {
 		return err
 	}
+	packed, err := proto.Marshal(spec.Task)
+	if err != nil {
+		return err
+	}
 	r := spec.Rules
 	return q.InsertRevision(ctx, dbgen.InsertRevisionParams{
-		TaskID: task, Revision: revision, Spec: encoded, Name: spec.Task.Name, Kind: spec.Kind, Route: r.Route,
+		TaskID: task, Revision: revision, Spec: encoded, Packed: packed, Name: spec.Task.Name, Kind: spec.Kind, Route: r.Route,
 		Cron: r.Cron, Timezone: r.Timezone, Dialect: r.Dialect, StartAt: nullIfZero(r.Start), EndAt: nullIfZero(r.End),
 		Scope: r.Scope, Parallel: r.Parallel, MaxInFlight: int32(r.MaxInFlight), MaxExecutions: int32(r.MaxExecutions),
 		CatchUp: r.CatchUp, CatchUpWindow: int32(r.CatchUpWindow / time.Second), Jitter: int32(r.Jitter / time.Second),

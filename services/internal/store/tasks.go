@@ -36,6 +36,7 @@ func getTask(ctx context.Context, q *dbgen.Queries, who Caller, id uuid.UUID) (*
 	if err != nil {
 		return nil, found("task", err)
 	}
+	row.Task = undrafted(row.Task, row.DraftedFor)
 	task, err := taskMessage(row.Task, row.TaskRevision)
 	if err != nil {
 		return nil, err
@@ -64,7 +65,7 @@ func (s *Store) ListTasks(ctx context.Context, who Caller, filter TaskFilter, pa
 		func(r dbgen.ListTasksRow) int { return len(r.TaskRevision.Spec) })
 	list := &pb.ListTasksResponse{NextCursor: next}
 	for _, row := range rows {
-		task, err := taskMessage(row.Task, row.TaskRevision)
+		task, err := taskMessage(undrafted(row.Task, row.DraftedFor), row.TaskRevision)
 		if err != nil {
 			return nil, err
 		}

@@ -45,6 +45,12 @@ func (s *Store) UpdateTenant(ctx context.Context, id uuid.UUID, edit func(*pb.Te
 		if err := edit(tenant); err != nil {
 			return nil, err
 		}
+		// Drafts were admitted with no quota.
+		if row.MaxRunning == 0 && tenant.MaxRunning > 0 {
+			if err := q.ExpirePlans(ctx); err != nil {
+				return nil, err
+			}
+		}
 		row.Name, row.EnabledByDefault, row.MaxTasks, row.MaxRunning = tenant.Name, tenant.EnabledByDefault, tenant.MaxTasks, tenant.MaxRunning
 		if row.ToolPolicy, err = json.Marshal(tenant.ToolPolicy); err != nil {
 			return nil, err

@@ -26,7 +26,9 @@ type RunReady struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	RunId []byte                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// Tells this offer of the run from earlier ones, which no longer count.
-	Generation    int32 `protobuf:"varint,2,opt,name=generation,proto3" json:"generation,omitempty"`
+	Generation int32 `protobuf:"varint,2,opt,name=generation,proto3" json:"generation,omitempty"`
+	// Further runs of the same crowd, which share the message. These have none of their own.
+	More          []*RunReady `protobuf:"bytes,3,rep,name=more,proto3" json:"more,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -73,6 +75,13 @@ func (x *RunReady) GetGeneration() int32 {
 		return x.Generation
 	}
 	return 0
+}
+
+func (x *RunReady) GetMore() []*RunReady {
+	if x != nil {
+		return x.More
+	}
+	return nil
 }
 
 // On JetStream: the notifier has an event to handle. The event itself is in PostgreSQL.
@@ -124,12 +133,13 @@ var File_belfry_v1_bus_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_bus_proto_rawDesc = "" +
 	"\n" +
-	"\x13belfry/v1/bus.proto\x12\tbelfry.v1\"A\n" +
+	"\x13belfry/v1/bus.proto\x12\tbelfry.v1\"j\n" +
 	"\bRunReady\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\fR\x05runId\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x02 \x01(\x05R\n" +
-	"generation\"'\n" +
+	"generation\x12'\n" +
+	"\x04more\x18\x03 \x03(\v2\x13.belfry.v1.RunReadyR\x04more\"'\n" +
 	"\n" +
 	"EventReady\x12\x19\n" +
 	"\bevent_id\x18\x01 \x01(\fR\aeventIdB\x9d\x01\n" +
@@ -154,11 +164,12 @@ var file_belfry_v1_bus_proto_goTypes = []any{
 	(*EventReady)(nil), // 1: belfry.v1.EventReady
 }
 var file_belfry_v1_bus_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	0, // 0: belfry.v1.RunReady.more:type_name -> belfry.v1.RunReady
+	1, // [1:1] is the sub-list for method output_type
+	1, // [1:1] is the sub-list for method input_type
+	1, // [1:1] is the sub-list for extension type_name
+	1, // [1:1] is the sub-list for extension extendee
+	0, // [0:1] is the sub-list for field type_name
 }
 
 func init() { file_belfry_v1_bus_proto_init() }

@@ -177,6 +177,8 @@ type Run struct {
 	Worked          time.Duration
 	ClaimedAt       *time.Time
 	Trace           string
+	PlanID          *uuid.UUID
+	Crowded         bool
 }
 
 type Session struct {
@@ -264,6 +266,7 @@ type TaskRevision struct {
 	CatchUp       string
 	CatchUpWindow int32
 	Jitter        int32
+	Packed        []byte
 }
 
 type Tenant struct {

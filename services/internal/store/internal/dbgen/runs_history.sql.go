@@ -18,7 +18,7 @@ SELECT count(*) FILTER (WHERE status = 'QUEUED' AND ready_at <= now()) AS ready,
        count(*) FILTER (WHERE status = 'RUNNING') AS running,
        count(*) FILTER (WHERE status = 'AWAITING_APPROVAL') AS awaiting,
        (SELECT count(*) FROM events) AS events
-FROM runs WHERE finished_at IS NULL
+FROM fired_runs WHERE finished_at IS NULL
 `
 
 type CountDepthsRow struct {
@@ -46,7 +46,7 @@ const countWork = `-- name: CountWork :one
 SELECT count(*) FILTER (WHERE status = 'QUEUED')::integer AS queued,
        count(*) FILTER (WHERE status = 'RUNNING')::integer AS running,
        (SELECT count(*) FROM events)::integer AS events
-FROM runs WHERE finished_at IS NULL
+FROM fired_runs WHERE finished_at IS NULL
 `
 
 type CountWorkRow struct {
@@ -63,7 +63,7 @@ func (q *Queries) CountWork(ctx context.Context) (CountWorkRow, error) {
 }
 
 const getRun = `-- name: GetRun :one
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.plan_id, r.crowded, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id = $1 AND r.owner_id = ANY($2::uuid[])
 `
@@ -110,6 +110,8 @@ func (q *Queries) GetRun(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) 
 		&i.Run.Worked,
 		&i.Run.ClaimedAt,
 		&i.Run.Trace,
+		&i.Run.PlanID,
+		&i.Run.Crowded,
 		&i.TaskName,
 		&i.Kind,
 	)
@@ -117,10 +119,10 @@ func (q *Queries) GetRun(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) 
 }
 
 const lastRuns = `-- name: LastRuns :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.plan_id, r.crowded, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
-    SELECT (SELECT id FROM runs WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' ORDER BY queued_at DESC, id DESC LIMIT 1)
+    SELECT (SELECT id FROM fired_runs WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' ORDER BY queued_at DESC, id DESC LIMIT 1)
     FROM tasks t WHERE t.id = ANY($1::uuid[])
 )
 `
@@ -173,6 +175,8 @@ func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRuns
 			&i.Run.Worked,
 			&i.Run.ClaimedAt,
 			&i.Run.Trace,
+			&i.Run.PlanID,
+			&i.Run.Crowded,
 			&i.TaskName,
 			&i.Kind,
 		); err != nil {
@@ -187,9 +191,9 @@ func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRuns
 }
 
 const listRuns = `-- name: ListRuns :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.plan_id, r.crowded, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
-WHERE r.owner_id = $1 AND r.trigger_source <> 'MESSAGE'
+WHERE r.owner_id = $1 AND r.trigger_source <> 'MESSAGE' AND NOT EXISTS (SELECT FROM plans WHERE plans.id = r.plan_id)
   AND (r.queued_at, r.id) < ($2::timestamptz, $3::uuid)
   AND ($4::uuid IS NULL OR r.task_id = $4)
   AND ($5::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = $5))
@@ -276,6 +280,8 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 			&i.Run.Worked,
 			&i.Run.ClaimedAt,
 			&i.Run.Trace,
+			&i.Run.PlanID,
+			&i.Run.Crowded,
 			&i.TaskName,
 			&i.Kind,
 		); err != nil {
@@ -291,7 +297,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 
 const recentStatuses = `-- name: RecentStatuses :many
 SELECT t.id, array(
-    SELECT status FROM runs
+    SELECT status FROM fired_runs
     WHERE task_id = t.id AND skip_reason IS DISTINCT FROM 'not_primary' AND trigger_source <> 'MESSAGE'
     ORDER BY queued_at DESC, id DESC LIMIT $1
 )::text[] AS statuses

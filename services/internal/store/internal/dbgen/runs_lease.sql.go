@@ -15,27 +15,39 @@ import (
 
 const claimRuns = `-- name: ClaimRuns :many
 
-WITH claimable AS (
-    SELECT r.id FROM runs r
-    JOIN (SELECT unnest($3::uuid[]) AS id, unnest($4::integer[]) AS generation) offer USING (id, generation)
-    WHERE r.status = 'QUEUED' AND r.ready_at IS NOT NULL
-    ORDER BY r.id FOR NO KEY UPDATE OF r
+WITH claimable AS MATERIALIZED (
+    SELECT queued.id
+    FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS generation ORDER BY 1) offer
+    CROSS JOIN LATERAL (
+        SELECT r.id FROM runs r
+        WHERE r.id = offer.id AND r.generation = offer.generation AND r.status = 'QUEUED' AND r.ready_at IS NOT NULL
+        FOR NO KEY UPDATE
+    ) queued
+    LIMIT $3
+), claimed AS (
+    UPDATE runs r
+    SET status = 'RUNNING', node_id = $4::text, started_at = coalesce(r.started_at, clock_timestamp()),
+        claimed_at = clock_timestamp(), lease_expires_at = clock_timestamp() + $5::interval
+    WHERE r.id = ANY(array(SELECT id FROM claimable))
+    RETURNING r.id, r.generation, r.task_id, r.revision, r.owner_id, r.trigger_source, r.scheduled_for, r.attempt, r.started_at,
+              r.session_id, r.worked, r.usage, r.trace
+), owners AS MATERIALIZED (
+    SELECT id, (operator OR role = 'system')::boolean AS privileged, effectively_enabled
+    FROM accounts WHERE id = ANY(array(SELECT DISTINCT owner_id FROM claimed))
 )
-UPDATE runs r
-SET status = 'RUNNING', node_id = $1::text, publish_at = NULL, started_at = coalesce(r.started_at, clock_timestamp()),
-    claimed_at = clock_timestamp(), lease_expires_at = clock_timestamp() + $2::interval
-FROM claimable, tasks t, task_revisions v, accounts a
-WHERE r.id = claimable.id AND a.id = r.owner_id AND t.id = r.task_id AND (v.task_id, v.revision) = (r.task_id, r.revision)
-RETURNING r.id, r.generation, r.task_id, r.owner_id, r.trigger_source, r.scheduled_for, r.attempt, r.started_at,
-          (t.deleted_at IS NOT NULL AND r.trigger_source <> 'MESSAGE')::boolean AS task_deleted, (a.operator OR a.role = 'system')::boolean AS privileged,
-          a.effectively_enabled, r.session_id, r.worked, r.usage, v.route, v.spec
+SELECT c.id, c.generation, c.task_id, c.owner_id, c.trigger_source, c.scheduled_for, c.attempt, c.started_at,
+       c.session_id, c.worked, c.usage, c.trace, a.privileged, a.effectively_enabled,
+       v.route, v.packed, (CASE WHEN v.packed IS NULL THEN v.spec::text ELSE '' END)::text AS spec,
+       (c.trigger_source <> 'MESSAGE' AND EXISTS (SELECT FROM tasks t WHERE t.id = c.task_id AND t.deleted_at IS NOT NULL))::boolean AS task_deleted
+FROM claimed c JOIN owners a ON a.id = c.owner_id JOIN task_revisions v USING (task_id, revision)
 `
 
 type ClaimRunsParams struct {
-	NodeID      string
-	Lease       time.Duration
 	Ids         []uuid.UUID
 	Generations []int32
+	Most        int32
+	NodeID      string
+	Lease       time.Duration
 }
 
 type ClaimRunsRow struct {
@@ -47,23 +59,30 @@ type ClaimRunsRow struct {
 	ScheduledFor       *time.Time
 	Attempt            int32
 	StartedAt          *time.Time
-	TaskDeleted        bool
-	Privileged         bool
-	EffectivelyEnabled bool
 	SessionID          *uuid.UUID
 	Worked             time.Duration
 	Usage              pqtype.NullRawMessage
+	Trace              string
+	Privileged         bool
+	EffectivelyEnabled bool
 	Route              string
-	Spec               []byte
+	Packed             []byte
+	Spec               string
+	TaskDeleted        bool
 }
 
 // Statements that wait for several rows take them in the order of their ids, so that none deadlocks with another.
+//
+// The planner's statistics say that next to no run is unfinished, and in a herd that is false. Left to choose,
+// it would read all of them for each batch. So a batch leads, and looks up each of its runs by the key alone.
+// It must change no indexed column: see the table's fillfactor.
 func (q *Queries) ClaimRuns(ctx context.Context, arg ClaimRunsParams) ([]ClaimRunsRow, error) {
 	rows, err := q.db.Query(ctx, claimRuns,
-		arg.NodeID,
-		arg.Lease,
 		arg.Ids,
 		arg.Generations,
+		arg.Most,
+		arg.NodeID,
+		arg.Lease,
 	)
 	if err != nil {
 		return nil, err
@@ -81,14 +100,16 @@ func (q *Queries) ClaimRuns(ctx context.Context, arg ClaimRunsParams) ([]ClaimRu
 			&i.ScheduledFor,
 			&i.Attempt,
 			&i.StartedAt,
-			&i.TaskDeleted,
-			&i.Privileged,
-			&i.EffectivelyEnabled,
 			&i.SessionID,
 			&i.Worked,
 			&i.Usage,
+			&i.Trace,
+			&i.Privileged,
+			&i.EffectivelyEnabled,
 			&i.Route,
+			&i.Packed,
 			&i.Spec,
+			&i.TaskDeleted,
 		); err != nil {
 			return nil, err
 		}
@@ -106,18 +127,20 @@ WITH outcome AS (
            unnest($4::text[]) AS summary, unnest($5::text[]) AS error_class,
            unnest($6::text[]) AS error_detail, unnest($7::text[]) AS result,
            unnest($8::text[]) AS skip_reason
-), unfinished AS (
-    SELECT r.id FROM runs r JOIN outcome USING (id, generation)
-    WHERE r.finished_at IS NULL
-    ORDER BY r.id FOR NO KEY UPDATE OF r
+    ORDER BY 1
+), unfinished AS MATERIALIZED (
+    SELECT outcome.id, outcome.generation, outcome.status, outcome.summary, outcome.error_class, outcome.error_detail, outcome.result, outcome.skip_reason FROM outcome CROSS JOIN LATERAL (
+        SELECT FROM runs r
+        WHERE r.id = outcome.id AND r.generation = outcome.generation AND r.status IN ('QUEUED', 'RUNNING', 'AWAITING_APPROVAL')
+        FOR NO KEY UPDATE
+    ) locked
 )
 UPDATE runs r
 SET status = o.status, finished_at = clock_timestamp(), lease_expires_at = NULL, publish_at = NULL,
     summary = nullif(o.summary, ''), error_class = nullif(o.error_class, ''),
     error_detail = nullif(o.error_detail, ''), result = nullif(o.result, '')::jsonb,
     skip_reason = nullif(o.skip_reason, ''), started_at = CASE WHEN o.skip_reason = '' THEN r.started_at END
-FROM unfinished JOIN outcome o USING (id)
-WHERE r.id = unfinished.id AND r.generation = o.generation
+FROM unfinished o WHERE r.id = o.id AND r.id = ANY($1::uuid[])
 RETURNING r.id, r.task_id, r.status, r.trigger_source, r.session_id, r.error_class, r.error_detail, r.skip_reason
 `
 
@@ -322,7 +345,7 @@ const lockStuckRunsOf = `-- name: LockStuckRunsOf :many
 SELECT r.id, r.generation, r.node_id, r.status, v.route
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.task_id = ANY($1::uuid[]) AND r.finished_at IS NULL
-  AND (r.lease_expires_at <= now() OR r.publish_at IS NOT NULL AND r.ready_at + $2::interval <= now())
+  AND (r.lease_expires_at <= now() OR r.status = 'QUEUED' AND r.ready_at + $2::interval <= now())
 ORDER BY r.id FOR NO KEY UPDATE OF r
 `
 
@@ -364,7 +387,7 @@ func (q *Queries) LockStuckRunsOf(ctx context.Context, taskIds []uuid.UUID, resi
 const lockUnclaimedRuns = `-- name: LockUnclaimedRuns :many
 SELECT r.id, r.generation, r.lane, v.route, (r.ready_at + $1::interval <= now())::boolean AS outstayed
 FROM runs r JOIN task_revisions v USING (task_id, revision)
-WHERE r.publish_at IS NOT NULL AND (
+WHERE r.publish_at IS NOT NULL AND r.status = 'QUEUED' AND NOT EXISTS (SELECT FROM plans WHERE plans.id = r.plan_id) AND (
     r.ready_at + $1::interval <= now()
     OR r.lane <> '' AND r.ready_at <= now() AND NOT EXISTS (SELECT FROM nodes WHERE id = r.lane AND lease_expires_at > now()))
 LIMIT $2 FOR NO KEY UPDATE OF r SKIP LOCKED
@@ -405,14 +428,15 @@ func (q *Queries) LockUnclaimedRuns(ctx context.Context, residency time.Duration
 }
 
 const renewLeases = `-- name: RenewLeases :many
-WITH held AS (
-    SELECT r.id FROM runs r
-    JOIN (SELECT unnest($2::uuid[]) AS id, unnest($3::integer[]) AS generation) claim USING (id, generation)
-    WHERE r.status = 'RUNNING'
-    ORDER BY r.id FOR NO KEY UPDATE OF r
+WITH held AS MATERIALIZED (
+    SELECT running.id
+    FROM (SELECT unnest($2::uuid[]) AS id, unnest($3::integer[]) AS generation ORDER BY 1) claim
+    CROSS JOIN LATERAL (
+        SELECT r.id FROM runs r WHERE r.id = claim.id AND r.generation = claim.generation AND r.status = 'RUNNING' FOR NO KEY UPDATE
+    ) running
 )
-UPDATE runs r SET lease_expires_at = now() + $1::interval
-FROM held WHERE r.id = held.id
+UPDATE runs r SET lease_expires_at = now() + $1::interval, publish_at = NULL
+WHERE r.id = ANY(array(SELECT id FROM held))
 RETURNING r.id, r.generation, r.cancel_requested
 `
 

@@ -12,6 +12,17 @@ import (
 	"github.com/google/uuid"
 )
 
+const anyHeld = `-- name: AnyHeld :one
+SELECT EXISTS (SELECT FROM runs WHERE finished_at IS NULL AND ready_at IS NULL)
+`
+
+func (q *Queries) AnyHeld(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, anyHeld)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const cancelBacklog = `-- name: CancelBacklog :exec
 UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The task was paused before the run started.'
 WHERE task_id = $1 AND finished_at IS NULL AND status = 'QUEUED' AND started_at IS NULL AND scheduled_for IS NOT NULL
@@ -91,12 +102,13 @@ func (q *Queries) CountUnfinished(ctx context.Context, taskIds []uuid.UUID) ([]C
 const insertRuns = `-- name: InsertRuns :exec
 INSERT INTO runs (
     id, task_id, revision, owner_id, trigger_source, scheduled_for, slot_count, lane, attempt, retries,
-    node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at, trace)
+    node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at, trace, crowded, plan_id)
 SELECT id, task_id, revision, owner_id, trigger_source, nullif(scheduled_for, '0001-01-01Z'), slot_count, lane,
        attempt, retries, nullif(node_id, ''), nullif(skip_reason, ''),
        CASE WHEN skip_reason = '' THEN 'QUEUED' ELSE 'SKIPPED' END, $1::timestamptz, first_queued_at,
        nullif(ready_at, '0001-01-01Z'), nullif(ready_at, '0001-01-01Z') + $2::interval,
-       CASE WHEN skip_reason <> '' THEN $1::timestamptz END, trace
+       CASE WHEN skip_reason <> '' THEN $1::timestamptz END, trace, crowded,
+       nullif(plan_id, '00000000-0000-0000-0000-000000000000')
 FROM (
     SELECT unnest($3::uuid[]) AS id, unnest($4::uuid[]) AS task_id, unnest($5::integer[]) AS revision,
            unnest($6::uuid[]) AS owner_id, unnest($7::text[]) AS trigger_source,
@@ -104,7 +116,7 @@ FROM (
            unnest($10::text[]) AS lane, unnest($11::integer[]) AS attempt, unnest($12::integer[]) AS retries,
            unnest($13::text[]) AS node_id, unnest($14::text[]) AS skip_reason,
            unnest($15::timestamptz[]) AS ready_at, unnest($16::timestamptz[]) AS first_queued_at,
-           unnest($17::text[]) AS trace
+           unnest($17::text[]) AS trace, unnest($18::boolean[]) AS crowded, unnest($19::uuid[]) AS plan_id
 ) new_runs
 ON CONFLICT DO NOTHING
 `
@@ -127,9 +139,11 @@ type InsertRunsParams struct {
 	ReadyAts       []time.Time
 	FirstQueuedAts []time.Time
 	Traces         []string
+	Crowded        []bool
+	PlanIds        []uuid.UUID
 }
 
-// Go's zero time and the empty string stand for NULL. A caller that is about to
+// Go's zero values stand for NULL. A caller that is about to
 // publish the runs itself gives a head start, after which the relay takes over.
 func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) error {
 	_, err := q.db.Exec(ctx, insertRuns,
@@ -150,13 +164,15 @@ func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) error {
 		arg.ReadyAts,
 		arg.FirstQueuedAts,
 		arg.Traces,
+		arg.Crowded,
+		arg.PlanIds,
 	)
 	return err
 }
 
 const lanesWithBacklog = `-- name: LanesWithBacklog :many
 SELECT DISTINCT task_id, lane FROM runs
-WHERE task_id = ANY($1::uuid[]) AND status = 'QUEUED' AND ready_at IS NULL AND scheduled_for IS NOT NULL
+WHERE task_id = ANY($1::uuid[]) AND finished_at IS NULL AND ready_at IS NULL AND scheduled_for IS NOT NULL
 `
 
 type LanesWithBacklogRow struct {
@@ -197,7 +213,9 @@ func (q *Queries) LockRunStatus(ctx context.Context, iD uuid.UUID, owners []uuid
 
 const nextPublish = `-- name: NextPublish :one
 SELECT clock_timestamp()::timestamptz AS now,
-       coalesce(least((SELECT min(publish_at) FROM runs), (SELECT min(publish_at) FROM events)), '0001-01-01Z')::timestamptz AS at
+       coalesce(least(
+           (SELECT min(publish_at) FROM runs WHERE status = 'QUEUED' OR publish_at > now()), (SELECT min(publish_at) FROM events)
+       ), '0001-01-01Z')::timestamptz AS at
 `
 
 type NextPublishRow struct {
@@ -205,6 +223,7 @@ type NextPublishRow struct {
 	At  time.Time
 }
 
+// Waking for a run that has been claimed since costs less than reading past thousands of them.
 func (q *Queries) NextPublish(ctx context.Context) (NextPublishRow, error) {
 	row := q.db.QueryRow(ctx, nextPublish)
 	var i NextPublishRow
@@ -257,21 +276,42 @@ func (q *Queries) RerouteRuns(ctx context.Context, batch int32) (int64, error) {
 	return result.RowsAffected(), nil
 }
 
+const reuseQueryPlans = `-- name: ReuseQueryPlans :exec
+SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)
+`
+
+// The store's connections plan each statement afresh, and that goes for each row's check of its
+// foreign key too. Between these two, one plan serves all rows, and it uses the index.
+func (q *Queries) ReuseQueryPlans(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, reuseQueryPlans)
+	return err
+}
+
+const stopReusingQueryPlans = `-- name: StopReusingQueryPlans :exec
+SELECT set_config('plan_cache_mode', NULL, true), set_config('enable_seqscan', NULL, true)
+`
+
+func (q *Queries) StopReusingQueryPlans(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, stopReusingQueryPlans)
+	return err
+}
+
 const takeRunsToPublish = `-- name: TakeRunsToPublish :many
 UPDATE runs r
 SET publish_at = now() + least(greatest(now() - r.ready_at, $1::interval), $2::interval)
 FROM task_revisions v
 WHERE (v.task_id, v.revision) = (r.task_id, r.revision) AND r.id IN (
-    SELECT id FROM runs WHERE publish_at <= now() ORDER BY publish_at LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED
+    SELECT id FROM fired_runs WHERE publish_at <= now() AND status = 'QUEUED'
+    ORDER BY publish_at LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED
 )
-RETURNING r.id, r.generation, r.node_id, r.trace, v.route
+RETURNING r.id, r.generation, r.node_id, r.crowded, v.route
 `
 
 type TakeRunsToPublishRow struct {
 	ID         uuid.UUID
 	Generation int32
 	NodeID     *string
-	Trace      string
+	Crowded    bool
 	Route      string
 }
 
@@ -289,7 +329,7 @@ func (q *Queries) TakeRunsToPublish(ctx context.Context, shortest time.Duration,
 			&i.ID,
 			&i.Generation,
 			&i.NodeID,
-			&i.Trace,
+			&i.Crowded,
 			&i.Route,
 		); err != nil {
 			return nil, err

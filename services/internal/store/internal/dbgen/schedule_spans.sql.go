@@ -15,7 +15,7 @@ import (
 const closeSpans = `-- name: CloseSpans :exec
 UPDATE schedule_spans s SET ended_at = closing.ended_at
 FROM (SELECT unnest($1::uuid[]) AS task_id, unnest($2::timestamptz[]) AS ended_at) closing
-WHERE s.task_id = closing.task_id AND s.ended_at IS NULL
+WHERE s.task_id = closing.task_id AND s.task_id = ANY($1::uuid[]) AND s.ended_at IS NULL
 `
 
 func (q *Queries) CloseSpans(ctx context.Context, taskIds []uuid.UUID, ends []time.Time) error {
@@ -35,10 +35,10 @@ func (q *Queries) OpenSpan(ctx context.Context, taskID uuid.UUID, revision int32
 const runsToAudit = `-- name: RunsToAudit :many
 SELECT r.id, r.scheduled_for::timestamptz AS scheduled_for, r.slot_count, r.lane, r.started_at, r.finished_at, v.scope, v.parallel,
        (r.trigger_source = 'SCHEDULED' AND r.retries = 0)::boolean AS planned
-FROM runs r JOIN task_revisions v USING (task_id, revision)
+FROM fired_runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.task_id = $1 AND r.skip_reason IS DISTINCT FROM 'not_primary' AND r.scheduled_for < $2::timestamptz
   AND r.scheduled_for >= coalesce((
-      SELECT max(b.scheduled_for) FROM runs b
+      SELECT max(b.scheduled_for) FROM fired_runs b
       WHERE b.task_id = $1 AND b.scheduled_for < $3::timestamptz AND b.trigger_source = 'SCHEDULED'), $3::timestamptz)
 ORDER BY r.scheduled_for, r.started_at, r.id
 LIMIT $4
@@ -149,7 +149,8 @@ func (q *Queries) SpansToAudit(ctx context.Context, taskIds []uuid.UUID, until t
 }
 
 const tasksToAudit = `-- name: TasksToAudit :many
-SELECT t.id, t.owner_id, t.next_run_at, t.pruned_through, v.name, now()::timestamptz AS now
+SELECT t.id, t.owner_id, t.next_run_at, t.pruned_through, v.name, now()::timestamptz AS now,
+       (SELECT d.scheduled_for FROM draft_runs d WHERE d.task_id = t.id) AS drafted_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.id > $1 AND t.id <> t.owner_id AND coalesce(t.deleted_at >= $2::timestamptz, true)
   AND ($3::boolean OR t.owner_id = ANY($4::uuid[]))
@@ -175,6 +176,7 @@ type TasksToAuditRow struct {
 	PrunedThrough *time.Time
 	Name          string
 	Now           time.Time
+	DraftedFor    *time.Time
 }
 
 func (q *Queries) TasksToAudit(ctx context.Context, arg TasksToAuditParams) ([]TasksToAuditRow, error) {
@@ -201,6 +203,7 @@ func (q *Queries) TasksToAudit(ctx context.Context, arg TasksToAuditParams) ([]T
 			&i.PrunedThrough,
 			&i.Name,
 			&i.Now,
+			&i.DraftedFor,
 		); err != nil {
 			return nil, err
 		}

@@ -125,7 +125,7 @@ func (q *Queries) ExtendFailureStreak(ctx context.Context, runID uuid.UUID, iD u
 }
 
 const getDueTasks = `-- name: GetDueTasks :many
-SELECT t.id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, a.effectively_enabled,
+SELECT t.id, t.tenant_id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, a.effectively_enabled,
        v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight,
        v.max_executions, v.catch_up, v.catch_up_window, v.jitter
 FROM tasks t
@@ -136,6 +136,7 @@ WHERE t.id = ANY($1::uuid[]) AND t.due_at IS NOT NULL
 
 type GetDueTasksRow struct {
 	ID                 uuid.UUID
+	TenantID           uuid.UUID
 	OwnerID            uuid.UUID
 	Revision           int32
 	NextRunAt          *time.Time
@@ -168,6 +169,7 @@ func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTas
 		var i GetDueTasksRow
 		if err := rows.Scan(
 			&i.ID,
+			&i.TenantID,
 			&i.OwnerID,
 			&i.Revision,
 			&i.NextRunAt,
@@ -199,7 +201,7 @@ func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTas
 }
 
 const getTask = `-- name: GetTask :one
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter, v.packed, (SELECT d.scheduled_for FROM draft_runs d WHERE d.task_id = t.id) AS drafted_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND t.deleted_at IS NULL
 `
@@ -207,6 +209,7 @@ WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND t.deleted_at IS NULL
 type GetTaskRow struct {
 	Task         Task
 	TaskRevision TaskRevision
+	DraftedFor   *time.Time
 }
 
 func (q *Queries) GetTask(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) (GetTaskRow, error) {
@@ -249,23 +252,26 @@ func (q *Queries) GetTask(ctx context.Context, iD uuid.UUID, owners []uuid.UUID)
 		&i.TaskRevision.CatchUp,
 		&i.TaskRevision.CatchUpWindow,
 		&i.TaskRevision.Jitter,
+		&i.TaskRevision.Packed,
+		&i.DraftedFor,
 	)
 	return i, err
 }
 
 const insertRevision = `-- name: InsertRevision :exec
 INSERT INTO task_revisions (
-    task_id, revision, spec, name, kind, route, cron, timezone, dialect, start_at, end_at,
+    task_id, revision, spec, packed, name, kind, route, cron, timezone, dialect, start_at, end_at,
     scope, parallel, max_in_flight, max_executions, catch_up, catch_up_window, jitter)
 VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
-    $12, $13, $14, $15, $16, $17, $18)
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12,
+    $13, $14, $15, $16, $17, $18, $19)
 `
 
 type InsertRevisionParams struct {
 	TaskID        uuid.UUID
 	Revision      int32
 	Spec          []byte
+	Packed        []byte
 	Name          string
 	Kind          string
 	Route         string
@@ -288,6 +294,7 @@ func (q *Queries) InsertRevision(ctx context.Context, arg InsertRevisionParams) 
 		arg.TaskID,
 		arg.Revision,
 		arg.Spec,
+		arg.Packed,
 		arg.Name,
 		arg.Kind,
 		arg.Route,
@@ -329,7 +336,7 @@ func (q *Queries) InsertTask(ctx context.Context, arg InsertTaskParams) error {
 }
 
 const listTasks = `-- name: ListTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.cron, v.timezone, v.dialect, v.start_at, v.end_at, v.scope, v.parallel, v.max_in_flight, v.max_executions, v.catch_up, v.catch_up_window, v.jitter, v.packed, (SELECT d.scheduled_for FROM draft_runs d WHERE d.task_id = t.id) AS drafted_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = $1 AND t.deleted_at IS NULL
   AND (t.created_at, t.id) < ($2::timestamptz, $3::uuid)
@@ -357,6 +364,7 @@ type ListTasksParams struct {
 type ListTasksRow struct {
 	Task         Task
 	TaskRevision TaskRevision
+	DraftedFor   *time.Time
 }
 
 func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTasksRow, error) {
@@ -415,6 +423,8 @@ func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTas
 			&i.TaskRevision.CatchUp,
 			&i.TaskRevision.CatchUpWindow,
 			&i.TaskRevision.Jitter,
+			&i.TaskRevision.Packed,
+			&i.DraftedFor,
 		); err != nil {
 			return nil, err
 		}
@@ -522,7 +532,8 @@ func (q *Queries) LockTasksWithRoom(ctx context.Context, batch int32) ([]uuid.UU
 }
 
 const nextDue = `-- name: NextDue :one
-SELECT clock_timestamp()::timestamptz AS now, coalesce(min(first.due_at), '0001-01-01Z')::timestamptz AS at
+SELECT clock_timestamp()::timestamptz AS now,
+       coalesce(least(min(first.due_at), (SELECT min(due_at) FROM plans WHERE expires_at > now())), '0001-01-01Z')::timestamptz AS at
 FROM tenants CROSS JOIN LATERAL (
     SELECT due_at FROM tasks WHERE tenant_id = tenants.id AND due_at IS NOT NULL ORDER BY due_at LIMIT 1
 ) first
