@@ -66,12 +66,13 @@ func (c *chaos) check(tasks []*pb.Task, seen map[string]map[string]sighting) {
 	tally := map[string]int{}
 	for _, task := range tasks {
 		next := task.NextRunAt.AsTime()
+		period := task.NextRuns[1].AsTime().Sub(next)
 		for _, run := range systest.Runs(t, c.Client, task.Id, nil) {
 			at := run.ScheduledFor.AsTime()
 			if !at.Equal(next) {
 				t.Errorf("%s: want a row for %s, got %v", task.Name, next, run)
 			}
-			next = at.Add(time.Duration(run.SlotCount) * time.Second)
+			next = at.Add(time.Duration(run.SlotCount) * period)
 			tally[strings.TrimSpace(run.Status+" "+run.GetSkipReason()+run.GetErrorClass())] += int(run.SlotCount)
 
 			s := seen[task.Id][at.Format(time.RFC3339)]
@@ -79,7 +80,7 @@ func (c *chaos) check(tasks []*pb.Task, seen map[string]map[string]sighting) {
 			switch {
 			case s.starts > 1:
 				t.Errorf("started %d times: %v", s.starts, run)
-			case run.Status == vocab.Succeeded && s.ends != 1:
+			case run.Status == vocab.Succeeded && task.Shell != nil && s.ends != 1:
 				t.Errorf("green, but did not run to its end: %v", run)
 			case run.StartedAt == nil && s.starts > 0:
 				t.Errorf("started, but its row says not: %v", run)
@@ -91,7 +92,8 @@ func (c *chaos) check(tasks []*pb.Task, seen map[string]map[string]sighting) {
 			t.Errorf("%s: slots ran that have no row: %v", task.Name, seen[task.Id])
 		}
 	}
-	t.Logf("slots after %d faults: %v", *faultCount, tally)
+	drafted := servertest.Query[int](t, c.database, "SELECT count(plan_id) FROM runs")
+	t.Logf("slots after %d faults: %v; %d were written ahead", *faultCount, tally, drafted)
 	if tally[vocab.Succeeded] == 0 {
 		t.Error("nothing succeeded")
 	}

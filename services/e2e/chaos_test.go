@@ -13,13 +13,21 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/local"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/internal/systest"
 )
 
 var (
-	faultCount = flag.Int("faults", 10, "how many faults TestChaos causes")
+	faultCount = flag.Int("faults", 11, "how many faults TestChaos causes")
 	faultSeed  = flag.Uint64("seed", 1, "the seed of their order, victims and lengths")
+)
+
+const (
+	// herdPeriod is the seconds between the slots of the herd. Every other task fires each second.
+	herdPeriod = 3
+	// outage is long enough for a herd's plans to expire.
+	outage = 7 * time.Second
 )
 
 // chaos is a Belfry of eight processes, and the means to harm it.
@@ -86,6 +94,17 @@ func (c *chaos) faults() []fault {
 	anyOf := func(services ...string) string { return services[c.rand.IntN(len(services))] }
 	return []fault{
 		c.kill("executor"), c.freeze("executor"), c.kill("dispatcher"), c.kill("notifier"), c.freeze(anyOf("dispatcher", "notifier")),
+		{"kill every dispatcher, for long", func() func() {
+			for _, victim := range c.services["dispatcher"] {
+				victim.kill()
+			}
+			time.Sleep(outage)
+			return func() {
+				for i := range c.services["dispatcher"] {
+					c.services["dispatcher"][i] = launch(c.t, c.env, belfry(c.t), "dispatcher")
+				}
+			}
+		}},
 		{"restart PostgreSQL", func() func() {
 			_ = c.postgres.Stop()
 			c.postgresProxy.aim("")
@@ -147,20 +166,29 @@ func TestChaos(t *testing.T) {
 			Name: fmt.Sprint(i, " ", work), Shell: w.watching(work),
 		}))
 	}
+	// Commands are too costly to make up a herd, so a few go along with handlers, which have no witness.
+	herd := fmt.Sprintf("*/%d * * * * *", herdPeriod)
+	for _, work := range []string{"true", "true", "sleep 0.5", "false"} {
+		tasks = append(tasks, systest.Create(t, c.Client, herd, &pb.Task{Name: "herd " + work, Shell: w.watching(work)}))
+	}
+	for range policy.SmallestHerd + 10 {
+		tasks = append(tasks, systest.Create(t, c.Client, herd, &pb.Task{Name: "herd", Handler: &pb.Handler{Ref: "host:refresh-settings"}}))
+	}
+	servertest.Await(t, "the herd to be written ahead", func() bool {
+		return servertest.Query[bool](t, c.database, "SELECT EXISTS (SELECT FROM runs WHERE plan_id IS NOT NULL)")
+	})
 	c.harm(*faultCount, w)
 
 	recovered := time.Now()
-	for _, task := range tasks {
-		servertest.Await(t, task.Name+" to run again", func() bool {
-			return servertest.Query[bool](t, c.database,
-				"SELECT EXISTS (SELECT FROM runs WHERE task_id = $1 AND scheduled_for > $2 AND started_at IS NOT NULL)", task.Id, recovered)
-		})
-	}
+	servertest.Await(t, "every task to run again", func() bool {
+		return servertest.Query[int](t, c.database,
+			"SELECT count(DISTINCT task_id) FROM runs WHERE scheduled_for > $1 AND started_at IS NOT NULL", recovered) == len(tasks)
+	})
 	for _, task := range tasks {
 		systest.Update(t, c.Client, task.Id, &pb.Task{Status: vocab.TaskPaused})
 	}
 	servertest.Await(t, "every run to finish and every event to be rung", func() bool {
-		return servertest.Query[bool](t, c.database, "SELECT NOT EXISTS (SELECT FROM runs WHERE finished_at IS NULL) AND NOT EXISTS (SELECT FROM events)")
+		return servertest.Query[bool](t, c.database, "SELECT NOT EXISTS (SELECT FROM runs WHERE finished_at IS NULL) AND NOT EXISTS (SELECT FROM events) AND NOT EXISTS (SELECT FROM plans)")
 	})
 	c.check(tasks, w.read(t))
 }
