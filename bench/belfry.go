@@ -35,7 +35,10 @@ type belfry struct {
 
 // startBelfry gives env to `belfry up`.
 func startBelfry(ctx context.Context, env ...string) (_ *belfry, err error) {
-	b := &belfry{side: side{drained: "SELECT NOT EXISTS (SELECT FROM fired_runs WHERE finished_at IS NULL)"}}
+	b := &belfry{side: side{
+		drained: "SELECT NOT EXISTS (SELECT FROM fired_runs WHERE finished_at IS NULL)",
+		failed:  "SELECT count(*) FROM runs WHERE finished_at IS NOT NULL AND status <> 'SUCCEEDED'",
+	}}
 	defer func() {
 		if err != nil {
 			b.close()

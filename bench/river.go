@@ -41,7 +41,11 @@ func startRiver(ctx context.Context, b *belfry) (*riverSide, error) {
 		return nil, err
 	}
 
-	r := &riverSide{side: side{db: db, drained: "SELECT NOT EXISTS (SELECT FROM river_job WHERE state IN ('available', 'running', 'scheduled'))"}}
+	r := &riverSide{side: side{
+		db:      db,
+		drained: "SELECT NOT EXISTS (SELECT FROM river_job WHERE state IN ('available', 'running', 'scheduled'))",
+		failed:  "SELECT count(*) FROM river_job WHERE state IN ('cancelled', 'discarded', 'retryable')",
+	}}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[riverArgs]) error {
 		r.enter(job.Args.Task)

@@ -42,6 +42,8 @@ type side struct {
 	db *pgxpool.Pool
 	// drained is a query that is true once every outcome is committed.
 	drained string
+	// failed is one that counts the outcomes that are no success.
+	failed string
 }
 
 // await waits for so many tasks to run for a slot, and returns how late each was and when all had ended.
@@ -84,6 +86,15 @@ func (s *side) measure(ctx context.Context, slot time.Time, tasks int) (figures,
 		return nil, err
 	}
 	return figures{"p99_lateness_seconds": quantile(slices.Collect(maps.Values(lateness)), 0.99), "drain_seconds": drain}, nil
+}
+
+// allSucceeded reads the whole history, so it is for when the measuring is over.
+func (s *side) allSucceeded(ctx context.Context) error {
+	var failed int
+	if err := s.db.QueryRow(ctx, s.failed).Scan(&failed); err != nil || failed == 0 {
+		return err
+	}
+	return fmt.Errorf("%d runs did not succeed", failed)
 }
 
 // until polls a condition, for at most ten minutes.
