@@ -11,22 +11,40 @@ import (
 
 type stored struct {
 	Small int `default:"1000"    help:"Tasks, and past runs, in the small store."`
-	Large int `default:"1000000" help:"Tasks, and past runs, that are then added."`
+	Large int `default:"1000000" help:"Tasks, and past runs, in the large one."`
 	Lone  int `default:"100"     help:"How many lone tasks are timed, one after another."`
 }
 
 func (s stored) Run(ctx context.Context, out report) error {
+	small, err := startBelfry(ctx)
+	if err != nil {
+		return err
+	}
+	defer small.close()
 	b, err := startBelfry(ctx)
 	if err != nil {
 		return err
 	}
 	defer b.close()
-	if out["small"], err = b.fillAndList(ctx, s.Small); err != nil {
+	lists := map[string]calls{}
+	if lists["small"], err = small.fill(ctx, s.Small); err != nil {
 		return err
 	}
-	if out["large"], err = b.fillAndList(ctx, s.Large); err != nil {
+	if lists["large"], err = b.fill(ctx, s.Large); err != nil {
 		return err
 	}
+	// The two take turns, so that whatever else the machine does slows both.
+	rounds := map[string][]figures{}
+	for range 201 {
+		for size, list := range lists {
+			took, err := list.time()
+			if err != nil {
+				return err
+			}
+			rounds[size] = append(rounds[size], took)
+		}
+	}
+	out["small"], out["large"] = medians(rounds["small"]), medians(rounds["large"])
 	out["large_over_small"] = out["large"].over(out["small"])
 
 	beat := newRhythm(0, time.Second, s.Lone)
@@ -52,30 +70,30 @@ func (s stored) Run(ctx context.Context, out report) error {
 	return nil
 }
 
-// fillAndList adds tasks that are not due, and past runs to one of them, and times a page of each list.
-func (b *belfry) fillAndList(ctx context.Context, count int) (figures, error) {
+// calls are requests to time, by the name of their figure.
+type calls map[string]func() (any, error)
+
+func (c calls) time() (figures, error) {
+	took := figures{}
+	for name, call := range c {
+		began := time.Now()
+		if _, err := call(); err != nil {
+			return nil, err
+		}
+		took[name] = time.Since(began).Seconds() * 1000
+	}
+	return took, nil
+}
+
+// fill adds tasks that are not due, and past runs to one of them, and returns a call for a page of each list.
+func (b *belfry) fill(ctx context.Context, count int) (calls, error) {
 	task, err := b.seed(ctx, noteTask(client.At(time.Now().AddDate(1, 0, 0).Truncate(time.Second))), count)
 	if err != nil {
 		return nil, err
 	}
-	if err := b.seedPast(ctx, task, count); err != nil {
-		return nil, err
-	}
-	calls := map[string]func() (any, error){
+	return calls{
 		"list_tasks_ms":   func() (any, error) { return b.Tasks.ListTasks(ctx, &pb.ListTasksRequest{}) },
 		"list_runs_ms":    func() (any, error) { return b.Runs.ListRuns(ctx, &pb.ListRunsRequest{}) },
 		"task_history_ms": func() (any, error) { return b.Runs.ListTaskRuns(ctx, &pb.ListTaskRunsRequest{TaskId: task}) },
-	}
-	rounds := make([]figures, 101)
-	for i := range rounds {
-		rounds[i] = figures{}
-		for name, call := range calls {
-			began := time.Now()
-			if _, err := call(); err != nil {
-				return nil, err
-			}
-			rounds[i][name] = time.Since(began).Seconds() * 1000
-		}
-	}
-	return medians(rounds), nil
+	}, b.seedPast(ctx, task, count)
 }

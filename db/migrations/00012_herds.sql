@@ -36,7 +36,7 @@ WHERE v.scope = 'any' AND (v.max_executions = 0 OR t.execution_count + 1 < v.max
   -- Not EXISTS, which the planner may turn into a reading of all unfinished runs for each task.
   AND (SELECT true FROM runs r WHERE r.task_id = t.id AND r.finished_at IS NULL LIMIT 1) IS NULL;
 
--- The spec again, in protobuf's binary form, which a claim reads ten times as fast. NULL in rows from before it was kept.
+-- The spec again, in protobuf's binary form, which is quicker for a claim to read. NULL for a large one, and in older rows.
 ALTER TABLE task_revisions ADD COLUMN packed bytea;
 
 -- Each claim and each success asks whether its task is among these few.

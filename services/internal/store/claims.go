@@ -46,12 +46,11 @@ type Claim struct {
 
 // Task returns the task as it was when the run was queued.
 func (c Claim) Task() (*pb.Task, error) {
-	task := &pb.Task{}
-	err := proto.Unmarshal(c.packed, task)
-	if c.spec != "" {
-		err = decodeJSON.Unmarshal([]byte(c.spec), task)
+	task, stored, decode := &pb.Task{}, c.packed, proto.Unmarshal
+	if stored == nil {
+		stored, decode = []byte(c.spec), decodeJSON.Unmarshal
 	}
-	if err != nil {
+	if err := decode(stored, task); err != nil {
 		return nil, fmt.Errorf("reading the task: %w", err)
 	}
 	return task, nil

@@ -17,7 +17,7 @@ func TestAClaimTakesTheOldestAndWritesNoIndexEntry(t *testing.T) {
 	for _, offer := range slices.Backward(f.dispatch()) {
 		tickets = append(tickets, offer.Ticket)
 	}
-	// Revisions were once kept as JSON alone.
+	// A large or old revision is kept as JSON alone.
 	servertest.Exec(t, f.database, "UPDATE task_revisions SET packed = NULL WHERE task_id = (SELECT task_id FROM runs WHERE id = $1)", tickets[0].RunID)
 
 	first := must(f.ClaimRuns(t.Context(), "a-node-with-a-name-of-the-usual-length:9092", time.Minute, tickets, len(tickets)-1))

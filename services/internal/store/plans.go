@@ -74,10 +74,11 @@ func draft(ctx context.Context, q *dbgen.Queries, herd policy.Herd, ids []uuid.U
 			continue
 		}
 		from := scheduled(task, crowded[task.OwnerID])
-		plan := plans[queue{from.route, from.crowded}]
+		to := queue{from.route, from.crowded}
+		plan := plans[to]
 		if plan == nil {
-			plan = &dbgen.InsertPlanParams{ID: newID(), DueAt: herd.DueAt, ExpiresAt: herd.DueAt.Add(planLife), Route: from.route, Crowded: from.crowded}
-			plans[queue{from.route, from.crowded}] = plan
+			plan = &dbgen.InsertPlanParams{ID: newID(), DueAt: herd.DueAt, ExpiresAt: herd.DueAt.Add(planLife), Route: to.route, Crowded: to.crowded}
+			plans[to] = plan
 		}
 		from.plan = plan.ID
 		drafts.add(from, firing, due.Timetable.Delay)

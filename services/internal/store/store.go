@@ -1,6 +1,6 @@
-// Package store is Belfry's only way to PostgreSQL. Each method is one
-// transaction, takes its time from the database's clock, and speaks in the
-// API's own messages.
+// Package store is Belfry's only way to PostgreSQL. Each method is one transaction,
+// or one for each batch, takes its time from the database's clock, and speaks in
+// the API's own messages.
 package store
 
 import (

@@ -14,6 +14,9 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
 )
 
+// maxPackedBytes bounds the specs that are stored in both forms.
+const maxPackedBytes = 4 << 10
+
 // A lockedTask is a task whose row this transaction holds. Changes to the row
 // are kept here until save.
 type lockedTask struct {
@@ -130,9 +133,11 @@ func insertRevision(ctx context.Context, q *dbgen.Queries, task uuid.UUID, revis
 	if err != nil {
 		return err
 	}
-	packed, err := proto.Marshal(spec.Task)
-	if err != nil {
-		return err
+	var packed []byte
+	if len(encoded) <= maxPackedBytes {
+		if packed, err = proto.Marshal(spec.Task); err != nil {
+			return err
+		}
 	}
 	r := spec.Rules
 	return q.InsertRevision(ctx, dbgen.InsertRevisionParams{
