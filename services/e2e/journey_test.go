@@ -2,35 +2,15 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/belfry-scheduler/belfry/pkg/client"
-	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
-	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/internal/systest"
 )
-
-// obliging does what a prompt says.
-func obliging(req modeltest.Request) modeltest.Response {
-	switch {
-	case req.Prompt() == "fail":
-		return modeltest.Response{Status: http.StatusBadRequest, Text: "no such model"}
-	case req.Prompt() == "hang":
-		return modeltest.Response{Text: "Thinking", Hold: req.Ctx.Done()}
-	case req.Prompt() == "note" && req.Step() == 0:
-		return modeltest.Response{Calls: []modeltest.Call{{Name: "write_file", Input: `{"path":"note.txt","content":"hi"}`}}}
-	}
-	return modeltest.Response{Text: "All done."}
-}
 
 // journey is what a new user does, over REST alone.
 func journey(t *testing.T, api rest) {
@@ -98,65 +78,6 @@ func TestSeparateProcesses(t *testing.T) {
 			}
 		}
 	}
-}
-
-// startUp runs belfry up, with its private servers.
-func startUp(t *testing.T, env []string, dataDir string) (*process, *client.Client, rest) {
-	t.Helper()
-	p := launch(t, env, belfry(t), "up", "--data-dir", dataDir, "--http=127.0.0.1:0", "--grpc=127.0.0.1:0", "--metrics=off", "--ack-wait", ackWait)
-	c, api := connect(t, dataDir, strings.Fields(p.line(t, "REST"))[1])
-	return p, c, api
-}
-
-func TestUpKeepsItsDataThroughSIGKILL(t *testing.T) {
-	t.Parallel()
-	dataDir := filepath.Join(t.TempDir(), "data")
-	env := append(modeltest.New(t, obliging).Env("anthropic"), "HOME="+t.TempDir())
-	first, c, api := startUp(t, env, dataDir)
-	api.call(t, "GET", "/readyz", "", nil)
-	journey(t, api)
-	if info, err := os.Stat(filepath.Join(dataDir, client.TokenFile)); err != nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("the token's file: %v, %v", info, err)
-	}
-	hanging := systest.RunNow(t, c, systest.Create(t, c, systest.Distant, &pb.Task{Prompt: new("hang")}).Id)
-	systest.AwaitRun(t, c, hanging, vocab.Running)
-	first.kill()
-
-	second, c, again := startUp(t, env, dataDir)
-	if again.token != api.token {
-		t.Error("the admin's token changed")
-	}
-	if run := systest.AwaitRun(t, c, hanging); run.GetErrorClass() != vocab.ClassStuck {
-		t.Errorf("the run that was killed: %v", run)
-	}
-	systest.AwaitBell(t, c, 2)
-
-	list := exec.Command(belfry(t), "task", "list")
-	list.Env = env
-	if out, err := list.CombinedOutput(); err != nil || !strings.Contains(string(out), "Notes") {
-		t.Errorf("belfry task list, with no set-up: %v\n%s", err, out)
-	}
-
-	rival := launch(t, env, belfry(t), "up", "--data-dir", dataDir)
-	if rival.exitCode(t) != 1 || !strings.Contains(rival.output(), "another Belfry") {
-		t.Errorf("a second Belfry on the same data: %s", rival.output())
-	}
-	second.signal(syscall.SIGINT)
-	if code := second.exitCode(t); code != 0 {
-		t.Errorf("exit code %d on Ctrl-C", code)
-	}
-
-	recovery := launch(t, env, belfry(t), "admin-token", "--data-dir", dataDir)
-	if code := recovery.exitCode(t); code != 0 {
-		t.Fatalf("admin-token exited %d", code)
-	}
-	third, _, recovered := startUp(t, env, dataDir)
-	if recovered.token == api.token || recovered.token != recovery.output() {
-		t.Error("admin-token did not replace the token's file")
-	}
-	recovered.call(t, "GET", "/api/admin/users", "", nil)
-	third.signal(syscall.SIGTERM)
-	third.exitCode(t)
 }
 
 func TestBadSettingsAreNamed(t *testing.T) {

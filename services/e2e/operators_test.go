@@ -12,20 +12,9 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/internal/systest"
 )
-
-func (p *process) dial(t *testing.T) *grpc.ClientConn {
-	t.Helper()
-	conn, err := rpc.Dial(p.addresses(t).GRPC, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = conn.Close() })
-	return conn
-}
 
 func TestOperatorsInspectSweepAndDrain(t *testing.T) {
 	t.Parallel()

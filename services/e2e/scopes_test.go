@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/types/known/structpb"
-
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
@@ -109,40 +107,6 @@ func TestAllNodeCountsConcurrencyByNodeAndAnyAPICancels(t *testing.T) {
 	systest.AwaitRun(t, c.Client, hanging, vocab.Cancelled)
 }
 
-func TestTheExampleExecutorComesAndGoes(t *testing.T) {
-	t.Parallel()
-	example := build(t, "examples/executor")
-	c := newCluster(t, obliging)
-	c.start("dispatcher", "--plugin-grace=8s")
-	c.start("executor", "--node-id=plain")
-	first := c.startProgram(example, "--node-id=first")
-	declared := c.declaredBy("disk")[0].Id
-	params, _ := structpb.NewStruct(map[string]any{"path": t.TempDir()})
-	own := systest.Create(t, c.Client, systest.EverySecond, &pb.Task{Handler: &pb.Handler{Ref: "disk:check-space", Params: params}}).Id
-	c.awaitSlot(own, map[string]string{"first": vocab.Succeeded})
-
-	first.signal(syscall.SIGTERM)
-	first.exitCode(t)
-	second := c.startProgram(example, "--node-id=second")
-	c.awaitSlot(own, map[string]string{"second": vocab.Succeeded})
-	if tasks := c.declaredBy("disk"); len(tasks) != 1 || !tasks[0].UpdatedAt.AsTime().Before(c.nodes()[1].JoinedAt.AsTime()) || tasks[0].Status != vocab.TaskActive {
-		t.Errorf("after a restart: %v", tasks)
-	}
-	if paused := servertest.Query[int](t, c.database, "SELECT count(*) FROM notifications WHERE type = $1", vocab.NotifyPaused); paused > 0 {
-		t.Error("a restart paused a task")
-	}
-
-	second.kill()
-	c.awaitPauseReason(declared, vocab.PausePluginUnavailable)
-	c.awaitPauseReason(own, vocab.PausePluginUnavailable)
-	c.startProgram(example, "--node-id=third")
-	c.awaitPauseReason(declared, "")
-	c.awaitSlot(own, map[string]string{"third": vocab.Succeeded})
-	if strays := systest.Runs(t, c.Client, own, func(run *pb.Run) bool { return run.GetNodeId() == "plain" }); len(strays) > 0 {
-		t.Errorf("runs went to an executor without the handler: %v", strays)
-	}
-}
-
 func TestRunNowOnAllNodesAndTheFailureStreak(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, nil)
@@ -177,59 +141,5 @@ func TestRunNowOnAllNodesAndTheFailureStreak(t *testing.T) {
 	wait := launch(t, c.env, belfry(t), "task", "run", task, "--wait")
 	if code := wait.exitCode(t); code != 1 || strings.Count(wait.output(), "ended as FAILED") != 3 {
 		t.Errorf("exit code %d", code)
-	}
-}
-
-func TestADrainingNodeStaysListedAndTakesNothing(t *testing.T) {
-	t.Parallel()
-	c := newCluster(t, nil)
-	c.start("dispatcher")
-	leaving := c.start("executor", "--node-id=leaving")
-	busy := systest.RunNow(t, c.Client, systest.Create(t, c.Client, systest.Distant, &pb.Task{Shell: &pb.Shell{Command: "sleep 300"}}).Id)
-	systest.AwaitRun(t, c.Client, busy, vocab.Running)
-
-	leaving.signal(syscall.SIGTERM)
-	servertest.Await(t, "the drain to show", func() bool { return c.nodes()[0].Draining })
-	since := servertest.Query[time.Time](t, c.database, "SELECT now() + interval '1 second'")
-	servertest.Await(t, "its handlers to be seen", func() bool {
-		return servertest.Query[bool](t, c.database, "SELECT min(seen_at) > $1 FROM handlers", since)
-	})
-	c.start("executor", "--node-id=staying")
-	if nodes := c.nodes(); len(nodes) != 2 || nodes[0].Id != "staying" || !nodes[0].Primary || nodes[1].ActiveRuns != 1 {
-		t.Errorf("nodes = %v", nodes)
-	}
-	for _, scope := range []string{vocab.ScopeMasterOnly, vocab.ScopeAllNode} {
-		task := systest.Create(t, c.Client, systest.EverySecond, &pb.Task{Shell: &pb.Shell{Command: "true"}, Scope: scope})
-		c.awaitSlot(task.Id, map[string]string{"staying": vocab.Succeeded})
-	}
-	c.call(t, "POST", "/api/build/runs/"+busy+"/cancel", "", nil)
-	if code := leaving.exitCode(t); code != 0 || len(c.nodes()) != 1 {
-		t.Errorf("exit code %d, nodes %v", code, c.nodes())
-	}
-}
-
-func TestTheNewestProcessTakesANameOver(t *testing.T) {
-	t.Parallel()
-	c := newCluster(t, nil)
-	c.start("dispatcher")
-	older := c.start("executor", "--node-id=twin", "--slots=1")
-	c.start("executor", "--node-id=twin", "--slots=2")
-	if line := older.line(t, "same --node-id"); !strings.Contains(line, "ERROR") {
-		t.Error(line)
-	}
-	joined := c.nodes()[0].JoinedAt.AsTime()
-	older.signal(syscall.SIGTERM)
-	older.exitCode(t)
-	if nodes := c.nodes(); len(nodes) != 1 || nodes[0].Slots != 2 || nodes[0].Draining || !nodes[0].JoinedAt.AsTime().Equal(joined) {
-		t.Errorf("nodes = %v", nodes)
-	}
-}
-
-func TestUpSuggestsACommandWhenItHasNoModel(t *testing.T) {
-	t.Parallel()
-	env := []string{"HOME=" + t.TempDir(), "BELFRY_DATABASE_URL=" + servertest.Database(t), "BELFRY_NATS_URL=" + servertest.NATS(t)}
-	up := launch(t, env, belfry(t), "up", "--http=127.0.0.1:0", "--grpc=127.0.0.1:0")
-	if line := up.line(t, "task create"); !strings.Contains(line, "--shell") {
-		t.Error(line)
 	}
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -60,22 +59,6 @@ func (r *traceReceiver) await(t *testing.T, want ...string) (found string) {
 		return found != ""
 	})
 	return found
-}
-
-// probe fetches a path from a service's metrics port.
-func (p *process) probe(t *testing.T, path string) (status int, body string) {
-	t.Helper()
-	var line struct{ Address string }
-	_ = json.Unmarshal([]byte(p.line(t, "serving metrics")), &line)
-	req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+line.Address+path, nil)
-	req.Close = true
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer resp.Body.Close()
-	raw, _ := io.ReadAll(resp.Body)
-	return resp.StatusCode, string(raw)
 }
 
 func TestOneTraceFollowsARunAndTheMetricsThatWeNameExist(t *testing.T) {

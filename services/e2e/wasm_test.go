@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,56 +13,10 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/internal/systest"
 )
 
 func buildWASM(t *testing.T, pkg string) string { return build(t, pkg, "GOOS=wasip1", "GOARCH=wasm") }
-
-// command runs the command line against the cluster.
-func (c *cluster) command(args ...string) (output string, ok bool) {
-	c.t.Helper()
-	cmd := exec.Command(belfry(c.t), args...)
-	cmd.Env = c.env
-	out, err := cmd.CombinedOutput()
-	return string(out), err == nil
-}
-
-func (c *cluster) mustCommand(args ...string) string {
-	c.t.Helper()
-	output, ok := c.command(args...)
-	if !ok {
-		c.t.Fatalf("belfry %v: %s", args, output)
-	}
-	return output
-}
-
-func tempFile(t *testing.T, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-func (c *cluster) declaredBy(plugin string) (tasks []*pb.Task) {
-	c.t.Helper()
-	for task, err := range c.AllTasks(c.t.Context(), &pb.ListTasksRequest{}) {
-		if err != nil {
-			c.t.Fatal(err)
-		}
-		if task.GetDeclaredBy() == plugin {
-			tasks = append(tasks, task)
-		}
-	}
-	return tasks
-}
-
-func (c *cluster) awaitPauseReason(task, reason string) {
-	c.t.Helper()
-	servertest.Await(c.t, fmt.Sprintf("pause_reason %q", reason), func() bool { return systest.Task(c.t, c.Client, task).GetPauseReason() == reason })
-}
 
 func TestTheWASMExampleThroughItsLife(t *testing.T) {
 	t.Parallel()

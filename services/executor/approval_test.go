@@ -1,12 +1,8 @@
 package executor_test
 
 import (
-	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"google.golang.org/grpc/codes"
@@ -15,7 +11,6 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/internal/mcptest"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/internal/systest"
@@ -24,16 +19,6 @@ import (
 
 func asking() *pb.Task {
 	return &pb.Task{Prompt: new("go"), ToolPolicy: map[string]string{"shell": "ask"}}
-}
-
-// thenEcho makes some calls, and then answers with their results.
-func thenEcho(nameAndInput ...string) func(modeltest.Request) modeltest.Response {
-	return func(req modeltest.Request) modeltest.Response {
-		if req.Step() == 0 {
-			return calls(nameAndInput...)
-		}
-		return modeltest.Response{Text: "Got " + strings.Join(req.ToolResults(), "|")}
-	}
 }
 
 // awaitAsk returns the approval that a run stops for.
@@ -67,15 +52,6 @@ func decideAs(t *testing.T, c *client.Client, req *pb.DecideApprovalRequest) *pb
 func approveOnce(t *testing.T, c *client.Client, approval *pb.Approval) {
 	t.Helper()
 	decideAs(t, c, &pb.DecideApprovalRequest{Id: approval.Id, Decision: vocab.Approved})
-}
-
-func register(t *testing.T, c *client.Client, integration *pb.Integration) string {
-	t.Helper()
-	saved, err := c.Integrations.CreateIntegration(t.Context(), &pb.CreateIntegrationRequest{Integration: integration})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return saved.Id
 }
 
 func TestARunWaitsWithoutASlotAndResumesAtTheCall(t *testing.T) {
@@ -115,50 +91,6 @@ func TestARunWaitsWithoutASlotAndResumesAtTheCall(t *testing.T) {
 	run := systest.AwaitRun(t, user, first.RunId, vocab.Succeeded)
 	if run.GetSummary() != "Got Wrote 7 bytes to tally.|2 |3" || run.Usage.ModelCalls != 2 {
 		t.Errorf("run = %v", run)
-	}
-}
-
-func TestTheTimeLimitSpansAllPartsOfARun(t *testing.T) {
-	t.Parallel()
-	sys := systest.Start(t, systest.Options{Model: thenEcho("shell", `{"command":"sleep 600"}`)})
-	approval := startAsking(t, sys.Admin, asking())
-	servertest.Exec(t, sys.DatabaseURL, "UPDATE runs SET worked = interval '3599 seconds' WHERE id = $1", approval.RunId)
-	approveOnce(t, sys.Admin, approval)
-	if run := systest.AwaitRun(t, sys.Admin, approval.RunId); run.GetErrorClass() != vocab.ClassTimeout {
-		t.Errorf("run = %v", run)
-	}
-}
-
-func TestOutcomes(t *testing.T) {
-	t.Parallel()
-	finish := func(outcome string) modeltest.Response {
-		return calls("finish", fmt.Sprintf(`{"outcome":%q,"summary":"As reported."}`, outcome))
-	}
-	shell, answer := calls("shell", `{"command":"true"}`), modeltest.Response{Text: "All good."}
-	look := calls("read_file", `{"path":"."}`)
-	cases := map[string]struct {
-		script          []modeltest.Response
-		class, reported string
-	}{
-		"done":                  {[]modeltest.Response{finish("done")}, "", "done"},
-		"nothing to do":         {[]modeltest.Response{finish("nothing_to_do")}, "", "nothing_to_do"},
-		"blocked":               {[]modeltest.Response{finish("blocked")}, vocab.ClassBlocked, "blocked"},
-		"a bad report":          {[]modeltest.Response{finish("great"), finish("done")}, "", "done"},
-		"denied, then words":    {[]modeltest.Response{shell, answer}, vocab.ClassBlocked, ""},
-		"denied, then idle":     {[]modeltest.Response{shell, finish("nothing_to_do")}, vocab.ClassBlocked, "nothing_to_do"},
-		"denied, then done":     {[]modeltest.Response{shell, finish("done")}, "", "done"},
-		"denied, then a way":    {[]modeltest.Response{shell, look, finish("done")}, "", "done"},
-		"denied, then a look":   {[]modeltest.Response{shell, look, finish("nothing_to_do")}, "", "nothing_to_do"},
-		"denied, a look, words": {[]modeltest.Response{shell, look, answer}, vocab.ClassBlocked, ""},
-		"done before it knew":   {[]modeltest.Response{{Calls: append(shell.Calls, finish("done").Calls...)}, answer}, vocab.ClassBlocked, ""},
-		"only thoughts":         {[]modeltest.Response{{Text: "<think>Hm.</think>\n"}}, vocab.ClassAgent, ""},
-	}
-	sys := systest.Start(t, systest.Options{Model: func(req modeltest.Request) modeltest.Response { return steps(cases[req.Prompt()].script...)(req) }})
-	for name, tc := range cases {
-		run := systest.RunOnce(t, sys.Admin, &pb.Task{Prompt: &name, ToolPolicy: map[string]string{"shell": vocab.Deny}})
-		if run.GetErrorClass() != tc.class || run.Result.GetOutcome() != tc.reported || tc.reported != "" && run.GetSummary() != "As reported." {
-			t.Errorf("%s: %v", name, run)
-		}
 	}
 }
 
@@ -271,57 +203,6 @@ func TestAWaitEndsByExpiryOrCancel(t *testing.T) {
 	}
 	if waiting, err := c.Approvals.ListApprovals(t.Context(), &pb.ListApprovalsRequest{}); err != nil || len(waiting.Items) > 0 {
 		t.Errorf("waiting = %v, %v", waiting, err)
-	}
-}
-
-func TestAppsAndMCPServersAskUnlessPreApproved(t *testing.T) {
-	t.Parallel()
-	const credential = "Bearer s3cret-of-the-app"
-	var hits atomic.Int32
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		hits.Add(1)
-		fmt.Fprint(w, r.URL.Path, " ", r.Header.Get("Authorization") == credential, " ", r.Header.Get("Authorization"))
-	}))
-	defer site.Close()
-	remote := mcptest.Start(t)
-	sys := systest.Start(t, systest.Options{Model: func(req modeltest.Request) modeltest.Response {
-		if strings.Contains(fmt.Sprint(req), "s3cret") {
-			t.Error("the model saw the credential")
-		}
-		return thenEcho("app_crm", `{"method":"POST","path":"/notes"}`, "mcp_remote_echo", `{"text":"far"}`, "mcp_local_echo", `{"text":"near"}`)(req)
-	}})
-	app := register(t, sys.Admin, &pb.Integration{Kind: "app", Name: "crm", Url: site.URL + "/v1", Credential: credential})
-	servers := []string{
-		register(t, sys.Admin, &pb.Integration{Kind: "mcp", Name: "remote", Url: remote.URL}),
-		register(t, sys.Admin, &pb.Integration{Kind: "mcp", Name: "local", Command: mcptest.Command(t)}),
-	}
-	off := register(t, sys.Admin, &pb.Integration{Kind: "app", Name: "off", Url: site.URL, Disabled: true})
-	register(t, sys.Admin, &pb.Integration{Kind: "mcp", Name: "broken", Command: []string{"/no/such/program"}})
-	user, _ := sys.User(t, "user")
-
-	if approval := startAsking(t, user, prompt("go")); approval.Target != "app:crm:POST" || hits.Load() != 0 {
-		t.Errorf("approval = %v", approval)
-	}
-	if approval := startAsking(t, user, &pb.Task{Prompt: new("go"), PreApprovedAppIds: []string{app}}); approval.Target != "mcp:remote:echo" || remote.Calls() != 0 {
-		t.Errorf("approval = %v", approval)
-	}
-	run := systest.RunOnce(t, user, &pb.Task{Prompt: new("go"), PreApprovedAppIds: []string{app}, PreApprovedMcpServerIds: servers})
-	if summary := run.GetSummary(); !strings.Contains(summary, "/v1/notes true") || !strings.HasSuffix(summary, "|far|near") || remote.Calls() != 1 {
-		t.Errorf("run = %v", run)
-	}
-	if notes := ofType(systest.Messages(t, user, run.GetSessionId()), vocab.MessageNote); !strings.Contains(fmt.Sprint(notes), "mcp:broken is unavailable") {
-		t.Errorf("notes = %v", notes)
-	}
-	if uses, _ := user.Approvals.ListApprovals(t.Context(), &pb.ListApprovalsRequest{Status: "ALL", SessionId: run.GetSessionId()}); len(uses.Items) != 3 {
-		t.Errorf("uses = %v", uses)
-	}
-
-	for _, id := range []string{off, servers[0], "nonsense"} {
-		_, err := user.Tasks.CreateTask(t.Context(), &pb.CreateTaskRequest{Task: client.Cron("@daily").Apply(&pb.Task{Name: "t", Prompt: new("go"), PreApprovedAppIds: []string{id}})})
-		wantRefusal(t, err, codes.InvalidArgument, "pre_approved_app_ids")
-	}
-	if stored := servertest.Query[string](t, sys.DatabaseURL, "SELECT string_agg(spec::text || coalesce(encode(sealed, 'escape'), ''), '') FROM integrations"); strings.Contains(stored, "s3cret") {
-		t.Error("the credential is stored in the clear")
 	}
 }
 

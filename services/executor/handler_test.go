@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
@@ -31,13 +30,6 @@ func handlerTask(t *testing.T, ref string, params map[string]any) *pb.Task {
 func withPlugin(t *testing.T, p plugin.Plugin) *systest.System {
 	t.Helper()
 	return systest.Start(t, systest.Options{Configure: func(c *up.Config) { c.Plugins = []plugin.Plugin{p} }})
-}
-
-func wantRefusal(t *testing.T, err error, code codes.Code, text string) {
-	t.Helper()
-	if status.Code(err) != code || !strings.Contains(err.Error(), text) {
-		t.Errorf("want %s with %q, got %v", code, text, err)
-	}
 }
 
 func declaredTask(t *testing.T, c *client.Client, name string) *pb.Task {

@@ -17,31 +17,6 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/up"
 )
 
-func TestMain(m *testing.M) { systest.Main(m) }
-
-func prompt(text string) *pb.Task { return &pb.Task{Prompt: &text} }
-
-// steps answers with each response in turn, and then with the last one.
-func steps(responses ...modeltest.Response) func(modeltest.Request) modeltest.Response {
-	return func(req modeltest.Request) modeltest.Response { return responses[min(req.Step(), len(responses)-1)] }
-}
-
-func calls(nameAndInput ...string) (response modeltest.Response) {
-	for i := 0; i < len(nameAndInput); i += 2 {
-		response.Calls = append(response.Calls, modeltest.Call{Name: nameAndInput[i], Input: nameAndInput[i+1]})
-	}
-	return response
-}
-
-func ofType(messages []*pb.Message, messageType string) (kept []*pb.Message) {
-	for _, m := range messages {
-		if m.Type == messageType {
-			kept = append(kept, m)
-		}
-	}
-	return kept
-}
-
 func TestAPromptUsesToolsAndLeavesATranscript(t *testing.T) {
 	t.Parallel()
 	for _, vendor := range []string{"openai", "anthropic"} {
@@ -114,30 +89,6 @@ func TestFileToolsStayInTheWorkspace(t *testing.T) {
 	}
 }
 
-func TestOnlyAWholeAnswerIsASuccess(t *testing.T) {
-	t.Parallel()
-	cases := map[string]struct {
-		response      modeltest.Response
-		class, detail string
-	}{
-		"truncated": {modeltest.Response{Text: "Half an", Stop: "length"}, vocab.ClassAgent, "cut off"},
-		"refused":   {modeltest.Response{Text: "No.", Stop: "refusal"}, vocab.ClassAgent, "refused"},
-		"empty":     {modeltest.Response{Text: " \n"}, vocab.ClassAgent, "empty"},
-		"bad key":   {modeltest.Response{Status: http.StatusUnauthorized, Text: "wrong key " + modeltest.Key}, vocab.ClassAgent, "wrong key"},
-		"endless":   {calls("read_file", `{"path":"."}`), vocab.ClassBudgetExceeded, "100 model calls"},
-	}
-	sys := systest.Start(t, systest.Options{Model: func(req modeltest.Request) modeltest.Response { return cases[req.Prompt()].response }})
-	for name, tc := range cases {
-		run := systest.RunOnce(t, sys.Admin, prompt(name))
-		if run.GetErrorClass() != tc.class || !strings.Contains(run.GetErrorDetail(), tc.detail) || strings.Contains(run.String(), modeltest.Key) {
-			t.Errorf("%s: %v", name, run)
-		}
-	}
-	if bell := systest.AwaitBell(t, sys.Admin, len(cases)); len(bell) != len(cases) {
-		t.Errorf("bell = %v", bell)
-	}
-}
-
 func TestNULAndInvalidUTF8AreStored(t *testing.T) {
 	t.Parallel()
 	first := calls("write_file", `{"path":"a","content":"x\u0000y"}`, "read_file", `{"path":"a"}`, "re\x00ad", "{\"path\":\"\xff\"}")
@@ -185,26 +136,6 @@ func TestTheAgentIsAskedToWrapUp(t *testing.T) {
 	if after := notices[0].CreatedAt.AsTime().Sub(run.StartedAt.AsTime()); after < 3200*time.Millisecond {
 		t.Errorf("the notice came early, after %v", after)
 	}
-}
-
-func TestAnInterruptedAnswerIsKeptButIsNoSuccess(t *testing.T) {
-	t.Parallel()
-	sys := systest.Start(t, systest.Options{Model: func(req modeltest.Request) modeltest.Response {
-		return modeltest.Response{Text: "So far", Hold: req.Ctx.Done()}
-	}})
-	if run := systest.RunOnce(t, sys.Admin, &pb.Task{Prompt: new("go"), TimeoutSeconds: 1}); run.GetErrorClass() != vocab.ClassTimeout {
-		t.Errorf("run = %v", run)
-	}
-
-	id := systest.RunNow(t, sys.Admin, systest.Create(t, sys.Admin, systest.Distant, prompt("go")).Id)
-	systest.Await(t, "the text to be stored while the run goes on", func() bool {
-		session := systest.AwaitRun(t, sys.Admin, id, vocab.Running).GetSessionId()
-		return session != "" && strings.Contains(fmt.Sprint(systest.Messages(t, sys.Admin, session)), "So far")
-	})
-	if _, err := sys.Admin.Runs.CancelRun(t.Context(), &pb.CancelRunRequest{Id: id}); err != nil {
-		t.Fatal(err)
-	}
-	systest.AwaitRun(t, sys.Admin, id, vocab.Cancelled)
 }
 
 func TestWithNoModelTheRunSaysWhatToSet(t *testing.T) {

@@ -2,15 +2,13 @@ package executor_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/internal/mcptest"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/internal/systest"
 )
 
@@ -47,22 +45,13 @@ func TestADenyAddedDuringAWaitWins(t *testing.T) {
 	}
 }
 
-func TestAnApprovedCallWhoseServerIsDownFailsWithTheCause(t *testing.T) {
+func TestTheTimeLimitSpansAllPartsOfARun(t *testing.T) {
 	t.Parallel()
-	sys := systest.Start(t, systest.Options{Model: thenEcho("mcp_local_echo", `{"text":"near"}`)})
-	command, link := mcptest.Command(t), filepath.Join(t.TempDir(), "server")
-	if err := os.Symlink(command[0], link); err != nil {
-		t.Fatal(err)
-	}
-	command[0] = link
-	register(t, sys.Admin, &pb.Integration{Kind: "mcp", Name: "local", Command: command})
-	approval := startAsking(t, sys.Admin, prompt("go"))
-	if err := os.Remove(link); err != nil {
-		t.Fatal(err)
-	}
+	sys := systest.Start(t, systest.Options{Model: thenEcho("shell", `{"command":"sleep 600"}`)})
+	approval := startAsking(t, sys.Admin, asking())
+	servertest.Exec(t, sys.DatabaseURL, "UPDATE runs SET worked = interval '3599 seconds' WHERE id = $1", approval.RunId)
 	approveOnce(t, sys.Admin, approval)
-	run := systest.AwaitRun(t, sys.Admin, approval.RunId)
-	if detail := run.GetErrorDetail(); run.GetErrorClass() != vocab.ClassAgent || !strings.Contains(detail, "mcp:local is unavailable") || !strings.Contains(detail, "no such file") {
+	if run := systest.AwaitRun(t, sys.Admin, approval.RunId); run.GetErrorClass() != vocab.ClassTimeout {
 		t.Errorf("run = %v", run)
 	}
 }

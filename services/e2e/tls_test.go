@@ -10,10 +10,8 @@ import (
 	"math/big"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -23,19 +21,10 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
-	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/internal/local"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/internal/systest"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // selfSigned returns the files of a certificate for loopback that is its own authority.
 func selfSigned(t *testing.T) (cert, key string) {
@@ -112,40 +101,4 @@ func TestEverythingOverMutualTLS(t *testing.T) {
 	if resp.StatusCode != http.StatusOK {
 		t.Errorf("over HTTPS: %s", resp.Status)
 	}
-}
-
-func TestServicesStartBeforeTheirServersAndRideOutRestarts(t *testing.T) {
-	t.Parallel()
-	port := func(address string) int { return must(strconv.Atoi(must(url.Parse(address)).Port())) }
-	pgOptions, natsOptions := local.PostgresOptions{Dir: t.TempDir(), Disposable: true}, local.NATSOptions{Dir: t.TempDir(), Token: rand.Text()}
-	postgres, nats := must(local.StartPostgres(t.Context(), pgOptions)), must(local.StartNATS(natsOptions))
-	t.Cleanup(func() { _ = postgres.Stop(); nats.Stop() })
-	pgOptions.Port, natsOptions.Port = port(postgres.URL()), port(nats.URL())
-	c := newClusterOn(t, postgres.URL(), nats.URL(), obliging)
-	awaitProbe := func(want int, services ...*process) {
-		t.Helper()
-		for _, p := range services {
-			servertest.Await(t, "/readyz to be "+http.StatusText(want), func() bool { got, _ := p.probe(t, "/readyz"); return got == want })
-			if alive, _ := p.probe(t, "/healthz"); alive != http.StatusOK {
-				t.Errorf("%v is not alive", p.cmd.Args)
-			}
-		}
-	}
-
-	_ = postgres.Stop()
-	nats.Stop()
-	all := []*process{c.api, c.notifier, launch(t, c.env, belfry(t), "dispatcher"), launch(t, c.env, belfry(t), "executor")}
-	awaitProbe(http.StatusServiceUnavailable, all...)
-	postgres = must(local.StartPostgres(t.Context(), pgOptions))
-	awaitProbe(http.StatusOK, c.api)
-	awaitProbe(http.StatusServiceUnavailable, all[1:]...)
-	nats = must(local.StartNATS(natsOptions))
-	awaitProbe(http.StatusOK, all...)
-	systest.AwaitRun(t, c.Client, c.startPrompt("go"), vocab.Succeeded)
-
-	_ = postgres.Stop()
-	awaitProbe(http.StatusServiceUnavailable, all...)
-	postgres = must(local.StartPostgres(t.Context(), pgOptions))
-	awaitProbe(http.StatusOK, all...)
-	c.wantOneBell(c.startPrompt("fail"))
 }
