@@ -5,12 +5,11 @@ package notifier
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"net/url"
-	"sync"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
@@ -66,11 +65,6 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	defer st.Close()
-	b, err := bus.Connect(ctx, cfg.NATSURL, cfg.Access, log)
-	if err != nil {
-		return err
-	}
-	defer b.Close()
 	server, err := rpc.Listen(cfg.GRPC, cfg.Serving, st, log)
 	if err != nil {
 		return err
@@ -79,16 +73,21 @@ func Run(ctx context.Context, cfg Config) error {
 	courier := &courier{store: st, vault: secrets, mail: mail, publicURL: cfg.PublicURL, log: log, due: loop.NewBell(), busy: map[uuid.UUID]store.Channel{}}
 	pb.RegisterChannelServiceServer(server, &channelService{courier: courier})
 
-	var loops sync.WaitGroup
-	defer loops.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	ringer := ringer{store: st, events: b.EventQueue(), deliveries: courier.due}
-	loops.Go(func() { courier.run(ctx) })
-	loops.Go(func() { loop.Run(ctx, log, "consuming events", nil, ringer.ring) })
-
-	if cfg.Started != nil {
-		cfg.Started(server.Addr())
-	}
-	return server.Serve(ctx, func(ctx context.Context) error { return errors.Join(st.Ping(ctx), b.Ping()) })
+	// Calls and deliveries need only PostgreSQL, so neither they nor readiness wait for NATS.
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return server.Serve(ctx, st.Ping) })
+	group.Go(func() error { courier.run(ctx); return nil })
+	group.Go(func() error {
+		b, err := bus.Connect(ctx, cfg.NATSURL, cfg.Access, log)
+		if err != nil {
+			return err
+		}
+		defer b.Close()
+		if cfg.Started != nil {
+			cfg.Started(server.Addr())
+		}
+		loop.Run(ctx, log, "consuming events", nil, ringer{store: st, events: b.EventQueue(), deliveries: courier.due}.ring)
+		return nil
+	})
+	return group.Wait()
 }
