@@ -1,24 +1,17 @@
 package taskspec
 
 import (
-	"maps"
-	"regexp"
-	"slices"
-	"strings"
-
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
-	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 )
 
 const (
-	maxPolicyEntries   = 200
 	maxPreApproved     = 100
 	maxApprovalSeconds = 30 * day
 	maxModelCalls      = 10_000
@@ -28,8 +21,6 @@ const (
 	// The numbers of a Task's fields that are for prompts only.
 	firstAgentField, lastAgentField = 50, 69
 )
-
-var targetPattern = regexp.MustCompile(`^(shell|read_file|write_file|(app|mcp|agent)(:[a-z0-9_-]{1,32}(:.{1,200})?)?)$`)
 
 // agentFields returns those that a task sets, in order.
 func agentFields(task *pb.Task) (set []protoreflect.FieldDescriptor) {
@@ -70,29 +61,6 @@ func (s *Spec) checkAgent() error {
 		optionalBetween("approval_timeout_seconds", task.ApprovalTimeoutSeconds, maxApprovalSeconds),
 		checkBudget(task.Budget),
 	)
-}
-
-// CheckToolPolicy refuses an entry that could never apply, since a misspelt DENY
-// would fail silently. It puts rules and HTTP methods in upper case.
-func CheckToolPolicy(rules map[string]string) error {
-	if len(rules) > maxPolicyEntries {
-		return fault.Invalid("tool_policy", "must have at most %d entries, not %d", maxPolicyEntries, len(rules))
-	}
-	for _, target := range slices.Sorted(maps.Keys(rules)) {
-		if !targetPattern.MatchString(target) {
-			return fault.Invalid("tool_policy", "%.80q is not a target, such as shell, read_file, write_file, app:NAME, app:NAME:POST, mcp:NAME or mcp:NAME:TOOL", target)
-		}
-		rule := rules[target]
-		if err := fault.First(fault.Required("tool_policy."+target, rule, 100), fault.OneOf("tool_policy."+target, &rule, "", vocab.Always, vocab.Ask, vocab.Deny)); err != nil {
-			return err
-		}
-		delete(rules, target)
-		if parts := strings.SplitN(target, ":", 3); len(parts) == 3 && parts[0] == vocab.IntegrationApp {
-			target = parts[0] + ":" + parts[1] + ":" + strings.ToUpper(parts[2])
-		}
-		rules[target] = rule
-	}
-	return nil
 }
 
 func checkIDs(field string, ids []string) error {

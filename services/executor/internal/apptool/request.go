@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
 )
 
 const (
@@ -20,8 +21,6 @@ const (
 )
 
 var (
-	methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
-
 	// reservedHeaders would change who is asking, where the request goes, or how it is framed.
 	// A range or an encoding could return the credential in pieces that the mask does not know.
 	reservedHeaders = []string{
@@ -52,8 +51,8 @@ func (c *client) parseRequest(input json.RawMessage) (request, error) {
 		return request{}, err
 	}
 	r := request{method: strings.ToUpper(in.Method), header: http.Header{"User-Agent": {"Belfry"}}}
-	if !slices.Contains(methods, r.method) {
-		return request{}, fmt.Errorf("the method %.20q is not one of %s", in.Method, strings.Join(methods, ", "))
+	if !slices.Contains(taskspec.AppMethods, r.method) {
+		return request{}, fmt.Errorf("the method %.20q is not one of %s", in.Method, strings.Join(taskspec.AppMethods, ", "))
 	}
 	u, err := c.base.join(in.Path)
 	if err == nil {

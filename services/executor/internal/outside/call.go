@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	acp "github.com/coder/acp-go-sdk"
@@ -15,6 +16,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
 )
 
 const (
@@ -96,8 +98,7 @@ func (k *call) apply(u acp.ToolCallUpdate) {
 }
 
 func (k *call) kindName() string {
-	switch k.kind {
-	case acp.ToolKindFetch, acp.ToolKindThink, acp.ToolKindSwitchMode:
+	if slices.Contains(taskspec.AgentKinds, string(k.kind)) {
 		return string(k.kind)
 	}
 	return string(acp.ToolKindOther)

@@ -1,0 +1,27 @@
+package taskspec_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+)
+
+func TestEveryEntryOfAToolPolicyCanApply(t *testing.T) {
+	t.Parallel()
+	for want, rules := range map[string]map[string]string{
+		"map[agent:a:fetch:ASK app:a:POST:DENY mcp:a:Tool:x:ALWAYS]": {"app:a:post": "deny", "agent:a:Fetch": "ask", "mcp:a:Tool:x": "always"},
+
+		"map[app:a:PUT:DENY]":      {"app:a:PUT": "DENY", "app:a:put": "deny"},
+		"is given twice":           {"app:a:POST": "DENY", "app:a:post": "ALWAYS"},
+		"must be one of GET, HEAD": {"app:a:DELTE": "DENY"},
+		"must be one of fetch":     {"agent:a:execute": "DENY"},
+		"is not a target":          {"Shell": "DENY"},
+	} {
+		got := taskspec.CheckToolPolicy(rules)
+		if got == nil && fmt.Sprint(rules) != want || got != nil && !strings.Contains(got.Error(), want) {
+			t.Errorf("got %v, %v; want %s", rules, got, want)
+		}
+	}
+}
