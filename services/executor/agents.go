@@ -89,8 +89,12 @@ func (e *executor) addAgents(ctx context.Context, cfg Config, dir workspace.Dir)
 func (e *executor) newSandbox(cfg Config, dir workspace.Dir) *sandbox.Sandbox {
 	var why any = "--no-sandbox is set"
 	if !cfg.NoSandbox {
+		// The sandbox checks that commands can reach the folder, so it has to be there.
+		if err := dir.Prepare(); err != nil {
+			e.log.Warn("the folder for workspaces cannot be made", "error", err)
+		}
 		private := slices.Concat(cfg.PrivatePaths, []string{string(dir), client.DefaultDataDir(), cfg.SecretKeyFile})
-		box, err := sandbox.New(sandbox.Options{Private: slices.DeleteFunc(private, func(path string) bool { return path == "" })})
+		box, err := sandbox.New(sandbox.Options{Private: private})
 		if why = err; err == nil {
 			return box
 		}

@@ -79,7 +79,7 @@ func (t *Turn) makeFolders(dir workspace.Dir) (*os.Root, error) {
 		return nil, err
 	}
 	t.Work, t.Home = filepath.Join(folder, "work"), filepath.Join(folder, "home")
-	if err := errors.Join(os.Mkdir(t.Work, 0o700), os.Mkdir(t.Home, 0o700)); err != nil {
+	if err := errors.Join(os.Mkdir(t.Work, 0o700), os.Mkdir(t.Home, 0o700), os.Chmod(folder, workspace.Passable)); err != nil {
 		return nil, err
 	}
 	return os.OpenRoot(t.Work)

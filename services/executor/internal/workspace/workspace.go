@@ -2,6 +2,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,10 +13,17 @@ import (
 // A Dir holds one folder for each run.
 type Dir string
 
-// Create returns the path of a run's own folder, which is empty.
+// Passable is the mode of the folders above an agent's workspace. Under root its commands run as
+// another user, who must pass through them wherever the sandbox has no mount namespace.
+const Passable = 0o711
+
+// Prepare makes the folder itself, if it is missing.
+func (d Dir) Prepare() error { return os.MkdirAll(string(d), Passable) }
+
+// Create returns the path of a run's own folder, which it makes if it is missing.
 func (d Dir) Create(run uuid.UUID) (string, error) {
 	path := filepath.Join(string(d), run.String())
-	if err := os.MkdirAll(path, 0o700); err != nil {
+	if err := cmp.Or(d.Prepare(), os.MkdirAll(path, 0o700)); err != nil {
 		return "", fmt.Errorf("making the workspace: %w", err)
 	}
 	return path, nil
