@@ -61,7 +61,8 @@ func withUser(req *http.Request) *http.Request {
 
 // withoutPath hides the part of a URL that may be a secret, which an error page often quotes.
 func withoutPath(answer string, u *url.URL) string {
-	for _, part := range []string{u.RawQuery, u.Path} {
+	query, _ := url.QueryUnescape(u.RawQuery) // What does not decode can be quoted only as it is.
+	for _, part := range []string{u.RawQuery, query, u.EscapedPath(), u.Path} {
 		if len(part) > 1 {
 			answer = strings.ReplaceAll(answer, part, "…")
 		}
