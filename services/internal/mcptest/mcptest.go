@@ -1,7 +1,7 @@
 // Package mcptest is a small MCP server for tests, over HTTP on loopback or over stdio.
 //
-// Its tools are echo {text}; fail {text}, whose result is an error; env {text},
-// which gives a variable of the server's; and wait, which returns when cancelled.
+// Its tools are echo {text}; fail {text}, whose result is an error; and env {text},
+// which gives a variable of the server's.
 package mcptest
 
 import (
@@ -92,20 +92,16 @@ func newServer() *Server {
 			return next(ctx, method, request)
 		}
 	})
-	s.add("echo", "Returns the text.", func(_ context.Context, text string) (string, error) { return text, nil })
-	s.add("fail", "Fails with the text.", func(_ context.Context, text string) (string, error) { return "", errors.New(text) })
-	s.add("env", "Returns the variable that the text names.", func(_ context.Context, name string) (string, error) { return os.Getenv(name), nil })
-	s.add("wait", "Returns when it is cancelled.", func(ctx context.Context, _ string) (string, error) {
-		<-ctx.Done()
-		return "", ctx.Err()
-	})
+	s.add("echo", "Returns the text.", func(text string) (string, error) { return text, nil })
+	s.add("fail", "Fails with the text.", func(text string) (string, error) { return "", errors.New(text) })
+	s.add("env", "Returns the variable that the text names.", func(name string) (string, error) { return os.Getenv(name), nil })
 	return s
 }
 
-func (s *Server) add(name, description string, answer func(context.Context, string) (string, error)) {
+func (s *Server) add(name, description string, answer func(string) (string, error)) {
 	mcp.AddTool(s.MCP, &mcp.Tool{Name: name, Description: description},
-		func(ctx context.Context, _ *mcp.CallToolRequest, in input) (*mcp.CallToolResult, any, error) {
-			text, err := answer(ctx, in.Text)
+		func(_ context.Context, _ *mcp.CallToolRequest, in input) (*mcp.CallToolResult, any, error) {
+			text, err := answer(in.Text)
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, err
 		})
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 )
 
-const maxJitterSeconds = 24 * 60 * 60
+const maxJitterSeconds = day
 
 func (s *Spec) checkSchedule() error {
 	task := s.Task

@@ -13,6 +13,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // MaxPromptBytes bounds a prompt, and any later message to an agent.
@@ -96,7 +97,7 @@ func checkHandler(handler *pb.Handler) error {
 	if !handlerRef.MatchString(handler.Ref) {
 		return fault.Invalid("handler.ref", "must look like plugin:name, not %.80q", handler.Ref)
 	}
-	if depth(handler.Params.AsMap()) > maxParamsDepth {
+	if text.Depth(handler.Params.AsMap()) > maxParamsDepth {
 		return fault.Invalid("handler.params", "must nest at most %d levels deep", maxParamsDepth)
 	}
 	params, err := protojson.Marshal(handler.Params)
@@ -104,19 +105,4 @@ func checkHandler(handler *pb.Handler) error {
 		return fault.Invalid("handler.params", "has a value that JSON cannot hold, such as NaN")
 	}
 	return fault.First(fault.MaxBytes("handler.params", string(params), maxParamsBytes), checkSecretNames("handler.secrets", handler.Secrets))
-}
-
-// depth returns how many objects and lists lie one inside another in a JSON value.
-func depth(value any) int {
-	children, nests := value.([]any)
-	if object, ok := value.(map[string]any); ok {
-		children = slices.Collect(maps.Values(object))
-	} else if !nests {
-		return 0
-	}
-	deepest := 0
-	for _, child := range children {
-		deepest = max(deepest, depth(child))
-	}
-	return deepest + 1
 }

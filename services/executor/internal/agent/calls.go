@@ -35,7 +35,7 @@ func callEntries(reply model.Reply) (entries []store.Entry) {
 
 // makeCalls makes, in order, the calls of this turn that have no result yet. It stops at one that ends the turn or must wait.
 func (l *loop) makeCalls(ctx context.Context) (*store.Outcome, error) {
-	for _, call := range unanswered(l.Current()) {
+	for _, call := range turn.Unanswered(l.Current()) {
 		if call.Name == tool.Finish.Name {
 			if outcome, err := l.finish(call); outcome != nil || err != nil {
 				return outcome, err
@@ -112,10 +112,7 @@ func (l *loop) answer(call *pb.ToolCall, output string, failure error) error {
 	if failure != nil {
 		output = strings.TrimLeft(strings.TrimRight(output, "\n")+"\n"+failure.Error(), "\n")
 	}
-	return l.Record(store.Entry{Message: &pb.Message{
-		Role: vocab.FromTool, Type: vocab.MessageToolResult, ToolCall: &pb.ToolCall{Id: call.Id, Name: call.Name},
-		Content: text.Clip(text.Clean(output), tool.MaxResultBytes), IsError: failure != nil,
-	}})
+	return l.Result(call, output, failure != nil)
 }
 
 // finish returns the turn's outcome, unless the report has to be made again.
@@ -125,7 +122,7 @@ func (l *loop) finish(call *pb.ToolCall) (*store.Outcome, error) {
 	// A report that came with other calls was written before their results were known.
 	if last := entries[len(entries)-1]; err == nil && report.Outcome != vocab.OutcomeBlocked {
 		switch {
-		case len(unanswered(entries)) > 1:
+		case len(turn.Unanswered(entries)) > 1:
 			err = fmt.Errorf("%s must be the last call", call.Name)
 		case last.Type != vocab.MessageToolCall && slices.ContainsFunc(lastResults(entries), func(e store.Entry) bool { return e.IsError }):
 			err = errors.New("a call that came with this one failed: read its result, and then report")

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/model"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
@@ -86,19 +85,6 @@ func (h *conversation) closeCalls() {
 	for len(h.open) > 0 {
 		h.answer(h.open[0].ID, noResult, true)
 	}
-}
-
-// unanswered returns the calls that have no result, in order.
-func unanswered(entries []store.Entry) (calls []*pb.ToolCall) {
-	for _, e := range entries {
-		switch e.Type {
-		case vocab.MessageToolCall:
-			calls = append(calls, e.ToolCall)
-		case vocab.MessageToolResult:
-			calls = slices.DeleteFunc(calls, func(call *pb.ToolCall) bool { return call.Id == e.ToolCall.GetId() })
-		}
-	}
-	return calls
 }
 
 // lastResults returns the results so far of the latest calls that have any, reports aside.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/apptool"
@@ -18,11 +17,8 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/store"
 )
 
-const (
-	connectTimeout = 30 * time.Second
-	// maxTools is the most that OpenAI takes in one request.
-	maxTools = 128
-)
+// maxTools is the most that OpenAI takes in one request.
+const maxTools = 128
 
 // A toolbox is the tools of one turn, with the connections behind them.
 type toolbox struct {
@@ -96,8 +92,6 @@ type connection struct {
 }
 
 func connectAll(ctx context.Context, t *turn.Turn, integrations []store.Integration) []connection {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
 	connections := make([]connection, len(integrations))
 	var connecting sync.WaitGroup
 	for i, integration := range integrations {

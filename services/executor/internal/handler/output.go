@@ -7,9 +7,8 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/belfry-scheduler/belfry/services/internal/text"
-
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runlog"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 const (
@@ -38,8 +37,8 @@ func encode(output any, mask runlog.Mask) (*structpb.Value, error) {
 }
 
 func summary(output *structpb.Value) string {
-	if text, ok := output.AsInterface().(string); ok {
-		return text
+	if s, ok := output.AsInterface().(string); ok {
+		return s
 	}
 	encoded, _ := json.Marshal(output.AsInterface()) // It came from JSON.
 	return string(encoded)

@@ -19,8 +19,7 @@ import (
 )
 
 const (
-	// connectTimeout leaves time for the likes of npx to fetch a server.
-	connectTimeout  = 2 * time.Minute
+	connectTimeout  = 30 * time.Second
 	callTimeout     = 10 * time.Minute
 	maxMessageBytes = 16 << 20
 	maxErrorBytes   = 4 << 10

@@ -65,7 +65,7 @@ func TestBothTransports(t *testing.T) {
 	web := mcptest.Start(t)
 	for _, server := range []Server{at(web.URL), {Name: "test", Command: mcptest.Command(t), Env: map[string]string{"KEY": secret}}} {
 		s := connect(t, server)
-		if len(s.Tools()) != 4 {
+		if len(s.Tools()) != 3 {
 			t.Errorf("got %d tools from two pages", len(s.Tools()))
 		}
 		if output, err := call(t.Context(), s, "echo", "hi "+secret); output != "hi ***" || err != nil {

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 const (
@@ -62,8 +64,7 @@ func (f *attemptError) redacted(key string) *attemptError {
 	if len(message) > maxErrorBytes {
 		message = message[:maxErrorBytes] + "…"
 	}
-	message = strings.ReplaceAll(strings.ToValidUTF8(message, "\uFFFD"), "\x00", "\uFFFD")
-	return &attemptError{kind: f.kind, message: strings.Join(strings.Fields(message), " ")}
+	return &attemptError{kind: f.kind, message: strings.Join(strings.Fields(text.Clean(message)), " ")}
 }
 
 // complaint is what a server says is wrong.

@@ -16,6 +16,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
@@ -35,8 +36,8 @@ type conversation struct {
 	meter meter
 	// halted closes when Belfry ends the turn, and cancelled once the agent has been told.
 	halted, cancelled chan struct{}
-	// lull is signalled when a call has ended.
-	lull chan struct{}
+	// lull is rung when a call has ended.
+	lull loop.Bell
 
 	mu    sync.Mutex
 	calls map[acp.ToolCallId]*call
@@ -73,7 +74,7 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (store.Outcome, error) {
 	}
 	c := &conversation{
 		Turn: t, ctx: ctx, name: agent.Name, veil: newVeil(t.Work, agent.Env), calls: map[acp.ToolCallId]*call{},
-		halted: make(chan struct{}), cancelled: make(chan struct{}), lull: make(chan struct{}, 1),
+		halted: make(chan struct{}), cancelled: make(chan struct{}), lull: loop.NewBell(),
 	}
 	c.meter.before = t.Count(func(u *pb.Usage) { u.Model = "agent:" + agent.Name })
 	prompt, err := c.opening()

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
@@ -41,11 +40,11 @@ func (c *conversation) opening() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, call := range unanswered(c.Current()) {
+	for _, call := range turn.Unanswered(c.Current()) {
 		i := slices.IndexFunc(decisions, func(d store.DecidedAsk) bool { return d.CallID == call.Id && d.Verdict == vocab.Rejected })
 		if i < 0 {
 			c.waited = append(c.waited, call)
-		} else if err := c.result(call, turn.Rejection(decisions[i].Decision), true); err != nil {
+		} else if err := c.Result(call, c.veil.Text(turn.Rejection(decisions[i].Decision)), true); err != nil {
 			return "", err
 		}
 	}
@@ -75,18 +74,6 @@ func (c *conversation) opening() (string, error) {
 		}
 	}
 	return p.String(), nil
-}
-
-func unanswered(entries []store.Entry) (calls []*pb.ToolCall) {
-	for _, e := range entries {
-		switch e.Type {
-		case vocab.MessageToolCall:
-			calls = append(calls, e.ToolCall)
-		case vocab.MessageToolResult:
-			calls = slices.DeleteFunc(calls, func(call *pb.ToolCall) bool { return call.Id == e.ToolCall.GetId() })
-		}
-	}
-	return calls
 }
 
 // digest retells entries. Where they are too long it keeps the first and the latest.

@@ -11,7 +11,6 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
@@ -116,10 +115,7 @@ func (c *conversation) record(k *call) error {
 
 func (c *conversation) finish(k *call, output string, failed bool) error {
 	delete(c.calls, k.theirID)
-	select {
-	case c.lull <- struct{}{}:
-	default:
-	}
+	c.lull.Ring()
 	if err := c.record(k); err != nil {
 		return err
 	}
@@ -128,14 +124,7 @@ func (c *conversation) finish(k *call, output string, failed bool) error {
 		return nil
 	}
 	c.endText()
-	return c.result(k.recorded, output, failed)
-}
-
-func (c *conversation) result(of *pb.ToolCall, output string, failed bool) error {
-	return c.Record(store.Entry{Message: &pb.Message{
-		Role: vocab.FromTool, Type: vocab.MessageToolResult, ToolCall: &pb.ToolCall{Id: of.Id, Name: of.Name},
-		Content: text.Clip(text.Clean(c.veil.Text(output)), tool.MaxResultBytes), IsError: failed,
-	}})
+	return c.Result(k.recorded, c.veil.Text(output), failed)
 }
 
 // closeCalls gives a result to every call but those that a later turn may make.
@@ -146,7 +135,7 @@ func (c *conversation) closeCalls(waiting *store.Ask) (err error) {
 	}
 	if waiting == nil {
 		for _, w := range c.waited {
-			err = cmp.Or(err, c.result(w, noResult, true))
+			err = cmp.Or(err, c.Result(w, noResult, true))
 		}
 	}
 	return err

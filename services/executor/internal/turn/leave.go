@@ -50,6 +50,9 @@ type Verdict struct {
 	Wait *store.Outcome
 }
 
+// Refuse returns the verdict on a call that cannot be put to Gate.
+func Refuse(why error) Verdict { return Verdict{Refusal: refusalMark + why.Error() + "."} }
+
 // Refused reports whether a tool's result is a Verdict's refusal.
 func Refused(result store.Entry) bool {
 	return result.IsError && strings.HasPrefix(result.Content, refusalMark)

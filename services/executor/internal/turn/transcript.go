@@ -14,6 +14,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
 	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
@@ -84,6 +85,14 @@ func (t *Transcript) Notice(content string) error {
 	return t.Record(store.Entry{Message: &pb.Message{Role: vocab.FromSystem, Type: vocab.MessageNotice, Content: content}})
 }
 
+// Result records what came of a call, cut to the size that an agent is shown.
+func (t *Transcript) Result(call *pb.ToolCall, output string, failed bool) error {
+	return t.Record(store.Entry{Message: &pb.Message{
+		Role: vocab.FromTool, Type: vocab.MessageToolResult, ToolCall: &pb.ToolCall{Id: call.Id, Name: call.Name},
+		Content: text.Clip(text.Clean(output), tool.MaxResultBytes), IsError: failed,
+	}})
+}
+
 // Record stores the text so far and then the entries, which it numbers.
 func (t *Transcript) Record(entries ...store.Entry) error {
 	t.mu.Lock()
@@ -129,4 +138,17 @@ func (t *Transcript) persist(name string, write func(context.Context) error) err
 		return err
 	})
 	return errors.Join(lost, err)
+}
+
+// Unanswered returns the calls that have no result, in order.
+func Unanswered(entries []store.Entry) (calls []*pb.ToolCall) {
+	for _, e := range entries {
+		switch e.Type {
+		case vocab.MessageToolCall:
+			calls = append(calls, e.ToolCall)
+		case vocab.MessageToolResult:
+			calls = slices.DeleteFunc(calls, func(call *pb.ToolCall) bool { return call.Id == e.ToolCall.GetId() })
+		}
+	}
+	return calls
 }
