@@ -16,7 +16,7 @@ const minKeyBytes, maxKeyBytes = 32, 4096
 
 // Key is the flags that give a service its key.
 type Key struct {
-	SecretKey     string `placeholder:"KEY" help:"The key that encrypts secrets: 32 or more random characters, the same for every api and executor."`
+	SecretKey     string `placeholder:"KEY" help:"The key that encrypts secrets: 32 or more random characters, the same for every api, executor and notifier."`
 	SecretKeyFile string `type:"path" placeholder:"FILE" help:"A file that holds that key."`
 }
 

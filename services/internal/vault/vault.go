@@ -16,7 +16,7 @@ const format = 1
 // Why a vault refuses. Both are fit for a caller of the API to read.
 var (
 	ErrNoKey = fault.Conflict("this server has no key for secrets: " +
-		"give every api and executor the same --secret-key (BELFRY_SECRET_KEY) or --secret-key-file")
+		"give every api, executor and notifier the same --secret-key (BELFRY_SECRET_KEY) or --secret-key-file")
 	ErrWrongKey = fault.Conflict("this server's key is not the one that secrets were stored with, or one was altered: " +
 		"set --secret-key (BELFRY_SECRET_KEY) or --secret-key-file to that key")
 )
