@@ -93,18 +93,22 @@ func (p page) visit(path string) {
 	p.do(chromedp.Navigate(p.HTTP + "/craft/v1" + path))
 }
 
-// until calls a JavaScript function in the page until it returns something true.
+// evaluate calls a JavaScript function in the page, and reports whether it returns something true.
+func (p page) evaluate(function string, args ...any) (bool, error) {
+	encoded, _ := json.Marshal(append([]any{}, args...))
+	return chromedp.Run(p.ctx, chromedp.Evaluate[bool](fmt.Sprintf("Boolean((%s)(...%s))", function, encoded)))
+}
+
 func (p page) until(function string, args ...any) {
 	p.t.Helper()
-	encoded, _ := json.Marshal(append([]any{}, args...))
 	for deadline := time.Now().Add(patience); ; time.Sleep(40 * time.Millisecond) {
 		// It fails while the page is being replaced.
-		done, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool](fmt.Sprintf("Boolean((%s)(...%s))", function, encoded)))
+		done, err := p.evaluate(function, args...)
 		if done {
 			return
 		} else if time.Now().After(deadline) {
 			shown, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string]("location + '\\n' + document.body.innerText.slice(0, 3000)"))
-			p.t.Fatalf("gave up on %s with %s (%v) at %s", function, encoded, err, shown)
+			p.t.Fatalf("gave up on %s with %q (%v) at %s", function, args, err, shown)
 		}
 	}
 }

@@ -53,6 +53,22 @@ func TestMarkupStaysText(t *testing.T) {
 	p.sees("#bell", markup)
 }
 
+func TestASummaryReadsAsItsTranscriptDoes(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, func(modeltest.Request) modeltest.Response {
+		return modeltest.Response{Text: "**R&amp;D** &#8594; &#x3c;b> in [Q&amp;A](https://example.com/?a&amp;b), as `&lt;`."}
+	})
+	prompt := systest.RunOnce(t, p.Admin, &pb.Task{Prompt: new("report")})
+	systest.RunOnce(t, p.Admin, &pb.Task{Shell: &pb.Shell{Command: "echo 'printed &amp; kept'"}})
+	const want = "R&D → <b> in Q&A, as &lt;."
+	p.visit("/runs")
+	p.sees("tbody", want)
+	p.sees("tbody", "printed &amp; kept")
+	p.visit("/runs/" + prompt.Id)
+	p.sees(".assistant", want)
+	p.sees(`.assistant [href$="?a&b"]`, "")
+}
+
 func TestOutputIsLiveAndARunCanBeCancelled(t *testing.T) {
 	t.Parallel()
 	p := signedIn(t, nil)

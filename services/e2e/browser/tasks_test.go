@@ -83,8 +83,39 @@ func TestEditingChangesOnlyWhatWasTouched(t *testing.T) {
 	p.fill(field("retry.max_attempts"), "2")
 	p.click(id("save-task"), "")
 	p.sees("pre.work", "true")
-	if got := systest.Task(t, p.Admin, before.Id); got.CronExpression != "0 9 * * 3" || got.Kind != "shell" || got.Retry.MaxAttempts != 2 || got.Dialect != "vixie" {
+	if got := systest.Task(t, p.Admin, before.Id); got.CronExpression != "30 2 * * 3" || got.Kind != "shell" || got.Retry.MaxAttempts != 2 || got.Dialect != "vixie" {
 		t.Errorf("saved %v", got)
+	}
+}
+
+func TestAnotherTabKeepsTheTimeAndWeekdays(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, nil, 422)
+	task := systest.Create(t, p.Admin, "45 6 * * FRI-MON", &pb.Task{Prompt: new("report"), Status: "PAUSED"})
+	p.visit("/tasks/" + task.Id + "/edit")
+	p.click(`[value="daily_weekly"]`, "")
+	p.click(id("save-task"), "")
+	p.sees("h2", "Run history")
+	if got := systest.Task(t, p.Admin, task.Id); got.EditorMode != "daily_weekly" || got.CronExpression != "45 6 * * 0,1,5,6" {
+		t.Errorf("saved %v", got)
+	}
+
+	p.click(id("edit-task"), "")
+	for _, c := range []struct{ cron, want string }{
+		{"15 5 17 * * 1-5/2,7", "17:05 0,1,3,5"},
+		{"*/5 * * * Tuesday", "17:05 2"},
+		{"@weekly", "00:00 0"},
+		{"0 8 * * 5L", "08:00 5"},
+		{"7 23 1 * *", "23:07 "},
+		{"@at 2999-03-01T7:30", "07:30 "},
+	} {
+		p.click(`[value="advanced"]`, "")
+		p.fill(field("editor_payload.cron"), c.cron)
+		p.until(`(want) => {
+			const values = (selector) => [...document.querySelectorAll(selector)].map((e) => e.value);
+			const days = values('[data-path="editor_payload.weekdays"] :checked');
+			return values('[type="time"]').every((time) => time + " " + days === want);
+		}`, c.want)
 	}
 }
 

@@ -40,41 +40,43 @@ function build(element, parts) {
   return element;
 }
 
-/** Makes a change that replaces controls, and puts the focus back where it was. @param {Element} root @param {() => void} change */
-function keepingFocus(root, change) {
-  const controls = () => [...root.querySelectorAll("a, button, input, select, summary")];
-  const place = controls().findIndex((control) => control === document.activeElement);
-  change();
-  if (place >= 0 && !root.contains(document.activeElement)) {
-    /** @type {HTMLElement | undefined} */ (controls()[place])?.focus({ preventScroll: true });
-  }
-}
+const controlsOf = (/** @type {Element} */ node) => /** @type {HTMLElement[]} */ ([...node.querySelectorAll("a, button, input, select, textarea, summary, [tabindex]")]);
+
+/** What stays the same while an item changes. @param {any} item */
+const identity = (item) => item?.id ?? item?.name;
 
 /**
  * Returns a function that shows a list in a parent. It redraws only the items that
  * changed, so that a refresh disturbs no selection, open fold or half-typed text.
+ * The focus follows its item, and never passes to another, on which the next key would act unseen.
  * @template T
  * @param {Element} parent
  * @param {(item: T) => Element} draw
  * @returns {(items: T[]) => void}
  */
 export function keyed(parent, draw) {
-  /** @type {Map<string, Element>} */
+  /** @type {Map<string, {item: T, node: Element}>} */
   let shown = new Map();
-  return (items) =>
-    keepingFocus(parent, () => {
-      const next = new Map();
-      for (const item of items) {
-        let key = JSON.stringify(item);
-        while (next.has(key)) key += "+";
-        next.set(key, shown.get(key) ?? draw(item));
-      }
-      for (const [key, node] of shown) if (!next.has(key)) node.remove();
-      let place = parent.firstElementChild;
-      for (const node of next.values()) {
-        if (node === place) place = node.nextElementSibling;
-        else parent.insertBefore(node, place);
-      }
-      shown = next;
-    });
+  return (items) => {
+    const focus = document.activeElement;
+    const holder = [...shown.values()].find(({ node }) => node.contains(focus));
+    /** @type {typeof shown} */
+    const next = new Map();
+    for (const item of items) {
+      let key = JSON.stringify(item);
+      while (next.has(key)) key += "+";
+      next.set(key, shown.get(key) ?? { item, node: draw(item) });
+    }
+    for (const [key, { node }] of shown) if (!next.has(key)) node.remove();
+    let place = parent.firstElementChild;
+    for (const { node } of next.values()) {
+      if (node === place) place = node.nextElementSibling;
+      else parent.insertBefore(node, place);
+    }
+    shown = next;
+    if (holder && focus !== document.activeElement) {
+      const heir = [...next.values()].find(({ item }) => identity(item) === identity(holder.item));
+      if (heir) controlsOf(heir.node)[controlsOf(holder.node).findIndex((control) => control === focus)]?.focus({ preventScroll: true });
+    }
+  };
 }

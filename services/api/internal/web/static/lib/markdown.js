@@ -5,7 +5,13 @@ import { h } from "./dom.js";
 const maxLength = 50_000;
 
 /** @type {Record<string, string>} */
-const entities = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&nbsp;": "\u00a0" };
+const entities = {
+  amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0", ndash: "–", mdash: "—", hellip: "…", middot: "·", bull: "•",
+  lsquo: "‘", rsquo: "’", ldquo: "“", rdquo: "”", larr: "←", rarr: "→", times: "×", deg: "°", euro: "€", pound: "£", copy: "©", reg: "®", trade: "™",
+};
+
+/** The lexer leaves named references to a browser's parser, which the app's policy keeps text away from. @param {string} text */
+const decoded = (text) => text.replace(/&(\w+);/g, (reference, name) => (Object.hasOwn(entities, name) ? entities[name] : reference));
 
 /** Draws Markdown as nodes. HTML stays text, and an image becomes a link, so that a transcript fetches nothing. @param {string} text */
 export function markdown(text) {
@@ -16,6 +22,9 @@ export function markdown(text) {
   }
   return h("div.verbatim", text);
 }
+
+/** The words of one short line of Markdown, as `markdown` would show them. @param {string} line */
+export const plainText = (line) => h("span", draw(Lexer.lexInline(line, { gfm: true }))).textContent ?? "";
 
 /** @param {import("../third_party/marked/marked.js").Token[]} tokens @returns {Child} */
 function draw(tokens) {
@@ -51,11 +60,11 @@ function draw(tokens) {
           h("tbody", token.rows.map((row) => h("tr", row.map((cell) => h("td", draw(cell.tokens)))))),
         );
       case "link":
-        return link(token.href, draw(token.tokens));
+        return link(decoded(token.href), draw(token.tokens));
       case "image":
-        return link(token.href, `[image: ${token.text}]`);
+        return link(decoded(token.href), ["[image: ", draw(token.tokens), "]"]);
       case "text":
-        return token.tokens ? draw(token.tokens) : token.text.replace(/&#?\w+;/g, (entity) => entities[entity] ?? entity);
+        return token.tokens ? draw(token.tokens) : decoded(token.text);
       case "escape":
         return token.text;
       default:

@@ -1,4 +1,5 @@
 import { count, dateText } from "./format.js";
+import { plainText } from "./markdown.js";
 
 /** @type {Record<string, string>} */
 export const kinds = { prompt: "Prompt", shell: "Command", handler: "Handler" };
@@ -78,5 +79,5 @@ export function explain(run) {
   }
 }
 
-/** The prose that a summary starts with, up to any table or block of code. @param {string} summary */
-const withoutMarkdown = (summary) => (summary.split(/\s(?:\|.*\| *:?-{3}|```)/s)[0] || summary).replace(/\*\*|`|^#+ /g, "");
+/** The prose that a summary starts with, up to any table or block of code. The cut at its end can leave a mark unclosed. @param {string} summary */
+const withoutMarkdown = (summary) => plainText(summary.split(/\s(?:\|.*\| *:?-{3}|```)/s)[0] || summary).replace(/\*\*|`|^#+ /g, "");

@@ -4,11 +4,14 @@ import { button } from "./parts.js";
 import { toast } from "./states.js";
 
 /** Shows a modal dialog. @param {string} title @param {(close: () => void) => Child} content @returns {Promise<void>} Settles when it closes. */
-export function dialog(title, content) {
+export async function dialog(title, content) {
   const element = h("dialog", { "aria-label": title }, h("h2", title), content(() => element.close()));
   document.body.append(element);
   element.showModal();
-  return new Promise((resolve) => element.addEventListener("close", () => resolve(element.remove())));
+  await new Promise((resolve) => element.addEventListener("close", resolve));
+  element.remove();
+  // A refresh may have replaced the button that opened it, to which the browser gives the focus back.
+  if (document.activeElement === document.body) document.querySelector("main")?.focus({ preventScroll: true });
 }
 
 /**
@@ -46,7 +49,8 @@ export function reveal(title, secret) {
     h(
       "div.stack",
       h("p.muted", "Copy it now. It is not shown again."),
-      h("pre.secret", secret),
+      // Without HTTPS there is no Copy button, and a keyboard has no other way to select it.
+      h("pre.secret", { tabindex: 0, onfocus: (event) => getSelection()?.selectAllChildren(event.target) }, secret),
       h("div.actions.end", isSecureContext && button("Copy", copy), button("Done", close, { class: "primary" })),
     ),
   );

@@ -5,15 +5,26 @@ import { debounced } from "../../lib/poll.js";
 import { number, select, several, tabbed, text } from "../../ui/fields.js";
 import { clearErrors, markError, read } from "../../ui/form.js";
 import { notice, reason } from "../../ui/states.js";
+import { dailyParts } from "./cron.js";
 
 const weekdays = { 0: "Sun", 1: "Mon", 2: "Tue", 3: "Wed", 4: "Thu", 5: "Fri", 6: "Sat" };
 
 /** When the task runs, with the server's preview of it. @param {import("./editor.js").Draft} task */
 export function scheduleFields(task) {
   const payload = task.editor_payload;
-  const at = () => text("editor_payload.time_of_day", "At", (payload?.time_of_day ?? "09:00").padStart(5, "0"), { type: "time" });
-  const dayTime = at();
-  dayTime.hidden = payload?.unit !== "days";
+  const dayTime = h("div", { hidden: payload?.unit !== "days" });
+  const weekly = h("div.stack");
+  /** @type {{time: string, weekdays: number[]}} */
+  let daily = { time: payload?.time_of_day?.padStart(5, "0") ?? "09:00", weekdays: payload?.weekdays ?? [] };
+  /** Starts the other tabs from an expression, so that changing the tab does not move the task. @param {string} expression */
+  function carryOver(expression) {
+    const parts = dailyParts(expression);
+    daily = { time: parts.time ?? daily.time, weekdays: parts.weekdays ?? daily.weekdays };
+    const at = () => text("editor_payload.time_of_day", "At", daily.time, { type: "time" });
+    fill(dayTime, at());
+    fill(weekly, h("div.columns", at()), several("editor_payload.weekdays", "On", weekdays, daily.weekdays, "With none chosen, it runs every day.", Number));
+  }
+  carryOver(task.cron_expression ?? "");
   const interval = h(
     "div.columns",
     number("editor_payload.every", "Every", payload?.every ?? 30, { min: 1, "data-testid": "interval-every" }),
@@ -23,11 +34,11 @@ export function scheduleFields(task) {
     }),
     dayTime,
   );
-  const weekly = h("div.stack", h("div.columns", at()), several("editor_payload.weekdays", "On", weekdays, payload?.weekdays, "With none chosen, it runs every day.", Number));
   const advanced = h(
     "div",
     text("editor_payload.cron", "Cron expression", payload?.cron ?? task.cron_expression ?? "0 9 * * 1-5", {
       class: "mono",
+      oninput: (event) => carryOver(event.target.value),
       hint: "Five fields, or six with seconds first. Also @daily, @every 45m and @at 2027-03-01T09:00.",
     }),
   );
