@@ -5,7 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/services/api"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+	"github.com/belfry-scheduler/belfry/services/internal/systest"
 )
 
 var lastLeapYear = object{"from": "2024-01-01T00:00:00Z", "to": "2025-01-01T00:00:00Z"}
@@ -150,4 +152,16 @@ func TestATokenCannotMakeOneThatOutlivesIt(t *testing.T) {
 	brief := operator.with(operator.post("/api/tokens", object{"expires_at": expiry}).ok().text("token"))
 	brief.post("/api/tokens", object{}).has(object{"expires_at": expiry})
 	brief.post("/api/tokens", object{"expires_at": "2099-01-01T00:00:00Z"}).refused(422, expiry)
+}
+
+func TestEachUserHasARateOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	operator := start(t, func(c *api.Config) { c.RateLimit = 1 }).operator
+	hasty := operator.addUser("hasty", "user")
+	var last answer
+	systest.Await(t, "a refusal", func() bool { last = hasty.get("/api/me"); return last.status != 200 })
+	if last.refused(429, "slow down"); last.header.Get("Retry-After") == "" {
+		t.Error("no Retry-After")
+	}
+	operator.get("/api/me").ok()
 }

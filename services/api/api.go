@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
@@ -139,10 +138,7 @@ func run(ctx context.Context, cfg Config) error {
 			if err != nil {
 				return fmt.Errorf("making the sign-in link: %w", err)
 			}
-			started.SignInLink = gateway.SignInLink(listener.Addr(), code)
-			if secure != nil {
-				started.SignInLink = strings.Replace(started.SignInLink, "http:", "https:", 1)
-			}
+			started.SignInLink = gateway.SignInLink(listener.Addr(), secure != nil, code)
 		}
 		return advertise(ctx, cfg, dataDir, started)
 	})

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 
-	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -18,18 +17,6 @@ const maxReasonBytes = 2000
 type approvalService struct {
 	pb.UnimplementedApprovalServiceServer
 	store *store.Store
-}
-
-// filterID reads an ID that narrows a list, if one is given.
-func filterID(field, text string) (*uuid.UUID, error) {
-	if text == "" {
-		return nil, nil
-	}
-	id, err := uuid.Parse(text)
-	if err != nil {
-		return nil, fault.Invalid(field, "is not an ID")
-	}
-	return &id, nil
 }
 
 func (s *approvalService) ListApprovals(ctx context.Context, req *pb.ListApprovalsRequest) (*pb.ListApprovalsResponse, error) {

@@ -24,3 +24,15 @@ func checkFilter(group string, kind *string, search string) (*uuid.UUID, error) 
 	}
 	return &id, nil
 }
+
+// filterID reads an ID that narrows a list, if one is given.
+func filterID(field, text string) (*uuid.UUID, error) {
+	if text == "" {
+		return nil, nil
+	}
+	id, err := uuid.Parse(text)
+	if err != nil {
+		return nil, fault.Invalid(field, "is not an ID")
+	}
+	return &id, nil
+}

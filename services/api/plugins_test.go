@@ -1,9 +1,6 @@
 package api_test
 
 import (
-	"bytes"
-	"io"
-	"mime/multipart"
 	"strings"
 	"testing"
 )
@@ -12,14 +9,7 @@ const emptyModule = "\x00asm\x01\x00\x00\x00"
 
 func (a actor) installPlugin(manifest, module string) answer {
 	a.t.Helper()
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	for name, content := range map[string]string{"manifest": manifest, "module": module} {
-		file, _ := form.CreateFormFile(name, name)
-		_, _ = io.WriteString(file, content)
-	}
-	_ = form.Close()
-	return a.call("POST", "/api/admin/plugins", body.String(), "Content-Type", form.FormDataContentType())
+	return a.upload("/api/admin/plugins", "manifest", manifest, "module", module)
 }
 
 func TestABadInstallChangesNothing(t *testing.T) {

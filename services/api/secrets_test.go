@@ -74,19 +74,3 @@ func TestWithoutTheKeyOnlyStoringSecretsFails(t *testing.T) {
 		operator.addTask()
 	}
 }
-
-func TestALogIsPagedAndSaysWhenItEnds(t *testing.T) {
-	t.Parallel()
-	s := start(t)
-	run := s.operator.post(s.operator.addTask()+"/run-now", nil).ok().text("run_id")
-	logs := "/api/build/runs/" + run + "/logs"
-	s.operator.get(logs).ok().has(object{"items": []any{}, "next_cursor": "0", "finished": false})
-	servertest.Exec(t, s.database, `INSERT INTO run_logs VALUES ($1, 0, 'stdout', '\x6100'), ($1, 10, 'stderr', 'b')`, run)
-	s.operator.post("/api/build/runs/"+run+"/cancel", nil).ok()
-
-	first := s.operator.get(logs + "?limit=1").ok().has(object{"items.0.text": "a\uFFFD", "finished": true})
-	s.operator.get(logs + "?cursor=" + first.text("next_cursor")).ok().
-		has(object{"items": []any{object{"stream": "stderr", "text": "b", "skipped_bytes": "8"}}, "next_cursor": nil})
-	s.operator.get(logs+"?cursor=-1").refused(422, "cursor")
-	s.operator.get(logs+"?limit=101").refused(422, "limit")
-}

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"context"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -11,16 +9,11 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
-	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
-	"github.com/belfry-scheduler/belfry/services/internal/store"
 )
 
-const (
-	// streamPoll is the net under a lost signal, and how a change of status or a revoked token is seen.
-	streamPoll        = time.Second
-	maxStreamsPerUser = 1000
-)
+// streamPoll is the net under a lost signal, and how a change of status or a revoked token is seen.
+const streamPoll = time.Second
 
 // StreamSession reads only from the database, so it is the same on every api, and a reconnect loses nothing.
 func (s *sessionService) StreamSession(req *pb.StreamSessionRequest, stream pb.SessionService_StreamSessionServer) error {
@@ -84,48 +77,4 @@ func (s *sessionService) sendEvents(stream pb.SessionService_StreamSessionServer
 			after = event.Seq
 		}
 	}
-}
-
-// watchers wakes the streams of a session that has changed.
-type watchers struct {
-	closing <-chan struct{}
-
-	mu        sync.Mutex
-	bySession map[string]map[loop.Bell]bool
-	byUser    map[uuid.UUID]int
-}
-
-// newWatchers returns watchers whose streams end with ctx.
-func newWatchers(ctx context.Context) *watchers {
-	return &watchers{closing: ctx.Done(), bySession: map[string]map[loop.Bell]bool{}, byUser: map[uuid.UUID]int{}}
-}
-
-func (w *watchers) heard(_ store.Topic, session string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for bell := range w.bySession[session] {
-		bell.Ring()
-	}
-}
-
-func (w *watchers) join(user, id uuid.UUID) (changed loop.Bell, leave func(), err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.byUser[user] >= maxStreamsPerUser {
-		return nil, nil, fault.TooMany("a user may follow at most %d sessions at once", maxStreamsPerUser)
-	}
-	session, bell := id.String(), loop.NewBell()
-	if w.bySession[session] == nil {
-		w.bySession[session] = map[loop.Bell]bool{}
-	}
-	w.bySession[session][bell] = true
-	w.byUser[user]++
-	return bell, func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.byUser[user]--
-		if delete(w.bySession[session], bell); len(w.bySession[session]) == 0 {
-			delete(w.bySession, session)
-		}
-	}, nil
 }

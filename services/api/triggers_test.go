@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/api"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
 	"github.com/belfry-scheduler/belfry/services/internal/systest"
 )
@@ -59,16 +58,4 @@ func TestATriggerKeepsToItsTasksRules(t *testing.T) {
 
 	owner.call("DELETE", task+"/trigger", nil)
 	anyone.call("POST", path, "").refused(404, "trigger")
-}
-
-func TestEachUserHasARateOfTheirOwn(t *testing.T) {
-	t.Parallel()
-	operator := start(t, func(c *api.Config) { c.RateLimit = 1 }).operator
-	hasty := operator.addUser("hasty", "user")
-	var last answer
-	systest.Await(t, "a refusal", func() bool { last = hasty.get("/api/me"); return last.status != 200 })
-	if last.refused(429, "slow down"); last.header.Get("Retry-After") == "" {
-		t.Error("no Retry-After")
-	}
-	operator.get("/api/me").ok()
 }

@@ -19,7 +19,9 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
-var errTooLarge = refuse(http.StatusRequestEntityTooLarge, "the request must be at most %d bytes", rpc.MaxRequestBytes)
+func tooLarge(limit int64) error {
+	return refuse(http.StatusRequestEntityTooLarge, "the request must be at most %d bytes", limit)
+}
 
 type originalKey struct{}
 
@@ -34,7 +36,7 @@ func admit(next runtime.HandlerFunc) runtime.HandlerFunc {
 			writeError(w, err)
 			return
 		}
-		body, err := readBody(w, r)
+		body, err := readBody(w, r, rpc.MaxRequestBytes)
 		if err != nil {
 			writeError(w, err)
 			return
@@ -52,10 +54,10 @@ func admit(next runtime.HandlerFunc) runtime.HandlerFunc {
 	}
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, rpc.MaxRequestBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, errTooLarge
+func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, tooLarge(limit)
 	} else if err != nil {
 		return nil, fault.Invalid("", "the body was cut off, or came too slowly")
 	}
@@ -72,7 +74,7 @@ func (c restConn) Invoke(ctx context.Context, method string, args, reply any, op
 	}
 	// Numbers in free-form JSON grow when they are encoded.
 	if proto.Size(request) > rpc.MaxRequestBytes {
-		return errTooLarge
+		return tooLarge(rpc.MaxRequestBytes)
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()

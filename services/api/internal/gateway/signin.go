@@ -26,8 +26,11 @@ var (
 )
 
 // SignInLink returns the URL at which a browser on this machine can spend a code.
-func SignInLink(addr net.Addr, code string) string {
+func SignInLink(addr net.Addr, secure bool, code string) string {
 	link := url.URL{Scheme: "http", Host: addr.String(), Path: signInPath, RawQuery: url.Values{"code": {code}}.Encode()}
+	if secure {
+		link.Scheme = "https"
+	}
 	if net.ParseIP(link.Hostname()).IsUnspecified() {
 		link.Host = net.JoinHostPort("localhost", link.Port())
 	}

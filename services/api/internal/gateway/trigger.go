@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"errors"
-	"io"
 	"net/http"
 	"strings"
 
@@ -20,12 +19,9 @@ const (
 
 // trigger needs no token, because its URL is the secret. So that URL must reach no log.
 func (cfg Config) trigger(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxTriggerBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		writeError(w, refuse(http.StatusRequestEntityTooLarge, "the body must be at most %d bytes", maxTriggerBytes))
-		return
-	} else if err != nil {
-		writeError(w, fault.Invalid("", "the body was cut off, or came too slowly"))
+	body, err := readBody(w, r, maxTriggerBytes)
+	if err != nil {
+		writeError(w, err)
 		return
 	}
 	ctx := telemetry.Under(r.Context(), r.Header.Get(telemetry.Header))

@@ -1,0 +1,58 @@
+package api
+
+import (
+	"context"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
+	"github.com/belfry-scheduler/belfry/services/internal/store"
+)
+
+const maxStreamsPerUser = 1000
+
+// watchers wakes the streams of a session that has changed.
+type watchers struct {
+	closing <-chan struct{}
+
+	mu        sync.Mutex
+	bySession map[string]map[loop.Bell]bool
+	byUser    map[uuid.UUID]int
+}
+
+// newWatchers returns watchers whose streams end with ctx.
+func newWatchers(ctx context.Context) *watchers {
+	return &watchers{closing: ctx.Done(), bySession: map[string]map[loop.Bell]bool{}, byUser: map[uuid.UUID]int{}}
+}
+
+func (w *watchers) heard(_ store.Topic, session string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for bell := range w.bySession[session] {
+		bell.Ring()
+	}
+}
+
+func (w *watchers) join(user, id uuid.UUID) (changed loop.Bell, leave func(), err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.byUser[user] >= maxStreamsPerUser {
+		return nil, nil, fault.TooMany("a user may follow at most %d sessions at once", maxStreamsPerUser)
+	}
+	session, bell := id.String(), loop.NewBell()
+	if w.bySession[session] == nil {
+		w.bySession[session] = map[loop.Bell]bool{}
+	}
+	w.bySession[session][bell] = true
+	w.byUser[user]++
+	return bell, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.byUser[user]--
+		if delete(w.bySession[session], bell); len(w.bySession[session]) == 0 {
+			delete(w.bySession, session)
+		}
+	}, nil
+}
