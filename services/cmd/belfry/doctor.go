@@ -6,14 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime"
 	"text/tabwriter"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli"
 	"github.com/belfry-scheduler/belfry/services/executor"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
-	"github.com/belfry-scheduler/belfry/services/internal/process"
 	"github.com/belfry-scheduler/belfry/services/internal/store"
 	"github.com/belfry-scheduler/belfry/services/internal/up"
 )
@@ -118,17 +116,4 @@ func (c doctorCommand) checkModel(ctx context.Context) []finding {
 func checkSandbox(context.Context) []finding {
 	return []finding{judge("sandbox", "agents' commands are confined", executor.TrySandbox(), "warning",
 		"Run executors on Linux 6.7 or later with landlock in its lsm= list. Until then only operators' agents get a shell, on approval.")}
-}
-
-type versionCommand struct {
-	JSON bool `help:"Print JSON."`
-}
-
-func (c versionCommand) Run(streams *cli.IO) error {
-	platform := runtime.GOOS + "/" + runtime.GOARCH
-	if c.JSON {
-		return json.NewEncoder(streams.Out).Encode(map[string]string{"version": process.Version(), "go": runtime.Version(), "platform": platform})
-	}
-	_, err := fmt.Fprintln(streams.Out, "belfry", process.Version(), runtime.Version(), platform)
-	return err
 }

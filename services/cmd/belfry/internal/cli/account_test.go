@@ -74,6 +74,10 @@ func TestConnectionErrors(t *testing.T) {
 	local.fails(2, "HOST:PORT", "whoami", "--server", sys.HTTP, "--token", "t")
 	local.fails(2, "--token", "whoami", "--token", "two words")
 	local.fails(1, "cannot reach", "whoami", "--server", sys.GRPC, "--token", sys.AdminToken, "--tls")
+	// Half of a pair must not leave the token in plaintext.
+	for _, flag := range []string{"--client-cert", "--client-key"} {
+		local.fails(2, "--client-cert and --client-key", "whoami", "--server", sys.GRPC, "--token", sys.AdminToken, flag, "absent.pem")
+	}
 
 	term := terminal{t: t}
 	term.fails(1, "belfry up", "whoami", "--data-dir", t.TempDir())

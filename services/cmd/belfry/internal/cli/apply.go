@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -40,28 +38,6 @@ func (r *remote) server(ctx context.Context) (taskfile.Server, error) {
 	return server, err
 }
 
-type exportCommand struct{ Connection }
-
-func (*exportCommand) Run(ctx context.Context, r *remote) error {
-	server, err := r.server(ctx)
-	if err != nil {
-		return err
-	}
-	file, err := taskfile.Write(server.Export())
-	if err != nil {
-		return err
-	}
-	if r.json {
-		var plain any
-		if err := yaml.Unmarshal(file, &plain); err != nil {
-			return err
-		}
-		return writePlainJSON(r.Out, plain)
-	}
-	_, err = r.Out.Write(file)
-	return err
-}
-
 type applyCommand struct {
 	Connection
 	File   string `short:"f" required:"" placeholder:"FILE" help:"Tasks in YAML or JSON, as belfry export writes them; - for standard input."`
@@ -69,32 +45,12 @@ type applyCommand struct {
 	Prune  bool   `help:"Also delete your tasks that the file does not list."`
 }
 
-// openInput opens a file that the user named, where - is standard input.
-func openInput(path string, stdin io.Reader) (io.ReadCloser, error) {
-	if path == "-" {
-		return io.NopCloser(stdin), nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, badInput("%v", err)
-	}
-	return file, nil
-}
-
 func (c *applyCommand) read(stdin io.Reader) ([]taskfile.Entry, error) {
-	file, err := openInput(c.File, stdin)
+	source, err := readInput(c.File, stdin, maxTaskFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	source, err := io.ReadAll(io.LimitReader(file, maxTaskFileBytes+1))
-	if len(source) > maxTaskFileBytes {
-		return nil, badInput("%s must be at most %d bytes", c.File, maxTaskFileBytes)
-	}
-	var entries []taskfile.Entry
-	if err == nil {
-		entries, err = taskfile.Read(source)
-	}
+	entries, err := taskfile.Read(source)
 	if err != nil {
 		return nil, badInput("%s: %v", c.File, err)
 	}

@@ -14,8 +14,6 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/audit/render"
 )
 
-const standardStream = "-"
-
 var errAuditNotClean = errors.New("the audit did not pass")
 
 // AuditFiles is the flags that write an audit's report to files.

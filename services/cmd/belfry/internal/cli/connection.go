@@ -84,7 +84,7 @@ func (c *Connection) dialServer(token string) (*client.Client, error) {
 		return nil, badInput("--server needs an API token: give --token or BELFRY_TOKEN")
 	}
 	opts := []grpc.DialOption{guardCalls("Check that it is running, that --server is its gRPC address, and whether it needs --tls.")}
-	if c.TLS || c.ServerCA+c.ClientCert != "" {
+	if c.TLS || c.ServerCA+c.ClientCert+c.ClientKey != "" {
 		secure, err := rpc.TLS{TLSCA: c.ServerCA, TLSCert: c.ClientCert, TLSKey: c.ClientKey}.ClientConfig()
 		if err != nil {
 			return nil, badInput("%s", strings.NewReplacer("--tls-ca", "--server-ca", "--tls-", "--client-").Replace(err.Error()))

@@ -42,6 +42,11 @@ func start(t *testing.T, model func(modeltest.Request) modeltest.Response) (term
 	return terminal{t: t, flags: []string{"--data-dir", sys.DataDir}}, sys
 }
 
+func (term terminal) with(stdin string) terminal {
+	term.stdin = stdin
+	return term
+}
+
 func (term terminal) run(args ...string) (stdout, stderr string, code int) {
 	var out, errs strings.Builder
 	code = term.runOn(&out, &errs, args...)

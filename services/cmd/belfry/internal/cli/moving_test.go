@@ -8,11 +8,6 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 )
 
-func (term terminal) with(stdin string) terminal {
-	term.stdin = stdin
-	return term
-}
-
 func TestAnImportedCrontabRunsAndIsNotCopied(t *testing.T) {
 	t.Parallel()
 	const table = "SHELL=/bin/bash\nWHO=world\n*/90 0 29 2 * echo $WHO ${BASH_VERSION:+bash} 5\\% $(cat)%from stdin\n@reboot true\nbad-name=1\n0 0 * * * true\n"

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -38,7 +37,7 @@ type pluginInstall struct {
 }
 
 func (c *pluginInstall) Run(ctx context.Context, r *remote) error {
-	source, err := readFileUpTo(c.Manifest, rpc.MaxRequestBytes)
+	source, err := readInput(c.Manifest, r.In, rpc.MaxRequestBytes)
 	if err != nil {
 		return err
 	}
@@ -46,7 +45,7 @@ func (c *pluginInstall) Run(ctx context.Context, r *remote) error {
 	if err := protojson.Unmarshal(text.Decode(source), manifest); err != nil {
 		return badInput("%s is not a manifest: %v", c.Manifest, err)
 	}
-	module, err := readFileUpTo(c.Module, pluginspec.MaxModuleBytes)
+	module, err := readInput(c.Module, r.In, pluginspec.MaxModuleBytes)
 	if err != nil {
 		return err
 	}
@@ -62,17 +61,6 @@ func (c *pluginInstall) Run(ctx context.Context, r *remote) error {
 		return err
 	}
 	return fmt.Errorf("%s failed to load, and its tasks are paused until a version that loads is installed", plugin.Name)
-}
-
-func readFileUpTo(path string, limit int64) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > limit {
-		return nil, badInput("%s must be at most %d bytes, not %d", path, limit, info.Size())
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, badInput("%v", err)
-	}
-	return content, nil
 }
 
 type pluginList struct{}

@@ -49,4 +49,4 @@ func clip(s string, width int) string {
 }
 
 // OneLine makes any text safe to print as one line of a terminal.
-func OneLine(text string) string { return printable(oneLine(text)) }
+func OneLine(text string) string { return oneLine(text) }

@@ -28,7 +28,7 @@ type runList struct {
 	Task *string `placeholder:"TASK" help:"Only of this task. A deleted task needs its ID."`
 	TaskFilter
 	Status  string `placeholder:"STATUS" help:"Only queued, running, awaiting_approval, succeeded, failed, skipped or cancelled runs."`
-	Trigger string `placeholder:"TRIGGER" help:"Only scheduled, manual or backfill runs."`
+	Trigger string `placeholder:"TRIGGER" help:"Only scheduled, manual, backfill or trigger runs."`
 	Search  string `short:"q" placeholder:"TEXT" help:"Only with this text in the task's name, the summary or the error."`
 	BuiltIn bool   `help:"Also show the runs of Belfry's own upkeep."`
 	Paging

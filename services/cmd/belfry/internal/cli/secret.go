@@ -2,14 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"os"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/term"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 )
@@ -46,46 +39,6 @@ func (c *secretSet) Run(ctx context.Context, r *remote) error {
 		return err
 	}
 	return r.confirm(secret, "Stored the secret %s.", secret.Name)
-}
-
-// readSecret takes a value from a hidden prompt, or from standard input if that is not a terminal.
-func readSecret(ctx context.Context, streams *IO, what string) (string, error) {
-	if file, ok := streams.In.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return askHidden(ctx, file, streams.Err, oneLine(what)+" (hidden): ")
-	}
-	value, err := readText("the value", "-", streams.In)
-	// The newline after a single line is echo's or an editor's. A key file needs its last one.
-	if line, rest, ended := strings.Cut(value, "\n"); ended && rest == "" {
-		value = strings.TrimSuffix(line, "\r")
-	}
-	return value, err
-}
-
-// askHidden reads a line with no echo, and gives the echo back even after Ctrl-C.
-func askHidden(ctx context.Context, terminal *os.File, prompt io.Writer, question string) (string, error) {
-	fd := int(terminal.Fd())
-	before, err := term.GetState(fd)
-	if err != nil {
-		return "", err
-	}
-	fmt.Fprint(prompt, question)
-	defer fmt.Fprintln(prompt)
-	var line []byte
-	read := make(chan error, 1)
-	go func() {
-		var err error
-		line, err = term.ReadPassword(fd)
-		read <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", errors.Join(ctx.Err(), term.Restore(fd, before))
-	case err := <-read:
-		if !utf8.Valid(line) {
-			return "", badInput("the value: is not UTF-8 text")
-		}
-		return string(line), err
-	}
 }
 
 type secretList struct{ Paging }

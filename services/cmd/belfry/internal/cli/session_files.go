@@ -44,7 +44,7 @@ func (c *sessionDownload) Run(ctx context.Context, r *remote) error {
 	if err != nil {
 		return err
 	}
-	if c.Output == "-" {
+	if c.Output == standardStream {
 		_, err := r.Out.Write(file.Content)
 		return err
 	}

@@ -70,7 +70,7 @@ func (c *sessionSend) Run(ctx context.Context, r *remote) error {
 }
 
 func readMessage(arg string, stdin io.Reader) (string, error) {
-	if arg == "-" {
+	if arg == standardStream {
 		return readText("the message", arg, stdin)
 	}
 	return arg, nil

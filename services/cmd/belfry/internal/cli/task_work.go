@@ -3,17 +3,12 @@ package cli
 import (
 	"io"
 	"maps"
-	"os"
-	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 )
-
-// maxFileBytes is above any text that a task holds, and stops a read of an endless stream.
-const maxFileBytes = 1 << 20
 
 // WorkFlags say what a task does.
 type WorkFlags struct {
@@ -99,27 +94,4 @@ func (f *WorkFlags) fillHandler(task *pb.Task, m *mask, saved *pb.Handler) error
 		return badInput("--params must be a JSON object: %v", err)
 	}
 	return nil
-}
-
-// readText reads the file that a flag names, where - is standard input.
-func readText(flag, path string, stdin io.Reader) (string, error) {
-	source := stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", badInput("%s: %v", flag, err)
-		}
-		defer file.Close()
-		source = file
-	}
-	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
-	switch {
-	case err != nil:
-		return "", badInput("%s: %v", flag, err)
-	case len(data) > maxFileBytes:
-		return "", badInput("%s: is larger than 1 MiB", flag)
-	case !utf8.Valid(data):
-		return "", badInput("%s: is not UTF-8 text", flag)
-	}
-	return string(data), nil
 }

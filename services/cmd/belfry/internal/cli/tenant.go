@@ -13,7 +13,7 @@ type tenantCommands struct {
 
 	Create tenantCreate `cmd:"" help:"Add a tenant, with its first admin (operators)."`
 	List   tenantList   `cmd:"" help:"List tenants."`
-	Edit   tenantEdit   `cmd:"" help:"Change a tenant's name, its users' default switch, or its tool policy."`
+	Edit   tenantEdit   `cmd:"" help:"Change a tenant's name, its users' default switch, its tool policy or its quotas."`
 }
 
 type tenantCreate struct {
