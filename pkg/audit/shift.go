@@ -46,7 +46,7 @@ func (h *shift) correct(t int64, s *slots) int64 {
 	if early == late || early+zoneOffset(h.zone, early) == t && late+zoneOffset(h.zone, late) != t {
 		return early
 	}
-	if early+zoneOffset(h.zone, early) == t && (s.punctual(s.nearest(early, -1), early) || !s.punctual(s.nearest(late, -1), late)) {
+	if early+zoneOffset(h.zone, early) == t && (s.punctual(s.nearest(early, none), early) || !s.punctual(s.nearest(late, none), late)) {
 		return early
 	}
 	return late
@@ -133,7 +133,7 @@ func clearlyMore(odd, round int) bool { return 4*odd > 5*round }
 type score struct{ onTime, inWindow int }
 
 func (s *subject) score(h *shift, window span, times []int64) (total score) {
-	slot := -1
+	slot := none
 	for _, t := range times {
 		t = h.undo(t, s.slots)
 		if slot = s.slots.nearest(t, slot); s.slots.punctual(slot, t) {
@@ -208,7 +208,7 @@ func sample(times []int64, n int) []int64 {
 func (s *subject) oddShifts(times []int64, limit int64) (shifts []*shift) {
 	var offsets []int64
 	for _, t := range sample(times, guessRecords) {
-		i := s.slots.nearest(t, -1)
+		i := s.slots.nearest(t, none)
 		for _, slot := range s.slots.times[max(0, i-guessSlots):min(len(s.slots.times), i+guessSlots+1)] {
 			if abs(t-slot) <= limit {
 				offsets = append(offsets, nearestMultiple(t-slot, second))
@@ -226,7 +226,7 @@ func (s *subject) oddShifts(times []int64, limit int64) (shifts []*shift) {
 func (s *subject) centre(h *shift, times []int64) *shift {
 	var lags []int64
 	for _, t := range times {
-		if i := s.slots.nearest(t-h.offset, -1); s.slots.punctual(i, t-h.offset) {
+		if i := s.slots.nearest(t-h.offset, none); s.slots.punctual(i, t-h.offset) {
 			lags = append(lags, t-s.slots.times[i])
 		}
 	}

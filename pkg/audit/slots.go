@@ -61,11 +61,11 @@ func (s *slots) reach(i int, offset int64) (drift, onTime int64) {
 	return drift, min(s.onTime, drift)
 }
 
-// nearest returns the index of the slot that is closest to t, or -1 if there is
-// none. Near is the answer for a time that was probably just before.
+// nearest returns the index of the slot that is closest to t, or none.
+// Near is the answer for a time that was probably just before.
 func (s *slots) nearest(t int64, near int) int {
 	if len(s.times) == 0 {
-		return -1
+		return none
 	}
 	i := max(near, 0) + 1
 	if i+1 < len(s.times) && s.times[i] < t {
@@ -80,9 +80,9 @@ func (s *slots) nearest(t int64, near int) int {
 	return i
 }
 
-// punctual reports whether t is on time for slot i, which may be -1.
+// punctual reports whether t is on time for slot i, which may be none.
 func (s *slots) punctual(i int, t int64) bool {
-	if i < 0 {
+	if i == none {
 		return false
 	}
 	if abs(t-s.times[i]) <= s.sure {

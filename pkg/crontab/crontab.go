@@ -94,17 +94,12 @@ func Parse(r io.Reader, opts Options) (*Table, error) {
 			return nil, fmt.Errorf("line %d holds a NUL, so this is not a crontab", n)
 		case strings.TrimSpace(line) == "" || line[0] == '#':
 		case set != nil:
+			name, value := unquote(set[1]), unquote(strings.TrimRight(set[2], " \t"))
 			env = maps.Clone(env)
-			if env[unquote(set[1])] = unquote(strings.TrimRight(set[2], " \t")); len(env) > MaxVariables {
+			if env[name] = value; len(env) > MaxVariables {
 				return nil, fmt.Errorf("line %d: a crontab must set at most %d variables", n, MaxVariables)
 			}
-			if note := variableNote(unquote(set[1]), env); note != "" {
-				table.Warnings = append(table.Warnings, Warning{n, note})
-			}
-			if name := unquote(set[1]); env[name] != "" && looksSecret(name) {
-				table.secrets = append(table.secrets, Warning{n, name + " looks like a secret, and the tasks of the lines below hold it in the clear, " +
-					"where `belfry export` prints it: store it with `belfry secret set`, and name it in shell.secrets"})
-			}
+			table.warnOfVariable(n, name, value)
 		default:
 			table.add(Entry{Line: n, Timezone: cmp.Or(env["CRON_TZ"], opts.Timezone, "UTC"), Env: env}, line, opts.System)
 		}
@@ -128,11 +123,14 @@ func unquote(s string) string {
 	return s
 }
 
-func variableNote(name string, env map[string]string) string {
-	if name == "PATH" && strings.Contains(env[name], "$") {
-		return "cron does not expand variables, so PATH holds the $ as it stands"
+func (t *Table) warnOfVariable(line int, name, value string) {
+	if name == "PATH" && strings.Contains(value, "$") {
+		t.Warnings = append(t.Warnings, Warning{line, "cron does not expand variables, so PATH holds the $ as it stands"})
 	}
-	return ""
+	if value != "" && looksSecret(name) {
+		t.secrets = append(t.secrets, Warning{line, name + " looks like a secret, and the tasks of the lines below hold it in the clear, " +
+			"where `belfry export` prints it: store it with `belfry secret set`, and name it in shell.secrets"})
+	}
 }
 
 var (
