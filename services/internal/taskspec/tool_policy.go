@@ -33,7 +33,7 @@ func CheckToolPolicy(rules map[string]string) error {
 	}
 	checked := make(map[string]string, len(rules))
 	for _, given := range slices.Sorted(maps.Keys(rules)) {
-		target, err := checkTarget(given)
+		target, err := CheckTarget(given)
 		if err != nil {
 			return err
 		}
@@ -51,8 +51,8 @@ func CheckToolPolicy(rules map[string]string) error {
 	return nil
 }
 
-// checkTarget returns a target as calls spell it.
-func checkTarget(target string) (string, error) {
+// CheckTarget returns a target as calls spell it.
+func CheckTarget(target string) (string, error) {
 	if !targetPattern.MatchString(target) {
 		return "", fault.Invalid("tool_policy", "%.80q is not a target, such as shell, read_file, write_file, app:NAME, app:NAME:POST, mcp:NAME or mcp:NAME:TOOL", target)
 	}

@@ -10,6 +10,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
 )
 
 // AgentFlags say what answers a prompt, and what it may do and use, in a task or in a session.
@@ -58,15 +59,14 @@ type ToolPolicyFlag struct {
 }
 
 func (f ToolPolicyFlag) toolPolicy(m *mask, saved map[string]string) map[string]string {
-	given := map[string]string{}
-	for target, rule := range f.ToolPolicy {
-		// The API keeps a method in upper case, and the saved entry has to be replaced.
-		if parts := strings.SplitN(target, ":", 3); len(parts) == 3 && parts[0] == vocab.IntegrationApp {
-			target = parts[0] + ":" + parts[1] + ":" + strings.ToUpper(parts[2])
+	// The API respells a method or a kind, so the saved entry may differ in letter case from the one that replaces it.
+	kept := maps.Clone(saved)
+	for target := range f.ToolPolicy {
+		if respelt, err := taskspec.CheckTarget(target); err == nil {
+			delete(kept, respelt)
 		}
-		given[target] = rule
 	}
-	rules := addVariables(m, "tool_policy", saved, given)
+	rules := addVariables(m, "tool_policy", kept, f.ToolPolicy)
 	maps.DeleteFunc(rules, func(_, rule string) bool { return rule == "" })
 	return rules
 }
