@@ -33,6 +33,10 @@ func (a agents) model() http.HandlerFunc {
 	}
 }
 
+func (a agents) Validate() error {
+	return positive(map[string]int{"--runs": int(a.Runs)})
+}
+
 func (a agents) Run(ctx context.Context, out report) error {
 	model := httptest.NewServer(a.model())
 	defer model.Close()

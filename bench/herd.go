@@ -26,6 +26,10 @@ type herd struct {
 	Profile bool `help:"Add the seconds in each of Belfry's queries, over all rounds. Sampling slows both sides."`
 }
 
+func (h herd) Validate() error {
+	return positive(map[string]int{"--tasks": h.Tasks, "--rounds": h.Rounds})
+}
+
 func (h herd) Run(ctx context.Context, out report) error {
 	b, err := startBelfry(ctx)
 	if err != nil {
@@ -66,7 +70,8 @@ func (h herd) Run(ctx context.Context, out report) error {
 		if err := b.db.QueryRow(ctx, "SELECT EXISTS (SELECT FROM plans)").Scan(&ahead); err != nil {
 			return err
 		} else if ahead {
-			warnings().Warn("Belfry began to write its next herd before River's had drained, which is unfair to River", "round", i+1)
+			// Belfry's writing has slowed River, so the report must say so.
+			out["unfair"] = figures{"overlapped_rounds": out["unfair"]["overlapped_rounds"] + 1}
 		}
 	}
 	out["belfry"], out["river"] = medians(belfryRounds), medians(riverRounds)

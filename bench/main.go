@@ -15,6 +15,8 @@ import (
 	"github.com/alecthomas/kong"
 )
 
+const maxCount = 10_000_000
+
 type commands struct {
 	Herd     herd     `cmd:"" help:"Make tasks due in the same second, in Belfry and in River."`
 	Growth   growth   `cmd:"" help:"Compare a herd with one ten times its size."`
@@ -23,6 +25,16 @@ type commands struct {
 	Agents   agents   `cmd:"" help:"Stream many agent runs at once, and weigh them."`
 
 	JSON bool `help:"Print JSON."`
+}
+
+// positive refuses a count that is less than one, or absurdly large.
+func positive(counts map[string]int) error {
+	for _, flag := range slices.Sorted(maps.Keys(counts)) {
+		if counts[flag] < 1 || counts[flag] > maxCount {
+			return fmt.Errorf("%s must be from 1 to %d", flag, maxCount)
+		}
+	}
+	return nil
 }
 
 // A report holds figures by case, and then by name.

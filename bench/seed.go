@@ -67,8 +67,5 @@ func (b *belfry) seedPast(ctx context.Context, task string, runs int) error {
 		INSERT INTO runs (id, task_id, revision, owner_id, status, trigger_source, scheduled_for, queued_at, started_at, finished_at)
 		SELECT gen_random_uuid(), id, revision, owner_id, 'SUCCEEDED', 'SCHEDULED', at, at, at, at
 		FROM tasks, generate_series(now() - $2 * interval '1 minute', now() - interval '1 minute', '1 minute') at WHERE id = $1`, task, runs)
-	if err == nil {
-		_, err = b.db.Exec(ctx, "VACUUM ANALYZE")
-	}
 	return err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -13,6 +14,10 @@ type stored struct {
 	Small int `default:"1000"    help:"Tasks, and past runs, in the small store."`
 	Large int `default:"1000000" help:"Tasks, and past runs, in the large one."`
 	Lone  int `default:"100"     help:"How many lone tasks are timed, one after another."`
+}
+
+func (s stored) Validate() error {
+	return positive(map[string]int{"--small": s.Small, "--large": s.Large, "--lone": s.Lone})
 }
 
 func (s stored) Run(ctx context.Context, out report) error {
@@ -67,7 +72,7 @@ func (s stored) Run(ctx context.Context, out report) error {
 			return err
 		}
 	}
-	return nil
+	return b.allSucceeded(ctx)
 }
 
 // calls are requests to time, by the name of their figure.
@@ -85,15 +90,28 @@ func (c calls) time() (figures, error) {
 	return took, nil
 }
 
-// fill adds tasks that are not due, and past runs to one of them, and returns a call for a page of each list.
+// fill adds tasks that are not due, and as many past runs to one of them, and returns a call for a page of each list.
 func (b *belfry) fill(ctx context.Context, count int) (calls, error) {
 	task, err := b.seed(ctx, noteTask(client.At(time.Now().AddDate(1, 0, 0).Truncate(time.Second))), count)
 	if err != nil {
 		return nil, err
 	}
+	// A page of tasks shows each one's recent runs.
+	page, err := b.Tasks.ListTasks(ctx, &pb.ListTasksRequest{})
+	if err != nil {
+		return nil, err
+	}
+	for _, listed := range page.Items {
+		if listed.Id != task {
+			err = errors.Join(err, b.seedPast(ctx, listed.Id, 12))
+		}
+	}
+	if err = errors.Join(err, b.seedPast(ctx, task, count)); err == nil {
+		_, err = b.db.Exec(ctx, "VACUUM ANALYZE")
+	}
 	return calls{
 		"list_tasks_ms":   func() (any, error) { return b.Tasks.ListTasks(ctx, &pb.ListTasksRequest{}) },
 		"list_runs_ms":    func() (any, error) { return b.Runs.ListRuns(ctx, &pb.ListRunsRequest{}) },
 		"task_history_ms": func() (any, error) { return b.Runs.ListTaskRuns(ctx, &pb.ListTaskRunsRequest{TaskId: task}) },
-	}, b.seedPast(ctx, task, count)
+	}, err
 }

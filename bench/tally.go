@@ -90,6 +90,9 @@ func (s *side) measure(ctx context.Context, slot time.Time, tasks int) (figures,
 
 // allSucceeded reads the whole history, so it is for when the measuring is over.
 func (s *side) allSucceeded(ctx context.Context) error {
+	if late := s.count(); late > 0 {
+		return fmt.Errorf("%d tasks ran again after the last round", late)
+	}
 	var failed int
 	if err := s.db.QueryRow(ctx, s.failed).Scan(&failed); err != nil || failed == 0 {
 		return err

@@ -22,3 +22,10 @@ func TestATallyCountsRepeats(t *testing.T) {
 		t.Errorf("%d tasks and %d repeats", entered.count(), entered.repeats)
 	}
 }
+
+func TestACountBelowOneIsRefusedByItsFlag(t *testing.T) {
+	t.Parallel()
+	if err := (herd{Tasks: 10, Rounds: 0}).Validate(); err == nil || err.Error() != "--rounds must be from 1 to 10000000" {
+		t.Errorf("err = %v", err)
+	}
+}

@@ -28,17 +28,16 @@ WITH fired AS (
         ORDER BY crowded, id LIMIT @batch FOR UPDATE SKIP LOCKED)
     RETURNING id, route, crowded, run_ids
 )
-SELECT route, crowded, run_ids FROM fired ORDER BY id;
+SELECT route, crowded, run_ids FROM fired ORDER BY crowded, id;
 
--- Leaves locked tasks as they were before they were drafted. The lock on the plan
--- keeps it from firing meanwhile, or finds that it has, and then the run stands.
+-- Leaves locked tasks as they were before they were drafted. It does not lock the plan, or a stream of edits
+-- could keep that from firing. If it fires meanwhile, this and the claim race for the run's row, and one wins.
 -- name: WithdrawDrafts :exec
-WITH standing AS (
-    SELECT r.id FROM runs r JOIN plans p ON p.id = r.plan_id
-    WHERE r.task_id = ANY(@task_ids::uuid[]) AND r.finished_at IS NULL
-    FOR KEY SHARE OF p
-), withdrawn AS (
-    DELETE FROM runs WHERE runs.id IN (SELECT id FROM standing) RETURNING task_id, scheduled_for, queued_at
+WITH withdrawn AS (
+    DELETE FROM runs
+    WHERE runs.id = ANY(array(SELECT d.id FROM draft_runs d WHERE d.task_id = ANY(@task_ids::uuid[])))
+      AND status = 'QUEUED' AND started_at IS NULL
+    RETURNING task_id, scheduled_for, queued_at
 ), reopened AS (
     UPDATE schedule_spans s SET ended_at = NULL
     FROM withdrawn w WHERE s.task_id = w.task_id AND s.ended_at = w.scheduled_for
@@ -46,19 +45,21 @@ WITH standing AS (
 UPDATE tasks t SET next_run_at = w.scheduled_for, due_at = w.queued_at, execution_count = t.execution_count - 1
 FROM withdrawn w WHERE t.id = w.task_id;
 
+-- All of them, as a plan has the runs of many tenants. What may still be drafted is drafted again.
 -- name: ExpirePlans :exec
 UPDATE plans SET expires_at = now();
 
 -- name: ExpiredPlans :many
 SELECT id, run_ids FROM plans WHERE expires_at <= now() ORDER BY id LIMIT @batch;
 
+-- These two name no column of a partial index, for the reason that runs_lease.sql gives.
 -- name: LockTasksOfDrafts :many
 SELECT t.id FROM tasks t
-WHERE t.id IN (SELECT d.task_id FROM draft_runs d WHERE d.id = ANY(@run_ids::uuid[]))
+WHERE t.id = ANY(array(SELECT r.task_id FROM runs r WHERE r.id = ANY(@run_ids::uuid[]) AND r.status = 'QUEUED'))
 FOR NO KEY UPDATE SKIP LOCKED;
 
 -- name: DeleteEmptyPlan :execrows
 DELETE FROM plans WHERE plans.id IN (
     SELECT p.id FROM plans p
-    WHERE p.id = @id AND NOT EXISTS (SELECT FROM draft_runs d WHERE d.id = ANY(@run_ids::uuid[]))
+    WHERE p.id = @id AND (SELECT count(*) FROM runs r WHERE r.id = ANY(@run_ids::uuid[]) AND r.status = 'QUEUED') = 0
     FOR UPDATE SKIP LOCKED);

@@ -3,11 +3,12 @@ SELECT sqlc.embed(r), v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id = @id AND r.owner_id = ANY(@owners::uuid[]);
 
+-- Drafts lie in the future, as a rule, so the scan starts no later than now.
 -- name: ListRuns :many
 SELECT sqlc.embed(r), v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.owner_id = @owner_id AND r.trigger_source <> 'MESSAGE' AND NOT EXISTS (SELECT FROM plans WHERE plans.id = r.plan_id)
-  AND (r.queued_at, r.id) < (@before::timestamptz, @before_id::uuid)
+  AND (r.queued_at, r.id) < (least(@before::timestamptz, statement_timestamp() + interval '1 millisecond'), @before_id::uuid)
   AND (sqlc.narg(task_id)::uuid IS NULL OR r.task_id = sqlc.narg(task_id))
   AND (sqlc.narg(group_id)::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = sqlc.narg(group_id)))
   AND NOT (@exclude_built_in::boolean AND r.task_id IN (SELECT id FROM tasks WHERE declared_by = 'host'))

@@ -34,6 +34,15 @@ SELECT task_id, lane, count(*)::integer AS runs
 FROM runs WHERE task_id = ANY(@task_ids::uuid[]) AND finished_at IS NULL
 GROUP BY task_id, lane;
 
+-- Only each owner's latest runs are read, so that the question costs little whatever the answer.
+-- name: BackloggedOwners :many
+SELECT owner.id::uuid FROM unnest(@owner_ids::uuid[]) AS owner (id)
+WHERE @crowd::integer <= (
+    SELECT count(*) FROM (
+        SELECT status, ready_at FROM runs WHERE owner_id = owner.id AND queued_at <= statement_timestamp()
+        ORDER BY queued_at DESC LIMIT 2 * @crowd::integer
+    ) latest WHERE status = 'QUEUED' AND ready_at IS NOT NULL);
+
 -- name: LanesWithBacklog :many
 SELECT DISTINCT task_id, lane FROM runs
 WHERE task_id = ANY(@task_ids::uuid[]) AND finished_at IS NULL AND ready_at IS NULL AND scheduled_for IS NOT NULL;

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,19 +24,19 @@ func (w witness) watching(work string) *pb.Shell {
 	}
 }
 
-func (w witness) size() int64 {
-	info, err := os.Stat(string(w))
-	if err != nil {
-		return 0
-	}
-	return info.Size()
+// outlastsLeases is work that Belfry has to stop if it loses the lease, and that tells the witness for as long as it lives.
+const outlastsLeases = `for beat in $(seq 20); do sleep 0.5; say beat; done`
+
+func (w witness) starts() int {
+	lines, _ := os.ReadFile(string(w)) // It is missing until the first.
+	return strings.Count(string(lines), "start ")
 }
 
 // A sighting is what the witness saw of one slot.
 type sighting struct {
 	starts, ends int
-	// overtaken is set if a later slot of the task started before this one ended.
-	overtaken bool
+	// overlaps counts the signs of life that came after a later slot of the task had started.
+	overlaps int
 }
 
 // read returns the sightings by task, and then by slot.
@@ -48,16 +50,33 @@ func (w witness) read(t *testing.T) map[string]map[string]sighting {
 			seen[task] = map[string]sighting{}
 		}
 		s := seen[task][slot]
-		if what == "start" {
+		switch what {
+		case "start":
 			s.starts++
-			latest[task] = slot
-		} else {
+			latest[task] = max(latest[task], slot)
+		case "end":
 			s.ends++
-			s.overtaken = latest[task] != slot
+		}
+		if latest[task] != slot {
+			s.overlaps++
 		}
 		seen[task][slot] = s
 	}
 	return seen
+}
+
+// overlapsAllowed is none, unless the run lost its lease. Then a busy machine may
+// let one sign of life out before the kill lands, and a frozen executor any number.
+func (c *chaos) overlapsAllowed(run *pb.Run) int {
+	switch {
+	case run.GetErrorClass() != vocab.ClassStuck:
+		return 0
+	case slices.ContainsFunc(c.freezes, func(f freeze) bool {
+		return f.node == run.GetNodeId() && f.to.After(run.StartedAt.AsTime()) && f.from.Before(run.FinishedAt.AsTime())
+	}):
+		return math.MaxInt
+	}
+	return 1
 }
 
 // check holds Belfry's records against its promises, and against what the witness saw.
@@ -84,8 +103,8 @@ func (c *chaos) check(tasks []*pb.Task, seen map[string]map[string]sighting) {
 				t.Errorf("green, but did not run to its end: %v", run)
 			case run.StartedAt == nil && s.starts > 0:
 				t.Errorf("started, but its row says not: %v", run)
-			case s.overtaken && run.GetErrorClass() != vocab.ClassStuck:
-				t.Errorf("overlapped the next run, within its lease: %v", run)
+			case s.overlaps > c.overlapsAllowed(run):
+				t.Errorf("overlapped a later run, with %d signs of life: %v", s.overlaps, run)
 			}
 		}
 		if len(seen[task.Id]) > 0 {
@@ -94,8 +113,8 @@ func (c *chaos) check(tasks []*pb.Task, seen map[string]map[string]sighting) {
 	}
 	drafted := servertest.Query[int](t, c.database, "SELECT count(plan_id) FROM runs")
 	t.Logf("slots after %d faults: %v; %d were written ahead", *faultCount, tally, drafted)
-	if tally[vocab.Succeeded] == 0 {
-		t.Error("nothing succeeded")
+	if tally[vocab.Succeeded] < len(tasks) || *faultCount >= len(c.faults()) && tally["SKIPPED missed"] == 0 {
+		t.Error("too little succeeded, or the outage went unnoticed")
 	}
 
 	if wrong := servertest.Query[[]string](t, c.database, `SELECT array(SELECT id::text FROM runs r

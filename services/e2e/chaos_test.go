@@ -1,11 +1,14 @@
 package e2e
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/url"
 	"path/filepath"
+	"slices"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -36,10 +39,24 @@ type chaos struct {
 	rand     *rand.Rand
 	services map[string][]*process
 	bus      *natsCluster
+	freezes  []freeze
 
 	postgres      *local.Postgres
 	postgresDir   string
 	postgresProxy *proxy
+}
+
+// A freeze is a time for which a process was stopped.
+type freeze struct {
+	node     string
+	from, to time.Time
+}
+
+func nodeName(service string, nth int) string { return fmt.Sprint(service, "-", nth) }
+
+// relaunch does not wait for the process, as what it needs may be away.
+func (c *chaos) relaunch(service string, nth int) {
+	c.services[service][nth] = launch(c.t, append(slices.Clip(c.env), "BELFRY_NODE_ID="+nodeName(service, nth)), belfry(c.t), service)
 }
 
 func newChaos(t *testing.T) *chaos {
@@ -51,8 +68,11 @@ func newChaos(t *testing.T) *chaos {
 	database := c.startPostgres(t)
 	t.Cleanup(func() { _ = c.postgres.Stop() })
 	c.cluster = newClusterOn(t, database, c.bus.url(), nil, "BELFRY_STREAM_REPLICAS=3", "BELFRY_KILL_GRACE=100ms")
-	for _, name := range []string{"dispatcher", "dispatcher", "executor", "executor", "executor", "notifier"} {
+	for _, name := range []string{"dispatcher", "dispatcher", "notifier"} {
 		c.services[name] = append(c.services[name], c.start(name))
+	}
+	for nth := range 3 {
+		c.services["executor"] = append(c.services["executor"], c.start("executor", "--node-id="+nodeName("executor", nth)))
 	}
 	c.services["notifier"] = append(c.services["notifier"], c.notifier)
 	return c
@@ -76,17 +96,20 @@ type fault struct {
 
 func (c *chaos) kill(service string) fault {
 	return fault{"kill one " + service, func() func() {
-		victim := &c.services[service][c.rand.IntN(len(c.services[service]))]
-		(*victim).kill()
-		return func() { *victim = launch(c.t, c.env, belfry(c.t), service) }
+		nth := c.rand.IntN(len(c.services[service]))
+		c.services[service][nth].kill()
+		return func() { c.relaunch(service, nth) }
 	}}
 }
 
 func (c *chaos) freeze(service string) fault {
 	return fault{"freeze one " + service, func() func() {
-		victim := c.services[service][c.rand.IntN(len(c.services[service]))]
-		victim.signal(syscall.SIGSTOP)
-		return func() { victim.signal(syscall.SIGCONT) }
+		nth, from := c.rand.IntN(len(c.services[service])), time.Now()
+		c.services[service][nth].signal(syscall.SIGSTOP)
+		return func() {
+			c.services[service][nth].signal(syscall.SIGCONT)
+			c.freezes = append(c.freezes, freeze{nodeName(service, nth), from, time.Now()})
+		}
 	}}
 }
 
@@ -100,8 +123,8 @@ func (c *chaos) faults() []fault {
 			}
 			time.Sleep(outage)
 			return func() {
-				for i := range c.services["dispatcher"] {
-					c.services["dispatcher"][i] = launch(c.t, c.env, belfry(c.t), "dispatcher")
+				for nth := range c.services["dispatcher"] {
+					c.relaunch("dispatcher", nth)
 				}
 			}
 		}},
@@ -150,10 +173,24 @@ func (c *chaos) harm(count int, w witness) {
 		mend()
 		round = round[1:]
 		// Some faults fall in the recovery from the last. The rest must find work under way.
-		if seen := w.size(); c.rand.IntN(3) > 0 {
-			servertest.Await(c.t, "work to go on", func() bool { return w.size() > seen })
+		if seen := w.starts(); c.rand.IntN(3) > 0 {
+			servertest.Await(c.t, "work to go on", func() bool { return w.starts() > seen })
 		}
 	}
+}
+
+// meddle edits tasks in turn, so that drafts are withdrawn at all moments, until stop is called.
+func (c *chaos) meddle(tasks []*pb.Task) (stop func()) {
+	ctx, cancel := context.WithCancel(c.t.Context())
+	var meddler sync.WaitGroup
+	meddler.Go(func() {
+		for i := 0; ctx.Err() == nil; i++ {
+			// Many fail, for want of a database.
+			_, _ = c.Tasks.UpdateTask(ctx, &pb.UpdateTaskRequest{Id: tasks[i%len(tasks)].Id, Task: &pb.Task{Description: new(fmt.Sprint("edit ", i))}})
+			time.Sleep(230 * time.Millisecond)
+		}
+	})
+	return func() { cancel(); meddler.Wait() }
 }
 
 func TestChaos(t *testing.T) {
@@ -161,7 +198,7 @@ func TestChaos(t *testing.T) {
 	c := newChaos(t)
 	w := witness(filepath.Join(t.TempDir(), "witness"))
 	var tasks []*pb.Task
-	for i, work := range []string{"true", "true", "sleep 0.7", "sleep 0.9", "sleep 1.5", "false"} {
+	for i, work := range []string{"true", "true", "sleep 0.7", "sleep 0.9", "sleep 1.5", "false", outlastsLeases} {
 		tasks = append(tasks, systest.Create(t, c.Client, systest.EverySecond, &pb.Task{
 			Name: fmt.Sprint(i, " ", work), Shell: w.watching(work),
 		}))
@@ -177,6 +214,8 @@ func TestChaos(t *testing.T) {
 	servertest.Await(t, "the herd to be written ahead", func() bool {
 		return servertest.Query[bool](t, c.database, "SELECT EXISTS (SELECT FROM runs WHERE plan_id IS NOT NULL)")
 	})
+	stop := c.meddle(tasks[:16])
+	defer stop()
 	c.harm(*faultCount, w)
 
 	recovered := time.Now()

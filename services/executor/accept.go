@@ -19,48 +19,46 @@ const claimRetry = time.Second
 // A message with one run stays in flight until the run's outcome is committed. One with many is
 // settled here, as its runs may go to several executors; the sweeper alone watches over those.
 func (e *executor) accept(ctx context.Context, deliveries []delivery) error {
-	// Of each run that is yet to be claimed, this has the message that is all its own, or nil.
-	offered := make(map[store.Ticket]*delivery, len(deliveries)*len(deliveries[0].Value))
+	// waiting has the runs that are yet to be claimed, and own the message of each that came alone.
+	waiting, own := map[store.Ticket]bool{}, map[store.Ticket]*delivery{}
 	for i, d := range deliveries {
 		for _, ticket := range d.Value {
-			if len(d.Value) == 1 {
-				offered[ticket] = &deliveries[i]
-			} else if offered[ticket] == nil {
-				offered[ticket] = nil
-			}
+			waiting[ticket] = true
+		}
+		if len(d.Value) == 1 {
+			own[d.Value[0]] = &deliveries[i]
 		}
 	}
 	// All queues share the slots, so another may have taken them since this one asked.
 	room := 0
 	if ctx.Err() == nil {
-		room = e.jobs.reserve(len(offered))
+		room = e.jobs.reserve(len(waiting))
 	}
 
 	// A claim that was committed and then abandoned would be a stuck run, so a drain does not cut it short.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), e.AckWait)
 	defer cancel()
 	asked := time.Now()
-	claims, err := e.store.ClaimRuns(ctx, e.node, e.AckWait, slices.Collect(maps.Keys(offered)), room)
+	claims, err := e.store.ClaimRuns(ctx, e.node, e.AckWait, slices.Collect(maps.Keys(waiting)), room)
 	e.jobs.release(room - len(claims))
-	kept := map[*delivery]bool{}
 	for _, claim := range claims {
-		e.start(claim, offered[claim.Ticket], asked)
-		kept[offered[claim.Ticket]] = true
-		delete(offered, claim.Ticket)
+		e.start(claim, own[claim.Ticket], asked)
+		delete(waiting, claim.Ticket)
 	}
 	// With room to spare, whatever is left could not be claimed by anyone.
 	full := len(claims) == room
 	if err == nil && !full {
-		err = e.failLapsed(ctx, offered)
+		err = e.failLapsed(ctx, waiting, own)
 	}
 
-	unclaimed := func(ticket store.Ticket) bool { _, left := offered[ticket]; return left }
 	for i, d := range deliveries {
+		left := slices.ContainsFunc(d.Value, func(ticket store.Ticket) bool { return waiting[ticket] })
 		switch {
-		case kept[&deliveries[i]]:
+		case !left && own[d.Value[0]] == &deliveries[i]:
+			// Its job has it.
 		case err != nil:
 			d.Nak(claimRetry)
-		case full && slices.ContainsFunc(d.Value, unclaimed):
+		case full && left:
 			d.Nak(0)
 		default:
 			d.Ack()
@@ -71,10 +69,10 @@ func (e *executor) accept(ctx context.Context, deliveries []delivery) error {
 
 // failLapsed looks into offers that could not be claimed. Most are harmless
 // repeats, but a redelivery is also how a dead executor's runs come to light.
-func (e *executor) failLapsed(ctx context.Context, unclaimed map[store.Ticket]*delivery) error {
+func (e *executor) failLapsed(ctx context.Context, unclaimed map[store.Ticket]bool, own map[store.Ticket]*delivery) error {
 	var runs []uuid.UUID
-	for ticket, own := range unclaimed {
-		if own != nil {
+	for ticket := range own {
+		if unclaimed[ticket] {
 			runs = append(runs, ticket.RunID)
 		}
 	}

@@ -55,6 +55,9 @@ func (s *Store) FireDue(ctx context.Context, residency time.Duration, batch int3
 		}
 
 		crowded := crowds(mapped(tasks, func(t dbgen.GetDueTasksRow) member { return member{t.TenantID, t.OwnerID} }))
+		if err := addBacklogged(ctx, q, crowded); err != nil {
+			return Fired{}, err
+		}
 		fired := newFirings(now, shortestRepublish)
 		for _, task := range tasks {
 			due, err := dueTask(task, unfinished[task.ID], backlogs[task.ID])

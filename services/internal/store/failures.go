@@ -49,7 +49,7 @@ func retryOrReport(ctx context.Context, q *dbgen.Queries, runs []uuid.UUID) erro
 		}
 		retries.add(origin{
 			task: run.TaskID, owner: run.OwnerID, revision: run.Revision, route: run.Route, trigger: run.TriggerSource,
-			priorAttempts: run.Attempt, retries: run.Retries + 1, delay: wait, firstQueued: run.FirstQueuedAt, trace: run.Trace,
+			priorAttempts: run.Attempt, retries: run.Retries + 1, delay: wait, firstQueued: run.FirstQueuedAt, trace: run.Trace, crowded: run.Crowded,
 		}, policy.Entry{Slot: value(run.ScheduledFor), Slots: 1, Place: place})
 		if run.TriggerSource == vocab.TriggerURL {
 			bodies[run.ID] = retries.Ids[len(retries.Ids)-1]

@@ -56,28 +56,3 @@ func (f *firings) advanceTasks(ctx context.Context, q *dbgen.Queries) error {
 	}
 	return q.AdvanceTasks(ctx, f.advance)
 }
-
-// crowd is how many tasks that fire together make their runs [Offer.Crowded].
-const crowd = 50
-
-// A member is the owner of one of the tasks that fire together.
-type member struct{ tenant, owner uuid.UUID }
-
-// crowds tells, by owner, whose runs are crowded: those of an owner with a crowd
-// of their own, and those of a tenant's other owners if they make one between them.
-func crowds(members []member) map[uuid.UUID]bool {
-	own, shared := map[member]int{}, map[uuid.UUID]int{}
-	for _, m := range members {
-		own[m]++
-	}
-	for m, tasks := range own {
-		if tasks < crowd {
-			shared[m.tenant] += tasks
-		}
-	}
-	crowded := make(map[uuid.UUID]bool, len(own))
-	for m, tasks := range own {
-		crowded[m.owner] = tasks >= crowd || shared[m.tenant] >= crowd
-	}
-	return crowded
-}

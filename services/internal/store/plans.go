@@ -13,7 +13,7 @@ import (
 
 // The runs of a herd are written shortly before their slot, as drafts, so that
 // firing them costs one write for each plan and none for each run. A draft changes
-// nothing that anyone can see: answers leave it out, and whoever locks its task withdraws it.
+// nothing that anyone can see: answers leave it out, and whatever bears on its slot withdraws it first.
 
 // planLife is how late a plan may still be fired.
 const planLife = 5 * time.Second
@@ -82,7 +82,10 @@ func draft(ctx context.Context, q *dbgen.Queries, herd policy.Herd, ids []uuid.U
 		}
 		from.plan = plan.ID
 		drafts.add(from, firing, due.Timetable.Delay)
-		plan.RunIds = append(plan.RunIds, drafts.rows.Ids[len(drafts.rows.Ids)-1])
+	}
+	for _, offer := range drafts.rows.offers {
+		plan := plans[queue{offer.Route, offer.Crowded}]
+		plan.RunIds = append(plan.RunIds, offer.RunID)
 	}
 	for _, plan := range plans {
 		if err := q.InsertPlan(ctx, *plan); err != nil {

@@ -182,3 +182,21 @@ func TestSpendingTheBudgetWithdrawsTheDraft(t *testing.T) {
 		t.Errorf("seen: %s", seen)
 	}
 }
+
+func TestAnEditUnderWayDoesNotKeepAPlanFromFiring(t *testing.T) {
+	t.Parallel()
+	f := newField(t, 0)
+	edited := f.add(&pb.Task{})[0]
+	f.draft()
+	var offers []store.Offer
+	f.edit(func(*pb.Task) { offers = must(f.FirePlans(t.Context(), 100)) })(edited)
+
+	var tickets []store.Ticket
+	for _, offer := range offers {
+		tickets = append(tickets, offer.Ticket)
+	}
+	claims := must(f.ClaimRuns(t.Context(), "node", time.Minute, tickets, 1000))
+	if late := f.dispatch(); len(claims) != policy.SmallestHerd || len(late) != 1 {
+		t.Errorf("%d runs fired with their plans, and %d after", len(claims), len(late))
+	}
+}

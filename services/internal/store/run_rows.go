@@ -28,7 +28,7 @@ type Offer struct {
 	Route string
 	// Node is empty if any node that serves the route will do.
 	Node string
-	// Crowded says that many of its owner's tasks, or its tenant's, fired together. Such runs queue apart, so that others' pass them.
+	// Crowded says that it is one of many of its owner's, or its tenant's. Such runs queue apart, so that others' pass them.
 	Crowded bool
 }
 

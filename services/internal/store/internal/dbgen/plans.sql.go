@@ -15,7 +15,7 @@ import (
 const deleteEmptyPlan = `-- name: DeleteEmptyPlan :execrows
 DELETE FROM plans WHERE plans.id IN (
     SELECT p.id FROM plans p
-    WHERE p.id = $1 AND NOT EXISTS (SELECT FROM draft_runs d WHERE d.id = ANY($2::uuid[]))
+    WHERE p.id = $1 AND (SELECT count(*) FROM runs r WHERE r.id = ANY($2::uuid[]) AND r.status = 'QUEUED') = 0
     FOR UPDATE SKIP LOCKED)
 `
 
@@ -31,6 +31,7 @@ const expirePlans = `-- name: ExpirePlans :exec
 UPDATE plans SET expires_at = now()
 `
 
+// All of them, as a plan has the runs of many tenants. What may still be drafted is drafted again.
 func (q *Queries) ExpirePlans(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, expirePlans)
 	return err
@@ -72,7 +73,7 @@ WITH fired AS (
         ORDER BY crowded, id LIMIT $1 FOR UPDATE SKIP LOCKED)
     RETURNING id, route, crowded, run_ids
 )
-SELECT route, crowded, run_ids FROM fired ORDER BY id
+SELECT route, crowded, run_ids FROM fired ORDER BY crowded, id
 `
 
 type FirePlansRow struct {
@@ -162,10 +163,11 @@ func (q *Queries) InsertPlan(ctx context.Context, arg InsertPlanParams) error {
 
 const lockTasksOfDrafts = `-- name: LockTasksOfDrafts :many
 SELECT t.id FROM tasks t
-WHERE t.id IN (SELECT d.task_id FROM draft_runs d WHERE d.id = ANY($1::uuid[]))
+WHERE t.id = ANY(array(SELECT r.task_id FROM runs r WHERE r.id = ANY($1::uuid[]) AND r.status = 'QUEUED'))
 FOR NO KEY UPDATE SKIP LOCKED
 `
 
+// These two name no column of a partial index, for the reason that runs_lease.sql gives.
 func (q *Queries) LockTasksOfDrafts(ctx context.Context, runIds []uuid.UUID) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, lockTasksOfDrafts, runIds)
 	if err != nil {
@@ -269,12 +271,11 @@ func (q *Queries) TasksToDraft(ctx context.Context, dueAt time.Time, most int32)
 }
 
 const withdrawDrafts = `-- name: WithdrawDrafts :exec
-WITH standing AS (
-    SELECT r.id FROM runs r JOIN plans p ON p.id = r.plan_id
-    WHERE r.task_id = ANY($1::uuid[]) AND r.finished_at IS NULL
-    FOR KEY SHARE OF p
-), withdrawn AS (
-    DELETE FROM runs WHERE runs.id IN (SELECT id FROM standing) RETURNING task_id, scheduled_for, queued_at
+WITH withdrawn AS (
+    DELETE FROM runs
+    WHERE runs.id = ANY(array(SELECT d.id FROM draft_runs d WHERE d.task_id = ANY($1::uuid[])))
+      AND status = 'QUEUED' AND started_at IS NULL
+    RETURNING task_id, scheduled_for, queued_at
 ), reopened AS (
     UPDATE schedule_spans s SET ended_at = NULL
     FROM withdrawn w WHERE s.task_id = w.task_id AND s.ended_at = w.scheduled_for
@@ -283,8 +284,8 @@ UPDATE tasks t SET next_run_at = w.scheduled_for, due_at = w.queued_at, executio
 FROM withdrawn w WHERE t.id = w.task_id
 `
 
-// Leaves locked tasks as they were before they were drafted. The lock on the plan
-// keeps it from firing meanwhile, or finds that it has, and then the run stands.
+// Leaves locked tasks as they were before they were drafted. It does not lock the plan, or a stream of edits
+// could keep that from firing. If it fires meanwhile, this and the claim race for the run's row, and one wins.
 func (q *Queries) WithdrawDrafts(ctx context.Context, taskIds []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, withdrawDrafts, taskIds)
 	return err

@@ -194,7 +194,7 @@ const listRuns = `-- name: ListRuns :many
 SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.plan_id, r.crowded, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.owner_id = $1 AND r.trigger_source <> 'MESSAGE' AND NOT EXISTS (SELECT FROM plans WHERE plans.id = r.plan_id)
-  AND (r.queued_at, r.id) < ($2::timestamptz, $3::uuid)
+  AND (r.queued_at, r.id) < (least($2::timestamptz, statement_timestamp() + interval '1 millisecond'), $3::uuid)
   AND ($4::uuid IS NULL OR r.task_id = $4)
   AND ($5::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = $5))
   AND NOT ($6::boolean AND r.task_id IN (SELECT id FROM tasks WHERE declared_by = 'host'))
@@ -226,6 +226,7 @@ type ListRunsRow struct {
 	Kind     string
 }
 
+// Drafts lie in the future, as a rule, so the scan starts no later than now.
 func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsRow, error) {
 	rows, err := q.db.Query(ctx, listRuns,
 		arg.OwnerID,

@@ -206,7 +206,7 @@ func (q *Queries) FinishRuns(ctx context.Context, arg FinishRunsParams) ([]Finis
 
 const getFailures = `-- name: GetFailures :many
 SELECT r.id, r.task_id, r.revision, r.owner_id, r.trigger_source, r.scheduled_for, r.lane, r.attempt, r.retries,
-       r.error_class, r.error_detail, r.session_id, r.trace, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
+       r.error_class, r.error_detail, r.session_id, r.trace, r.crowded, v.route, v.scope, coalesce(v.spec -> 'retry', '{}')::jsonb AS retry,
        r.first_queued_at, (
            r.cancel_requested OR t.deleted_at IS NOT NULL
            OR r.trigger_source = 'SCHEDULED' AND t.pause_reason IS NOT DISTINCT FROM 'manual'
@@ -231,6 +231,7 @@ type GetFailuresRow struct {
 	ErrorDetail   *string
 	SessionID     *uuid.UUID
 	Trace         string
+	Crowded       bool
 	Route         string
 	Scope         string
 	Retry         []byte
@@ -261,6 +262,7 @@ func (q *Queries) GetFailures(ctx context.Context, ids []uuid.UUID) ([]GetFailur
 			&i.ErrorDetail,
 			&i.SessionID,
 			&i.Trace,
+			&i.Crowded,
 			&i.Route,
 			&i.Scope,
 			&i.Retry,
@@ -386,8 +388,8 @@ func (q *Queries) LockStuckRunsOf(ctx context.Context, taskIds []uuid.UUID, resi
 
 const lockUnclaimedRuns = `-- name: LockUnclaimedRuns :many
 SELECT r.id, r.generation, r.lane, v.route, (r.ready_at + $1::interval <= now())::boolean AS outstayed
-FROM runs r JOIN task_revisions v USING (task_id, revision)
-WHERE r.publish_at IS NOT NULL AND r.status = 'QUEUED' AND NOT EXISTS (SELECT FROM plans WHERE plans.id = r.plan_id) AND (
+FROM fired_runs r JOIN task_revisions v USING (task_id, revision)
+WHERE r.publish_at IS NOT NULL AND r.status = 'QUEUED' AND (
     r.ready_at + $1::interval <= now()
     OR r.lane <> '' AND r.ready_at <= now() AND NOT EXISTS (SELECT FROM nodes WHERE id = r.lane AND lease_expires_at > now()))
 LIMIT $2 FOR NO KEY UPDATE OF r SKIP LOCKED

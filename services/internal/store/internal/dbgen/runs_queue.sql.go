@@ -23,6 +23,36 @@ func (q *Queries) AnyHeld(ctx context.Context) (bool, error) {
 	return exists, err
 }
 
+const backloggedOwners = `-- name: BackloggedOwners :many
+SELECT owner.id::uuid FROM unnest($1::uuid[]) AS owner (id)
+WHERE $2::integer <= (
+    SELECT count(*) FROM (
+        SELECT status, ready_at FROM runs WHERE owner_id = owner.id AND queued_at <= statement_timestamp()
+        ORDER BY queued_at DESC LIMIT 2 * $2::integer
+    ) latest WHERE status = 'QUEUED' AND ready_at IS NOT NULL)
+`
+
+// Only each owner's latest runs are read, so that the question costs little whatever the answer.
+func (q *Queries) BackloggedOwners(ctx context.Context, ownerIds []uuid.UUID, crowd int32) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, backloggedOwners, ownerIds, crowd)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var owner_id uuid.UUID
+		if err := rows.Scan(&owner_id); err != nil {
+			return nil, err
+		}
+		items = append(items, owner_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const cancelBacklog = `-- name: CancelBacklog :exec
 UPDATE runs SET status = 'CANCELLED', finished_at = now(), publish_at = NULL, summary = 'The task was paused before the run started.'
 WHERE task_id = $1 AND finished_at IS NULL AND status = 'QUEUED' AND started_at IS NULL AND scheduled_for IS NOT NULL
