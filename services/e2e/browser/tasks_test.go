@@ -143,3 +143,35 @@ func TestTheListPagesSearchesAndActs(t *testing.T) {
 	p.click(".switch input", "")
 	p.sees("tbody", "Upkeep")
 }
+
+func TestAClickOpensARowUnlessItsOwnTextIsSelected(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, nil)
+	systest.Create(t, p.Admin, systest.Distant, &pb.Task{Name: "Chore", Shell: &pb.Shell{Command: "true"}})
+	p.visit("/tasks")
+	p.sees("tbody tr", "Chore")
+	const opens = `(selected) => {
+		const before = location.href;
+		getSelection().selectAllChildren(document.querySelector(selected));
+		document.querySelector("tbody tr").click();
+		return location.href !== before;
+	}`
+	if opened, err := p.evaluate(opens, "tbody a.primary-link"); opened || err != nil {
+		t.Fatalf("selecting the name opened the task: %v", err)
+	}
+	if opened, err := p.evaluate(opens, "h1"); !opened {
+		t.Errorf("a selection elsewhere kept the task shut: %v", err)
+	}
+}
+
+func TestTheBackButtonAsksBeforeItDropsAnEdit(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, nil, 422)
+	p.click(id("new-task-button"), "")
+	p.fill(id("task-name-input"), "Half done")
+	const back = `(answer) => { window.confirm = () => { window.asked = true; return answer }; history.back(); return true }`
+	p.until(back, false)
+	p.until(`(name) => window.asked && location.pathname.endsWith("/new") && document.querySelector(name).value === "Half done"`, id("task-name-input"))
+	p.until(back, true)
+	p.sees("h1", "Tasks")
+}

@@ -23,7 +23,7 @@ export function remember(filters) {
   history.replaceState(null, "", location.pathname + (query.size ? `?${query}` : ""));
 }
 
-/** Asks before a link or a reload drops unsaved work. @param {AbortSignal} signal @param {() => boolean} unsaved */
+/** Asks before a link, the Back button or a reload drops unsaved work. @param {AbortSignal} signal @param {() => boolean} unsaved */
 export function guard(signal, unsaved) {
   mayLeave = () => signal.aborted || !unsaved() || confirm("Leave without saving your changes?");
   addEventListener("beforeunload", (event) => unsaved() && event.preventDefault(), { signal });
@@ -32,6 +32,7 @@ export function guard(signal, unsaved) {
 /** @param {[RegExp, () => Promise<{default: View}>][]} routes @param {HTMLElement} main @param {Api<"User">} me */
 export function startRouter(routes, main, me) {
   let visit = new AbortController();
+  let address = location.href;
 
   /** @param {AbortSignal} signal */
   async function draw(signal) {
@@ -45,6 +46,7 @@ export function startRouter(routes, main, me) {
 
   async function show() {
     visit.abort();
+    address = location.href;
     const { signal } = (visit = new AbortController());
     fill(main, loading());
     const view = await draw(signal).catch((error) => failure(error, redraw));
@@ -62,7 +64,8 @@ export function startRouter(routes, main, me) {
     event.preventDefault();
     if (mayLeave()) navigate(link.pathname.slice(root.length) + link.search);
   });
-  addEventListener("popstate", redraw);
+  // A step through the history cannot be refused, only undone.
+  addEventListener("popstate", () => (mayLeave() ? redraw() : history.pushState(null, "", address)));
   addEventListener("visit", show);
   redraw();
 }

@@ -69,7 +69,10 @@ export function table(load, { columns, empty, row, live }) {
 
 /** @param {MouseEvent & {target: Element, currentTarget: Element}} event */
 function follow({ target, currentTarget }) {
-  if (target.closest("a, button, input, select, label") || getSelection()?.type === "Range") return;
+  const selection = getSelection();
+  // Selecting a row's text ends in a click.
+  const selecting = selection?.type === "Range" && selection.containsNode(currentTarget, true);
+  if (selecting || target.closest("a, button, input, select, label")) return;
   /** @type {HTMLElement | null} */ (currentTarget.querySelector("a.primary-link"))?.click();
 }
 
