@@ -12,6 +12,13 @@ WHERE tenant_id = ANY(array(SELECT id FROM tenants)) AND due_at = @due_at::times
 ORDER BY row_number() OVER (PARTITION BY tenant_id)
 LIMIT @most;
 
+-- Drafting shares this lock, and a new quota takes it alone. So each batch either sees the quota or is expired by it.
+-- name: ShareDrafting :exec
+SELECT pg_advisory_xact_lock_shared(hashtext('belfry: draft'));
+
+-- name: StopDrafting :exec
+SELECT pg_advisory_xact_lock(hashtext('belfry: draft'));
+
 -- name: LockTasksToDraft :many
 SELECT id FROM tasks WHERE id = ANY(@ids::uuid[]) AND due_at = @due_at::timestamptz FOR NO KEY UPDATE SKIP LOCKED;
 

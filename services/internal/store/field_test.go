@@ -58,15 +58,20 @@ func (f *field) add(tasks ...*pb.Task) (ids []uuid.UUID) {
 	return ids
 }
 
-// draft fills the tasks up to a herd, and drafts it. The plans stand until expire is called.
+// herd fills the tasks up to a herd, for which there is time.
+func (f *field) herd() policy.Herd {
+	tasks := make([]*pb.Task, policy.SmallestHerd)
+	for i := range tasks {
+		tasks[i] = &pb.Task{}
+	}
+	f.add(tasks...)
+	return policy.Herd{DueAt: f.slot, In: time.Hour, Tasks: len(tasks)}
+}
+
+// draft drafts a herd. The plans stand until expire is called.
 func (f *field) draft() {
 	f.t.Helper()
-	herd := make([]*pb.Task, policy.SmallestHerd)
-	for i := range herd {
-		herd[i] = &pb.Task{}
-	}
-	f.add(herd...)
-	if err := f.DraftHerd(f.t.Context(), policy.Herd{DueAt: f.slot, In: time.Hour, Tasks: len(herd)}, 60); err != nil {
+	if err := f.DraftHerd(f.t.Context(), f.herd(), 60); err != nil {
 		f.t.Fatal(err)
 	}
 	servertest.Exec(f.t, f.database, "UPDATE plans SET expires_at = now() + interval '1 hour'")

@@ -46,6 +46,9 @@ func (s *Store) DraftHerd(ctx context.Context, herd policy.Herd, batch int) erro
 }
 
 func draft(ctx context.Context, q *dbgen.Queries, herd policy.Herd, ids []uuid.UUID, crowded map[uuid.UUID]bool) error {
+	if err := q.ShareDrafting(ctx); err != nil {
+		return err
+	}
 	ids, err := q.LockTasksToDraft(ctx, ids, herd.DueAt)
 	if err != nil || len(ids) == 0 {
 		return err
@@ -108,6 +111,14 @@ func (s *Store) FirePlans(ctx context.Context, batch int32) (offers []Offer, err
 		}
 	}
 	return offers, err
+}
+
+// expirePlans expires every plan, including those that are being written.
+func expirePlans(ctx context.Context, q *dbgen.Queries) error {
+	if err := q.StopDrafting(ctx); err != nil {
+		return err
+	}
+	return q.ExpirePlans(ctx)
 }
 
 // DropExpiredPlans gives the slots of up to batch expired plans back to FireDue, and returns how many plans are gone.

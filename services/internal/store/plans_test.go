@@ -3,10 +3,13 @@ package store_test
 import (
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
@@ -160,6 +163,34 @@ func TestANewQuotaHoldsRunsThatWereDrafted(t *testing.T) {
 	must(f.UpdateTenant(t.Context(), f.who.TenantID, func(tenant *pb.Tenant) error { tenant.MaxRunning = 2; return nil }))
 	if offers, released := f.dispatch(), must(f.ReleaseHeld(t.Context(), 1000)); len(offers) > 0 || released != 2 {
 		t.Errorf("%d offers, and %d released", len(offers), released)
+	}
+}
+
+func TestANewQuotaTakesBackABatchThatIsBeingDrafted(t *testing.T) {
+	t.Parallel()
+	f := newField(t, -1)
+	herd := f.herd()
+	waiters := func() int {
+		return servertest.Query[int](t, f.database, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
+	}
+	// This stops the batch after it has looked for quotas, and before it commits.
+	blocker := must(pgx.Connect(t.Context(), f.database))
+	must(blocker.Exec(t.Context(), "BEGIN; LOCK runs IN SHARE MODE"))
+	var both sync.WaitGroup
+	both.Go(func() { must(0, f.DraftHerd(t.Context(), herd, herd.Tasks)) })
+	servertest.Await(t, "the batch to stop", func() bool { return waiters() == 1 })
+	var set atomic.Bool
+	both.Go(func() {
+		must(f.UpdateTenant(t.Context(), f.who.TenantID, func(tenant *pb.Tenant) error { tenant.MaxRunning = 2; return nil }))
+		set.Store(true)
+	})
+	servertest.Await(t, "the quota to be set, or to wait", func() bool { return set.Load() || waiters() == 2 })
+	must(0, blocker.Close(t.Context()))
+	both.Wait()
+
+	f.dispatch()
+	if left := servertest.Query[int](t, f.database, "SELECT count(*) FROM draft_runs"); left > 0 {
+		t.Errorf("%d drafts will fire past the quota", left)
 	}
 }
 

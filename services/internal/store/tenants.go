@@ -47,7 +47,7 @@ func (s *Store) UpdateTenant(ctx context.Context, id uuid.UUID, edit func(*pb.Te
 		}
 		// Drafts were admitted with no quota.
 		if row.MaxRunning == 0 && tenant.MaxRunning > 0 {
-			if err := q.ExpirePlans(ctx); err != nil {
+			if err := expirePlans(ctx, q); err != nil {
 				return nil, err
 			}
 		}

@@ -212,6 +212,16 @@ func (q *Queries) LockTasksToDraft(ctx context.Context, ids []uuid.UUID, dueAt t
 	return items, nil
 }
 
+const shareDrafting = `-- name: ShareDrafting :exec
+SELECT pg_advisory_xact_lock_shared(hashtext('belfry: draft'))
+`
+
+// Drafting shares this lock, and a new quota takes it alone. So each batch either sees the quota or is expired by it.
+func (q *Queries) ShareDrafting(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, shareDrafting)
+	return err
+}
+
 const stillDraftable = `-- name: StillDraftable :many
 SELECT id FROM draftable_tasks WHERE id = ANY($1::uuid[])
 `
@@ -234,6 +244,15 @@ func (q *Queries) StillDraftable(ctx context.Context, ids []uuid.UUID) ([]uuid.U
 		return nil, err
 	}
 	return items, nil
+}
+
+const stopDrafting = `-- name: StopDrafting :exec
+SELECT pg_advisory_xact_lock(hashtext('belfry: draft'))
+`
+
+func (q *Queries) StopDrafting(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, stopDrafting)
+	return err
 }
 
 const tasksToDraft = `-- name: TasksToDraft :many
