@@ -20,6 +20,8 @@ import (
 // A proxy passes connections on, until they are cut. Its address outlasts the server behind it.
 type proxy struct {
 	listener net.Listener
+	// silence is locked while nothing passes. Unlike a cut, that tells neither end.
+	silence sync.RWMutex
 
 	mu     sync.Mutex
 	target string
@@ -70,10 +72,22 @@ func (p *proxy) pass(client net.Conn) {
 		return
 	}
 	go func() {
-		_, _ = io.Copy(upstream, client)
+		_, _ = io.Copy(gated{upstream, &p.silence}, client)
 		_ = upstream.Close()
 	}()
-	_, _ = io.Copy(client, upstream)
+	_, _ = io.Copy(gated{client, &p.silence}, upstream)
+}
+
+// gated is a writer that waits for as long as its gate is locked.
+type gated struct {
+	to   io.Writer
+	gate *sync.RWMutex
+}
+
+func (g gated) Write(data []byte) (int, error) {
+	g.gate.RLock()
+	defer g.gate.RUnlock()
+	return g.to.Write(data)
 }
 
 // A natsCluster is three servers. Clients and peers alike reach each through a proxy, so none needs a fixed port.

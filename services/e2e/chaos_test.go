@@ -7,9 +7,8 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"path/filepath"
-	"slices"
+	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -22,14 +21,14 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", 11, "how many faults TestChaos causes")
+	faultCount = flag.Int("faults", 12, "how many faults TestChaos causes")
 	faultSeed  = flag.Uint64("seed", 1, "the seed of their order, victims and lengths")
 )
 
 const (
 	// herdPeriod is the seconds between the slots of the herd. Every other task fires each second.
 	herdPeriod = 3
-	// outage is long enough for a herd's plans to expire.
+	// outage is long enough for a herd's plans to expire, and for a slot to follow a run whose lease has lapsed.
 	outage = 7 * time.Second
 )
 
@@ -44,6 +43,8 @@ type chaos struct {
 	postgres      *local.Postgres
 	postgresDir   string
 	postgresProxy *proxy
+	// links has each executor's own way to postgresProxy.
+	links [3]*proxy
 }
 
 // A freeze is a time for which a process was stopped.
@@ -54,9 +55,17 @@ type freeze struct {
 
 func nodeName(service string, nth int) string { return fmt.Sprint(service, "-", nth) }
 
+func (c *chaos) args(service string, nth int) []string {
+	if service != "executor" {
+		return []string{service}
+	}
+	database := strings.Replace(c.database, c.postgresProxy.addr(), c.links[nth].addr(), 1)
+	return []string{service, "--node-id", nodeName(service, nth), "--database-url", database}
+}
+
 // relaunch does not wait for the process, as what it needs may be away.
 func (c *chaos) relaunch(service string, nth int) {
-	c.services[service][nth] = launch(c.t, append(slices.Clip(c.env), "BELFRY_NODE_ID="+nodeName(service, nth)), belfry(c.t), service)
+	c.services[service][nth] = launch(c.t, c.env, belfry(c.t), c.args(service, nth)...)
 }
 
 func newChaos(t *testing.T) *chaos {
@@ -71,10 +80,13 @@ func newChaos(t *testing.T) *chaos {
 	for _, name := range []string{"dispatcher", "dispatcher", "notifier"} {
 		c.services[name] = append(c.services[name], c.start(name))
 	}
-	for nth := range 3 {
-		c.services["executor"] = append(c.services["executor"], c.start("executor", "--node-id="+nodeName("executor", nth)))
+	for nth := range c.links {
+		c.links[nth] = newProxy(t)
+		c.links[nth].aim(c.postgresProxy.addr())
+		c.services["executor"] = append(c.services["executor"], c.start(c.args("executor", nth)...))
 	}
 	c.services["notifier"] = append(c.services["notifier"], c.notifier)
+	c.services["api"] = []*process{c.api}
 	return c
 }
 
@@ -86,97 +98,6 @@ func (c *chaos) startPostgres(t *testing.T) string {
 	c.postgresProxy.aim(u.Host)
 	u.Host = c.postgresProxy.addr()
 	return u.String()
-}
-
-// A fault does its harm, and returns what ends it.
-type fault struct {
-	name  string
-	cause func() (mend func())
-}
-
-func (c *chaos) kill(service string) fault {
-	return fault{"kill one " + service, func() func() {
-		nth := c.rand.IntN(len(c.services[service]))
-		c.services[service][nth].kill()
-		return func() { c.relaunch(service, nth) }
-	}}
-}
-
-func (c *chaos) freeze(service string) fault {
-	return fault{"freeze one " + service, func() func() {
-		nth, from := c.rand.IntN(len(c.services[service])), time.Now()
-		c.services[service][nth].signal(syscall.SIGSTOP)
-		return func() {
-			c.services[service][nth].signal(syscall.SIGCONT)
-			c.freezes = append(c.freezes, freeze{nodeName(service, nth), from, time.Now()})
-		}
-	}}
-}
-
-func (c *chaos) faults() []fault {
-	anyOf := func(services ...string) string { return services[c.rand.IntN(len(services))] }
-	return []fault{
-		c.kill("executor"), c.freeze("executor"), c.kill("dispatcher"), c.kill("notifier"), c.freeze(anyOf("dispatcher", "notifier")),
-		{"kill every dispatcher, for long", func() func() {
-			for _, victim := range c.services["dispatcher"] {
-				victim.kill()
-			}
-			time.Sleep(outage)
-			return func() {
-				for nth := range c.services["dispatcher"] {
-					c.relaunch("dispatcher", nth)
-				}
-			}
-		}},
-		{"restart PostgreSQL", func() func() {
-			_ = c.postgres.Stop()
-			c.postgresProxy.aim("")
-			return func() { c.startPostgres(c.t) }
-		}},
-		{"cut connections", func() func() {
-			cut := []*proxy{c.postgresProxy, c.bus.nodes[c.rand.IntN(3)].clients}
-			targets := []string{cut[0].aim(""), cut[1].aim("")}
-			return func() { cut[0].aim(targets[0]); cut[1].aim(targets[1]) }
-		}},
-		{"stop a NATS server", func() func() {
-			node := c.rand.IntN(3)
-			c.bus.stop(node)
-			return func() { c.bus.start(node) }
-		}},
-		{"restart NATS", func() func() {
-			c.bus.stop(0, 1, 2)
-			return func() { c.bus.start(0, 1, 2) }
-		}},
-		{"wipe NATS", func() func() {
-			c.bus.stop(0, 1, 2)
-			c.bus.wipe()
-			return func() { c.bus.start(0, 1, 2) }
-		}},
-	}
-}
-
-// harm causes faults in shuffled rounds of every kind. One in five outlasts a lease.
-func (c *chaos) harm(count int, w witness) {
-	var round []fault
-	for i := range count {
-		if len(round) == 0 {
-			round = c.faults()
-			c.rand.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
-		}
-		length := time.Duration(c.rand.IntN(500)) * time.Millisecond
-		if c.rand.IntN(5) == 0 {
-			length += must(time.ParseDuration(ackWait))
-		}
-		c.t.Logf("%s, fault %d: %s for %s", time.Now().Format(time.TimeOnly), i+1, round[0].name, length)
-		mend := round[0].cause()
-		time.Sleep(length)
-		mend()
-		round = round[1:]
-		// Some faults fall in the recovery from the last. The rest must find work under way.
-		if seen := w.starts(); c.rand.IntN(3) > 0 {
-			servertest.Await(c.t, "work to go on", func() bool { return w.starts() > seen })
-		}
-	}
 }
 
 // meddle edits tasks in turn, so that drafts are withdrawn at all moments, until stop is called.

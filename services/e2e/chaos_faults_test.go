@@ -1,0 +1,120 @@
+package e2e
+
+import (
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+)
+
+// A fault does its harm, and returns what ends it.
+type fault struct {
+	name  string
+	cause func() (mend func())
+}
+
+func (c *chaos) kill(service string) fault {
+	return fault{"kill one " + service, func() func() {
+		nth := c.rand.IntN(len(c.services[service]))
+		c.services[service][nth].kill()
+		return func() { c.relaunch(service, nth) }
+	}}
+}
+
+func (c *chaos) freeze(service string) fault {
+	return fault{"freeze one " + service, func() func() {
+		nth, from := c.rand.IntN(len(c.services[service])), time.Now()
+		c.services[service][nth].signal(syscall.SIGSTOP)
+		return func() {
+			c.services[service][nth].signal(syscall.SIGCONT)
+			c.freezes = append(c.freezes, freeze{nodeName(service, nth), from, time.Now()})
+		}
+	}}
+}
+
+// isolate parts an executor from PostgreSQL alone, just after it has begun the long command.
+// Nobody can tell it that its lease has lapsed, so it must stop the command unbidden.
+func (c *chaos) isolate() (mend func()) {
+	var victim *proxy
+	servertest.Await(c.t, "the long command to start", func() bool {
+		nodes := servertest.Query[[]string](c.t, c.database, `SELECT array(SELECT node_id FROM runs r JOIN task_revisions v USING (task_id, revision)
+			WHERE r.finished_at IS NULL AND started_at > now() - interval '2 seconds' AND strpos(v.spec::text, $1) > 0)`, outlastsLeases)
+		for nth, link := range c.links {
+			if slices.Contains(nodes, nodeName("executor", nth)) {
+				victim = link
+			}
+		}
+		return victim != nil
+	})
+	victim.silence.Lock()
+	time.Sleep(outage)
+	return victim.silence.Unlock
+}
+
+func (c *chaos) faults() []fault {
+	anyOf := func(services ...string) string { return services[c.rand.IntN(len(services))] }
+	return []fault{
+		c.kill("executor"), c.freeze("executor"), c.kill("dispatcher"), c.kill("notifier"), c.freeze(anyOf("api", "dispatcher", "notifier")),
+		{"isolate one executor, for long", c.isolate},
+		{"kill every dispatcher, for long", func() func() {
+			for _, victim := range c.services["dispatcher"] {
+				victim.kill()
+			}
+			time.Sleep(outage)
+			return func() {
+				for nth := range c.services["dispatcher"] {
+					c.relaunch("dispatcher", nth)
+				}
+			}
+		}},
+		{"restart PostgreSQL", func() func() {
+			_ = c.postgres.Stop()
+			c.postgresProxy.aim("")
+			return func() { c.startPostgres(c.t) }
+		}},
+		{"cut connections", func() func() {
+			cut := []*proxy{c.postgresProxy, c.bus.nodes[c.rand.IntN(3)].clients}
+			targets := []string{cut[0].aim(""), cut[1].aim("")}
+			return func() { cut[0].aim(targets[0]); cut[1].aim(targets[1]) }
+		}},
+		{"stop a NATS server", func() func() {
+			node := c.rand.IntN(3)
+			c.bus.stop(node)
+			return func() { c.bus.start(node) }
+		}},
+		{"restart NATS", func() func() {
+			c.bus.stop(0, 1, 2)
+			return func() { c.bus.start(0, 1, 2) }
+		}},
+		{"wipe NATS", func() func() {
+			c.bus.stop(0, 1, 2)
+			c.bus.wipe()
+			return func() { c.bus.start(0, 1, 2) }
+		}},
+	}
+}
+
+// harm causes faults in shuffled rounds of every kind. One in five outlasts a lease.
+func (c *chaos) harm(count int, w witness) {
+	var round []fault
+	for i := range count {
+		if len(round) == 0 {
+			round = c.faults()
+			c.rand.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
+		}
+		length := time.Duration(c.rand.IntN(500)) * time.Millisecond
+		if c.rand.IntN(5) == 0 {
+			length += must(time.ParseDuration(ackWait))
+		}
+		c.t.Logf("%s, fault %d: %s for %s", time.Now().Format(time.TimeOnly), i+1, round[0].name, length)
+		mend := round[0].cause()
+		time.Sleep(length)
+		mend()
+		round = round[1:]
+		// Some faults fall in the recovery from the last. The rest must find work under way.
+		if seen := w.starts(); c.rand.IntN(3) > 0 {
+			servertest.Await(c.t, "work to go on", func() bool { return w.starts() > seen })
+		}
+	}
+}
