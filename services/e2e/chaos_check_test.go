@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -24,8 +25,18 @@ func (w witness) watching(work string) *pb.Shell {
 	}
 }
 
-// outlastsLeases is work that Belfry has to stop if it loses the lease, and that tells the witness for as long as it lives.
-const outlastsLeases = `for beat in $(seq 20); do sleep 0.5; say beat; done`
+const (
+	// outlastsLeases is work that Belfry has to stop if it loses the lease. It tells the witness at each beat that it lives.
+	outlastsLeases = `for beat in $(seq 20); do sleep 0.5; say beat; done`
+	beat           = 500 * time.Millisecond
+)
+
+// bury tells the witness that Belfry has ended a run, so that the next slot might start at any moment.
+func (w witness) bury(task string, slot time.Time) {
+	file := must(os.OpenFile(string(w), os.O_WRONLY|os.O_APPEND, 0))
+	defer file.Close()
+	must(fmt.Fprintln(file, "buried", task, slot.UTC().Format(time.RFC3339)))
+}
 
 func (w witness) starts() int {
 	lines, _ := os.ReadFile(string(w)) // It is missing until the first.
@@ -35,7 +46,8 @@ func (w witness) starts() int {
 // A sighting is what the witness saw of one slot.
 type sighting struct {
 	starts, ends int
-	// overlaps counts the signs of life that came after a later slot of the task had started.
+	buried       bool
+	// overlaps counts the signs of life that came after it was buried, or a later slot of the task had started.
 	overlaps int
 }
 
@@ -57,7 +69,9 @@ func (w witness) read(t *testing.T) map[string]map[string]sighting {
 		case "end":
 			s.ends++
 		}
-		if latest[task] != slot {
+		if what == "buried" {
+			s.buried = true
+		} else if s.buried || latest[task] != slot {
 			s.overlaps++
 		}
 		seen[task][slot] = s
@@ -104,7 +118,7 @@ func (c *chaos) check(tasks []*pb.Task, seen map[string]map[string]sighting) {
 			case run.StartedAt == nil && s.starts > 0:
 				t.Errorf("started, but its row says not: %v", run)
 			case s.overlaps > c.overlapsAllowed(run):
-				t.Errorf("overlapped a later run, with %d signs of life: %v", s.overlaps, run)
+				t.Errorf("outlived its row or overlapped a later run, with %d signs of life: %v", s.overlaps, run)
 			}
 		}
 		if len(seen[task.Id]) > 0 {

@@ -1,7 +1,8 @@
 package e2e
 
 import (
-	"slices"
+	"encoding/json"
+	"sync"
 	"syscall"
 	"time"
 
@@ -36,20 +37,28 @@ func (c *chaos) freeze(service string) fault {
 // isolate parts an executor from PostgreSQL alone, just after it has begun the long command.
 // Nobody can tell it that its lease has lapsed, so it must stop the command unbidden.
 func (c *chaos) isolate() (mend func()) {
-	var victim *proxy
+	var run *struct {
+		ID, Task, Node string
+		Slot           time.Time
+	}
 	servertest.Await(c.t, "the long command to start", func() bool {
-		nodes := servertest.Query[[]string](c.t, c.database, `SELECT array(SELECT node_id FROM runs r JOIN task_revisions v USING (task_id, revision)
-			WHERE r.finished_at IS NULL AND started_at > now() - interval '2 seconds' AND strpos(v.spec::text, $1) > 0)`, outlastsLeases)
-		for nth, link := range c.links {
-			if slices.Contains(nodes, nodeName("executor", nth)) {
-				victim = link
-			}
-		}
-		return victim != nil
+		must(0, json.Unmarshal(servertest.Query[[]byte](c.t, c.database, `SELECT coalesce((
+			SELECT json_build_object('id', id, 'task', task_id, 'node', node_id, 'slot', scheduled_for)
+			FROM runs JOIN task_revisions v USING (task_id, revision)
+			WHERE finished_at IS NULL AND started_at > now() - interval '2 seconds' AND strpos(v.spec::text, $1) > 0), 'null')`, outlastsLeases), &run))
+		return run != nil
 	})
-	victim.silence.Lock()
-	time.Sleep(outage)
-	return victim.silence.Unlock
+	link := c.links[run.Node]
+	link.silence.Lock()
+	// A failure below must not leave the proxy's goroutines waiting.
+	mend = sync.OnceFunc(link.silence.Unlock)
+	c.t.Cleanup(mend)
+	servertest.Await(c.t, "the run to be given up", func() bool {
+		return servertest.Query[bool](c.t, c.database, "SELECT finished_at IS NOT NULL FROM runs WHERE id = $1", run.ID)
+	})
+	c.witness.bury(run.Task, run.Slot)
+	time.Sleep(4 * beat)
+	return mend
 }
 
 func (c *chaos) faults() []fault {
@@ -96,7 +105,7 @@ func (c *chaos) faults() []fault {
 }
 
 // harm causes faults in shuffled rounds of every kind. One in five outlasts a lease.
-func (c *chaos) harm(count int, w witness) {
+func (c *chaos) harm(count int) {
 	var round []fault
 	for i := range count {
 		if len(round) == 0 {
@@ -113,8 +122,8 @@ func (c *chaos) harm(count int, w witness) {
 		mend()
 		round = round[1:]
 		// Some faults fall in the recovery from the last. The rest must find work under way.
-		if seen := w.starts(); c.rand.IntN(3) > 0 {
-			servertest.Await(c.t, "work to go on", func() bool { return w.starts() > seen })
+		if seen := c.witness.starts(); c.rand.IntN(3) > 0 {
+			servertest.Await(c.t, "work to go on", func() bool { return c.witness.starts() > seen })
 		}
 	}
 }

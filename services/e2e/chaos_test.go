@@ -28,7 +28,7 @@ var (
 const (
 	// herdPeriod is the seconds between the slots of the herd. Every other task fires each second.
 	herdPeriod = 3
-	// outage is long enough for a herd's plans to expire, and for a slot to follow a run whose lease has lapsed.
+	// outage is long enough for a herd's plans to expire.
 	outage = 7 * time.Second
 )
 
@@ -39,12 +39,13 @@ type chaos struct {
 	services map[string][]*process
 	bus      *natsCluster
 	freezes  []freeze
+	witness  witness
 
 	postgres      *local.Postgres
 	postgresDir   string
 	postgresProxy *proxy
-	// links has each executor's own way to postgresProxy.
-	links [3]*proxy
+	// links has each executor's own way to postgresProxy, by its node.
+	links map[string]*proxy
 }
 
 // A freeze is a time for which a process was stopped.
@@ -59,8 +60,8 @@ func (c *chaos) args(service string, nth int) []string {
 	if service != "executor" {
 		return []string{service}
 	}
-	database := strings.Replace(c.database, c.postgresProxy.addr(), c.links[nth].addr(), 1)
-	return []string{service, "--node-id", nodeName(service, nth), "--database-url", database}
+	node := nodeName(service, nth)
+	return []string{service, "--node-id", node, "--database-url", strings.Replace(c.database, c.postgresProxy.addr(), c.links[node].addr(), 1)}
 }
 
 // relaunch does not wait for the process, as what it needs may be away.
@@ -72,7 +73,8 @@ func newChaos(t *testing.T) *chaos {
 	t.Helper()
 	c := &chaos{
 		rand: rand.New(rand.NewPCG(*faultSeed, 0)), services: map[string][]*process{},
-		bus: newNATSCluster(t), postgresDir: t.TempDir(), postgresProxy: newProxy(t),
+		bus: newNATSCluster(t), postgresDir: t.TempDir(), postgresProxy: newProxy(t), links: map[string]*proxy{},
+		witness: witness(filepath.Join(t.TempDir(), "witness")),
 	}
 	database := c.startPostgres(t)
 	t.Cleanup(func() { _ = c.postgres.Stop() })
@@ -80,9 +82,10 @@ func newChaos(t *testing.T) *chaos {
 	for _, name := range []string{"dispatcher", "dispatcher", "notifier"} {
 		c.services[name] = append(c.services[name], c.start(name))
 	}
-	for nth := range c.links {
-		c.links[nth] = newProxy(t)
-		c.links[nth].aim(c.postgresProxy.addr())
+	for nth := range 3 {
+		link := newProxy(t)
+		link.aim(c.postgresProxy.addr())
+		c.links[nodeName("executor", nth)] = link
 		c.services["executor"] = append(c.services["executor"], c.start(c.args("executor", nth)...))
 	}
 	c.services["notifier"] = append(c.services["notifier"], c.notifier)
@@ -117,17 +120,16 @@ func (c *chaos) meddle(tasks []*pb.Task) (stop func()) {
 func TestChaos(t *testing.T) {
 	t.Parallel()
 	c := newChaos(t)
-	w := witness(filepath.Join(t.TempDir(), "witness"))
 	var tasks []*pb.Task
 	for i, work := range []string{"true", "true", "sleep 0.7", "sleep 0.9", "sleep 1.5", "false", outlastsLeases} {
 		tasks = append(tasks, systest.Create(t, c.Client, systest.EverySecond, &pb.Task{
-			Name: fmt.Sprint(i, " ", work), Shell: w.watching(work),
+			Name: fmt.Sprint(i, " ", work), Shell: c.witness.watching(work),
 		}))
 	}
 	// Commands are too costly to make up a herd, so a few go along with handlers, which have no witness.
 	herd := fmt.Sprintf("*/%d * * * * *", herdPeriod)
 	for _, work := range []string{"true", "true", "sleep 0.5", "false"} {
-		tasks = append(tasks, systest.Create(t, c.Client, herd, &pb.Task{Name: "herd " + work, Shell: w.watching(work)}))
+		tasks = append(tasks, systest.Create(t, c.Client, herd, &pb.Task{Name: "herd " + work, Shell: c.witness.watching(work)}))
 	}
 	for range policy.SmallestHerd + 10 {
 		tasks = append(tasks, systest.Create(t, c.Client, herd, &pb.Task{Name: "herd", Handler: &pb.Handler{Ref: "host:refresh-settings"}}))
@@ -137,7 +139,7 @@ func TestChaos(t *testing.T) {
 	})
 	stop := c.meddle(tasks[:16])
 	defer stop()
-	c.harm(*faultCount, w)
+	c.harm(*faultCount)
 
 	recovered := time.Now()
 	servertest.Await(t, "every task to run again", func() bool {
@@ -150,5 +152,5 @@ func TestChaos(t *testing.T) {
 	servertest.Await(t, "every run to finish and every event to be rung", func() bool {
 		return servertest.Query[bool](t, c.database, "SELECT NOT EXISTS (SELECT FROM runs WHERE finished_at IS NULL) AND NOT EXISTS (SELECT FROM events) AND NOT EXISTS (SELECT FROM plans)")
 	})
-	c.check(tasks, w.read(t))
+	c.check(tasks, c.witness.read(t))
 }
