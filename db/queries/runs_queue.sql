@@ -41,7 +41,7 @@ WHERE @crowd::integer <= (
     SELECT count(*) FROM (
         SELECT status, ready_at FROM runs WHERE owner_id = owner.id AND queued_at <= statement_timestamp()
         ORDER BY queued_at DESC LIMIT 2 * @crowd::integer
-    ) latest WHERE status = 'QUEUED' AND ready_at IS NOT NULL);
+    ) latest WHERE status = 'QUEUED' AND ready_at <= statement_timestamp());
 
 -- name: LanesWithBacklog :many
 SELECT DISTINCT task_id, lane FROM runs

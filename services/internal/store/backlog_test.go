@@ -28,3 +28,24 @@ func TestRunsThatTrickleInBecomeACrowdAndAreRetriedAsOne(t *testing.T) {
 		t.Errorf("the retries are crowded: %v", retries)
 	}
 }
+
+func TestRetriesThatWaitOutTheirBackoffAreNoCrowd(t *testing.T) {
+	t.Parallel()
+	f := newField(t, 0)
+	for range 60 {
+		f.add(&pb.Task{Retry: &pb.Retry{MaxAttempts: 2, BackoffSeconds: 3000}})
+	}
+	var endings []store.Ending
+	for _, offer := range f.dispatch() {
+		endings = append(endings, store.Ending{Ticket: offer.Ticket, Outcome: store.Failure(vocab.ClassStuck, "gone")})
+	}
+	must(0, f.FinishRuns(t.Context(), endings))
+	if retries := servertest.Query[int](t, f.database, "SELECT count(*) FROM runs WHERE attempt = 2"); retries != 60 {
+		t.Fatalf("%d retries wait", retries)
+	}
+
+	f.add(&pb.Task{})
+	if offers := f.dispatch(); len(offers) != 1 || offers[0].Crowded {
+		t.Errorf("want one run, outside any crowd: %v", offers)
+	}
+}

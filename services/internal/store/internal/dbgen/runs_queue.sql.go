@@ -29,7 +29,7 @@ WHERE $2::integer <= (
     SELECT count(*) FROM (
         SELECT status, ready_at FROM runs WHERE owner_id = owner.id AND queued_at <= statement_timestamp()
         ORDER BY queued_at DESC LIMIT 2 * $2::integer
-    ) latest WHERE status = 'QUEUED' AND ready_at IS NOT NULL)
+    ) latest WHERE status = 'QUEUED' AND ready_at <= statement_timestamp())
 `
 
 // Only each owner's latest runs are read, so that the question costs little whatever the answer.
