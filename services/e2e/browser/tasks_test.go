@@ -150,6 +150,15 @@ func TestAClickOpensARowUnlessItsOwnTextIsSelected(t *testing.T) {
 	systest.Create(t, p.Admin, systest.Distant, &pb.Task{Name: "Chore", Shell: &pb.Shell{Command: "true"}})
 	p.visit("/tasks")
 	p.sees("tbody tr", "Chore")
+	const opensTab = `() => {
+		let opened;
+		window.open = (address) => { opened = address };
+		document.querySelector("tbody tr").dispatchEvent(new MouseEvent("click", { bubbles: true, ctrlKey: true }));
+		return location.pathname.endsWith("/tasks") && opened === document.querySelector("tbody a.primary-link").href;
+	}`
+	if opened, err := p.evaluate(opensTab); !opened {
+		t.Fatalf("a click with Ctrl did not open a new tab: %v", err)
+	}
 	const opens = `(selected) => {
 		const before = location.href;
 		getSelection().selectAllChildren(document.querySelector(selected));
@@ -170,8 +179,9 @@ func TestTheBackButtonAsksBeforeItDropsAnEdit(t *testing.T) {
 	p.click(id("new-task-button"), "")
 	p.fill(id("task-name-input"), "Half done")
 	const back = `(answer) => { window.confirm = () => { window.asked = true; return answer }; history.back(); return true }`
+	p.until(`() => { scrollTo(0, 50); return scrollY === 50 }`)
 	p.until(back, false)
-	p.until(`(name) => window.asked && location.pathname.endsWith("/new") && document.querySelector(name).value === "Half done"`, id("task-name-input"))
+	p.until(`(name) => window.asked && scrollY === 50 && location.pathname.endsWith("/new") && document.querySelector(name).value === "Half done"`, id("task-name-input"))
 	p.until(back, true)
 	p.sees("h1", "Tasks")
 }

@@ -64,7 +64,8 @@ export function startRouter(routes, main, me) {
     event.preventDefault();
     if (mayLeave()) navigate(link.pathname.slice(root.length) + link.search);
   });
-  // A step through the history cannot be refused, only undone.
+  // A step through the history cannot be refused, only undone, and must not have scrolled the page by then.
+  history.scrollRestoration = "manual";
   addEventListener("popstate", () => (mayLeave() ? redraw() : history.pushState(null, "", address)));
   addEventListener("visit", show);
   redraw();

@@ -68,12 +68,14 @@ export function table(load, { columns, empty, row, live }) {
 }
 
 /** @param {MouseEvent & {target: Element, currentTarget: Element}} event */
-function follow({ target, currentTarget }) {
+function follow({ target, currentTarget, ctrlKey, metaKey }) {
   const selection = getSelection();
   // Selecting a row's text ends in a click.
   const selecting = selection?.type === "Range" && selection.containsNode(currentTarget, true);
   if (selecting || target.closest("a, button, input, select, label")) return;
-  /** @type {HTMLElement | null} */ (currentTarget.querySelector("a.primary-link"))?.click();
+  const link = /** @type {HTMLAnchorElement | null} */ (currentTarget.querySelector("a.primary-link"));
+  if (link && (ctrlKey || metaKey)) open(link.href, "_blank", "noopener");
+  else link?.click();
 }
 
 /** Pages through a list that is already here. @template T @param {T[]} items @param {number} size */
