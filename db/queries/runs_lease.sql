@@ -3,7 +3,7 @@
 -- The planner's statistics say that next to no run is unfinished, and in a herd that is false. Left to choose,
 -- it would read all of them for each batch. So a batch leads, and looks up each of its runs by the key alone.
 
--- It must change no indexed column: see the table's fillfactor.
+-- It must change no indexed column: see the table's fillfactor. It waits for no row, as the executor's slots would wait with it.
 -- name: ClaimRuns :many
 WITH claimable AS MATERIALIZED (
     SELECT queued.id
@@ -11,7 +11,7 @@ WITH claimable AS MATERIALIZED (
     CROSS JOIN LATERAL (
         SELECT r.id FROM runs r
         WHERE r.id = offer.id AND r.generation = offer.generation AND r.status = 'QUEUED' AND r.ready_at IS NOT NULL
-        FOR NO KEY UPDATE
+        FOR NO KEY UPDATE SKIP LOCKED
     ) queued
     LIMIT @most
 ), claimed AS (
@@ -30,6 +30,14 @@ SELECT c.id, c.generation, c.task_id, c.owner_id, c.trigger_source, c.scheduled_
        v.route, v.packed, (CASE WHEN v.packed IS NULL THEN v.spec::text ELSE '' END)::text AS spec,
        (c.trigger_source <> 'MESSAGE' AND EXISTS (SELECT FROM tasks t WHERE t.id = c.task_id AND t.deleted_at IS NOT NULL))::boolean AS task_deleted
 FROM claimed c JOIN owners a ON a.id = c.owner_id JOIN task_revisions v USING (task_id, revision);
+
+-- name: ClaimableRuns :many
+SELECT queued.id, queued.generation
+FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@generations::integer[]) AS generation) offer
+CROSS JOIN LATERAL (
+    SELECT r.id, r.generation FROM runs r
+    WHERE r.id = offer.id AND r.generation = offer.generation AND r.status = 'QUEUED' AND r.ready_at IS NOT NULL LIMIT 1
+) queued;
 
 -- name: RenewLeases :many
 WITH held AS MATERIALIZED (

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -11,8 +12,12 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/store"
 )
 
-// claimRetry is how long a message waits after the database failed its claim.
-const claimRetry = time.Second
+const (
+	// claimRetry is how long a message waits after the database failed its claim.
+	claimRetry = time.Second
+	// lockRetry is how long it waits when someone else, such as an edit, had locked one of its runs.
+	lockRetry = 100 * time.Millisecond
+)
 
 // accept starts the offered runs that it has slots for and can claim.
 //
@@ -45,14 +50,16 @@ func (e *executor) accept(ctx context.Context, deliveries []delivery) error {
 		e.start(claim, own[claim.Ticket], asked)
 		delete(waiting, claim.Ticket)
 	}
-	// With room to spare, whatever is left could not be claimed by anyone.
+	// With room to spare, whatever is left was either locked, or cannot be claimed by anyone.
 	full := len(claims) == room
+	var locked map[store.Ticket]bool
 	if err == nil && !full {
-		err = e.failLapsed(ctx, waiting, own)
+		locked, err = e.store.Claimable(ctx, slices.Collect(maps.Keys(waiting)))
+		err = errors.Join(err, e.failLapsed(ctx, waiting, own))
 	}
 
 	for i, d := range deliveries {
-		left := slices.ContainsFunc(d.Value, func(ticket store.Ticket) bool { return waiting[ticket] })
+		left := offersAny(d, waiting)
 		switch {
 		case !left && own[d.Value[0]] == &deliveries[i]:
 			// Its job has it.
@@ -60,11 +67,17 @@ func (e *executor) accept(ctx context.Context, deliveries []delivery) error {
 			d.Nak(claimRetry)
 		case full && left:
 			d.Nak(0)
+		case offersAny(d, locked):
+			d.Nak(lockRetry)
 		default:
 			d.Ack()
 		}
 	}
 	return err
+}
+
+func offersAny(d delivery, runs map[store.Ticket]bool) bool {
+	return slices.ContainsFunc(d.Value, func(ticket store.Ticket) bool { return runs[ticket] })
 }
 
 // failLapsed looks into offers that could not be claimed. Most are harmless

@@ -64,6 +64,7 @@ func columns(tickets []Ticket) ([]uuid.UUID, []int32) {
 }
 
 // ClaimRuns starts up to most of the offered runs that are still queued, the oldest first, under a lease.
+// It passes over those that someone else has locked.
 func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration, tickets []Ticket, most int) ([]Claim, error) {
 	if most == 0 {
 		return nil, nil
@@ -78,6 +79,17 @@ func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration,
 			SessionID: value(r.SessionID), Worked: r.Worked, Trace: r.Trace, packed: r.Packed, spec: r.Spec, usage: r.Usage,
 		}
 	}), err
+}
+
+// Claimable returns those of the offered runs that are still waiting for a claim.
+func (s *Store) Claimable(ctx context.Context, tickets []Ticket) (map[Ticket]bool, error) {
+	ids, generations := columns(tickets)
+	rows, err := s.q.ClaimableRuns(ctx, ids, generations)
+	claimable := make(map[Ticket]bool, len(rows))
+	for _, row := range rows {
+		claimable[Ticket{RunID: row.ID, Generation: row.Generation}] = true
+	}
+	return claimable, err
 }
 
 // RenewLeases extends the leases that still hold. Its answer has an entry for

@@ -21,7 +21,7 @@ WITH claimable AS MATERIALIZED (
     CROSS JOIN LATERAL (
         SELECT r.id FROM runs r
         WHERE r.id = offer.id AND r.generation = offer.generation AND r.status = 'QUEUED' AND r.ready_at IS NOT NULL
-        FOR NO KEY UPDATE
+        FOR NO KEY UPDATE SKIP LOCKED
     ) queued
     LIMIT $3
 ), claimed AS (
@@ -75,7 +75,7 @@ type ClaimRunsRow struct {
 //
 // The planner's statistics say that next to no run is unfinished, and in a herd that is false. Left to choose,
 // it would read all of them for each batch. So a batch leads, and looks up each of its runs by the key alone.
-// It must change no indexed column: see the table's fillfactor.
+// It must change no indexed column: see the table's fillfactor. It waits for no row, as the executor's slots would wait with it.
 func (q *Queries) ClaimRuns(ctx context.Context, arg ClaimRunsParams) ([]ClaimRunsRow, error) {
 	rows, err := q.db.Query(ctx, claimRuns,
 		arg.Ids,
@@ -111,6 +111,40 @@ func (q *Queries) ClaimRuns(ctx context.Context, arg ClaimRunsParams) ([]ClaimRu
 			&i.Spec,
 			&i.TaskDeleted,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const claimableRuns = `-- name: ClaimableRuns :many
+SELECT queued.id, queued.generation
+FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS generation) offer
+CROSS JOIN LATERAL (
+    SELECT r.id, r.generation FROM runs r
+    WHERE r.id = offer.id AND r.generation = offer.generation AND r.status = 'QUEUED' AND r.ready_at IS NOT NULL LIMIT 1
+) queued
+`
+
+type ClaimableRunsRow struct {
+	ID         uuid.UUID
+	Generation int32
+}
+
+func (q *Queries) ClaimableRuns(ctx context.Context, ids []uuid.UUID, generations []int32) ([]ClaimableRunsRow, error) {
+	rows, err := q.db.Query(ctx, claimableRuns, ids, generations)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ClaimableRunsRow
+	for rows.Next() {
+		var i ClaimableRunsRow
+		if err := rows.Scan(&i.ID, &i.Generation); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
