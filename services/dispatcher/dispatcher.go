@@ -97,13 +97,15 @@ func Run(ctx context.Context, cfg Config) error {
 	defer loops.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	bells := map[store.Topic]loop.Bell{store.ScheduleChanged: loop.NewBell(), store.OutboxChanged: loop.NewBell(), store.PluginsChanged: loop.NewBell()}
+	bells := map[store.Topic]loop.Bell{
+		store.ScheduleChanged: loop.NewBell(), store.PlansExpired: loop.NewBell(), store.OutboxChanged: loop.NewBell(), store.PluginsChanged: loop.NewBell(),
+	}
 	loops.Go(func() {
 		st.Listen(ctx, func(topic store.Topic, _ string) { bells[topic].Ring() }, slices.Collect(maps.Keys(bells))...)
 	})
 	loops.Go(func() { loop.Run(ctx, log, "firing due tasks", bells[store.ScheduleChanged], d.fire) })
 	loops.Go(func() { d.publishFresh(ctx) })
-	loops.Go(func() { loop.Run(ctx, log, "drafting herds", nil, d.draft) })
+	loops.Go(func() { loop.Run(ctx, log, "drafting herds", bells[store.PlansExpired], d.draft) })
 	loops.Go(func() { loop.Run(ctx, log, "relaying the outbox", bells[store.OutboxChanged], d.relay) })
 	loops.Go(func() { loop.Run(ctx, log, "following plugins", bells[store.PluginsChanged], d.followPlugins) })
 	loops.Go(func() { loop.Run(ctx, log, "sweeping", nil, d.sweepPass) })

@@ -115,10 +115,11 @@ func (s *Store) FirePlans(ctx context.Context, batch int32) (offers []Offer, err
 
 // expirePlans expires every plan, including those that are being written.
 func expirePlans(ctx context.Context, q *dbgen.Queries) error {
-	if err := q.StopDrafting(ctx); err != nil {
-		return err
-	}
-	return q.ExpirePlans(ctx)
+	return inTurn(
+		func() error { return q.StopDrafting(ctx) },
+		func() error { return q.ExpirePlans(ctx) },
+		func() error { return signal(ctx, q, PlansExpired) },
+	)
 }
 
 // DropExpiredPlans gives the slots of up to batch expired plans back to FireDue, and returns how many plans are gone.

@@ -160,7 +160,14 @@ func TestANewQuotaHoldsRunsThatWereDrafted(t *testing.T) {
 	t.Parallel()
 	f := newField(t, 0)
 	f.draft()
+	// Connecting counts as the first signal.
+	var signals atomic.Int32
+	var listener sync.WaitGroup
+	t.Cleanup(listener.Wait)
+	listener.Go(func() { f.Listen(t.Context(), func(store.Topic, string) { signals.Add(1) }, store.PlansExpired) })
+	servertest.Await(t, "a dispatcher to listen", func() bool { return signals.Load() == 1 })
 	must(f.UpdateTenant(t.Context(), f.who.TenantID, func(tenant *pb.Tenant) error { tenant.MaxRunning = 2; return nil }))
+	servertest.Await(t, "it to be told", func() bool { return signals.Load() == 2 })
 	if offers, released := f.dispatch(), must(f.ReleaseHeld(t.Context(), 1000)); len(offers) > 0 || released != 2 {
 		t.Errorf("%d offers, and %d released", len(offers), released)
 	}

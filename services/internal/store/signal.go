@@ -20,6 +20,8 @@ const (
 	ScheduleChanged Topic = "belfry_schedule"
 	// OutboxChanged means that there may be something to release or publish.
 	OutboxChanged Topic = "belfry_outbox"
+	// PlansExpired means that there are drafts to withdraw.
+	PlansExpired Topic = "belfry_plans"
 	// CancelRequested means that some running run should stop.
 	CancelRequested Topic = "belfry_cancel"
 	// PluginsChanged means that a plugin was declared, installed, switched or removed.
