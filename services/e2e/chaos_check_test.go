@@ -1,10 +1,9 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
-	"math"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -79,18 +78,19 @@ func (w witness) read(t *testing.T) map[string]map[string]sighting {
 	return seen
 }
 
-// overlapsAllowed is none, unless the run lost its lease. Then a busy machine may
-// let one sign of life out before the kill lands, and a frozen executor any number.
+// overlapsAllowed is none, unless the run lost its lease. Then a busy machine may let one sign
+// of life out before the kill lands, and a frozen executor as many as fit in its freezes.
 func (c *chaos) overlapsAllowed(run *pb.Run) int {
-	switch {
-	case run.GetErrorClass() != vocab.ClassStuck:
+	if run.GetErrorClass() != vocab.ClassStuck {
 		return 0
-	case slices.ContainsFunc(c.freezes, func(f freeze) bool {
-		return f.node == run.GetNodeId() && f.to.After(run.StartedAt.AsTime()) && f.from.Before(run.FinishedAt.AsTime())
-	}):
-		return math.MaxInt
 	}
-	return 1
+	allowed := 1
+	for _, f := range c.freezes {
+		if f.node == run.GetNodeId() && f.to.After(run.StartedAt.AsTime()) && f.from.Before(run.FinishedAt.AsTime().Add(outage)) {
+			allowed += 1 + int(f.to.Sub(f.from)/beat)
+		}
+	}
+	return allowed
 }
 
 // check holds Belfry's records against its promises, and against what the witness saw.
@@ -134,6 +134,12 @@ func (c *chaos) check(tasks []*pb.Task, seen map[string]map[string]sighting) {
 	if wrong := servertest.Query[[]string](t, c.database, `SELECT array(SELECT id::text FROM runs r
 		WHERE (SELECT count(*) FROM notifications WHERE run_id = r.id) <> (status = 'FAILED')::integer)`); len(wrong) > 0 {
 		t.Errorf("want one bell entry for each failure, and no other; not so for %v", wrong)
+	}
+	if stale := servertest.Query[[]string](t, c.database, `SELECT array(SELECT DISTINCT r.id::text
+		FROM jsonb_to_recordset($1) e (task uuid, number integer, answered timestamptz)
+		JOIN runs r ON r.task_id = e.task AND r.scheduled_for > e.answered JOIN task_revisions v USING (task_id, revision)
+		WHERE coalesce(nullif(v.spec ->> 'description', '')::integer, -1) < e.number)`, must(json.Marshal(c.edits))); len(stale) > 0 || len(c.edits) == 0 {
+		t.Errorf("of %d edits, one that answered before their slot does not apply to %v", len(c.edits), stale)
 	}
 	report := must(c.Audit.AuditHistory(t.Context(), &pb.AuditHistoryRequest{ExcludeBuiltIn: true, OnTimeSeconds: 600}))
 	if report.Summary.Slots == 0 || len(report.Findings) > 0 {

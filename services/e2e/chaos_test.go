@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -39,6 +40,7 @@ type chaos struct {
 	services map[string][]*process
 	bus      *natsCluster
 	freezes  []freeze
+	edits    []edit
 	witness  witness
 
 	postgres      *local.Postgres
@@ -46,6 +48,13 @@ type chaos struct {
 	postgresProxy *proxy
 	// links has each executor's own way to postgresProxy, by its node.
 	links map[string]*proxy
+}
+
+// An edit is a change that Belfry accepted. Their numbers rise, and each is written as its task's description.
+type edit struct {
+	Task     string    `json:"task"`
+	Number   int       `json:"number"`
+	Answered time.Time `json:"answered"`
 }
 
 // A freeze is a time for which a process was stopped.
@@ -109,8 +118,11 @@ func (c *chaos) meddle(tasks []*pb.Task) (stop func()) {
 	var meddler sync.WaitGroup
 	meddler.Go(func() {
 		for i := 0; ctx.Err() == nil; i++ {
+			task := tasks[i%len(tasks)].Id
 			// Many fail, for want of a database.
-			_, _ = c.Tasks.UpdateTask(ctx, &pb.UpdateTaskRequest{Id: tasks[i%len(tasks)].Id, Task: &pb.Task{Description: new(fmt.Sprint("edit ", i))}})
+			if _, err := c.Tasks.UpdateTask(ctx, &pb.UpdateTaskRequest{Id: task, Task: &pb.Task{Description: new(strconv.Itoa(i))}}); err == nil {
+				c.edits = append(c.edits, edit{task, i, time.Now()})
+			}
 			time.Sleep(230 * time.Millisecond)
 		}
 	})
@@ -140,6 +152,7 @@ func TestChaos(t *testing.T) {
 	stop := c.meddle(tasks[:16])
 	defer stop()
 	c.harm(*faultCount)
+	stop()
 
 	recovered := time.Now()
 	servertest.Await(t, "every task to run again", func() bool {
