@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -138,7 +137,7 @@ func (c *chaos) check(tasks []*pb.Task, seen map[string]map[string]sighting) {
 	if stale := servertest.Query[[]string](t, c.database, `SELECT array(SELECT DISTINCT r.id::text
 		FROM jsonb_to_recordset($1) e (task uuid, number integer, answered timestamptz)
 		JOIN runs r ON r.task_id = e.task AND r.scheduled_for > e.answered JOIN task_revisions v USING (task_id, revision)
-		WHERE coalesce(nullif(v.spec ->> 'description', '')::integer, -1) < e.number)`, must(json.Marshal(c.edits))); len(stale) > 0 || len(c.edits) == 0 {
+		WHERE coalesce(nullif(v.spec ->> 'description', '')::integer, -1) < e.number)`, c.edits); len(stale) > 0 || len(c.edits) == 0 {
 		t.Errorf("of %d edits, one that answered before their slot does not apply to %v", len(c.edits), stale)
 	}
 	report := must(c.Audit.AuditHistory(t.Context(), &pb.AuditHistoryRequest{ExcludeBuiltIn: true, OnTimeSeconds: 600}))

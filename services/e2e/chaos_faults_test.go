@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"sync"
 	"syscall"
 	"time"
@@ -37,15 +36,16 @@ func (c *chaos) freeze(service string) fault {
 // isolate parts an executor from PostgreSQL alone, just after it has begun the long command.
 // Nobody can tell it that its lease has lapsed, so it must stop the command unbidden.
 func (c *chaos) isolate() (mend func()) {
-	var run *struct {
+	type begun struct {
 		ID, Task, Node string
 		Slot           time.Time
 	}
+	var run *begun
 	servertest.Await(c.t, "the long command to start", func() bool {
-		must(0, json.Unmarshal(servertest.Query[[]byte](c.t, c.database, `SELECT coalesce((
+		run = servertest.Query[*begun](c.t, c.database, `SELECT (
 			SELECT json_build_object('id', id, 'task', task_id, 'node', node_id, 'slot', scheduled_for)
 			FROM runs JOIN task_revisions v USING (task_id, revision)
-			WHERE finished_at IS NULL AND started_at > now() - interval '2 seconds' AND strpos(v.spec::text, $1) > 0), 'null')`, outlastsLeases), &run))
+			WHERE finished_at IS NULL AND started_at > now() - interval '2 seconds' AND strpos(v.spec::text, $1) > 0)`, outlastsLeases)
 		return run != nil
 	})
 	link := c.links[run.Node]

@@ -4,8 +4,6 @@ import (
 	"context"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/plugin"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
@@ -37,18 +35,7 @@ func TestALockedRunHoldsUpNoOtherAndStartsOnceItIsFree(t *testing.T) {
 	})
 	behind := run()
 
-	stalled, err := pgx.Connect(t.Context(), sys.DatabaseURL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stalled.Close(t.Context())
-	exec := func(sql string, args ...any) {
-		if _, err := stalled.Exec(t.Context(), sql, args...); err != nil {
-			t.Fatal(err)
-		}
-	}
-	exec("BEGIN")
-	exec("DELETE FROM runs WHERE id = $1", locked)
+	stalled := servertest.Stall(t, sys.DatabaseURL, "DELETE FROM runs WHERE id = $1", locked)
 	close(open)
 	systest.Await(t, "the run behind it", func() bool {
 		if servertest.Query[bool](t, sys.DatabaseURL, "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE $1 = ANY(pg_blocking_pids(pid)))", stalled.PgConn().PID()) {
@@ -58,7 +45,9 @@ func TestALockedRunHoldsUpNoOtherAndStartsOnceItIsFree(t *testing.T) {
 	})
 
 	// Only the message that was handed back can bring it now.
-	exec("ROLLBACK")
-	exec("UPDATE runs SET publish_at = now() + interval '1 hour' WHERE id = $1 AND status = 'QUEUED'", locked)
+	if err := stalled.Close(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	servertest.Exec(t, sys.DatabaseURL, "UPDATE runs SET publish_at = now() + interval '1 hour' WHERE id = $1 AND status = 'QUEUED'", locked)
 	systest.AwaitRun(t, sys.Admin, locked, vocab.Succeeded)
 }

@@ -93,6 +93,22 @@ func Query[T any](t testing.TB, database, sql string, args ...any) (value T) {
 	return value
 }
 
+// Stall runs a statement in a transaction that keeps its locks, as a frozen
+// service's would. Closing the connection, or the test's end, rolls it back.
+func Stall(t testing.TB, database, sql string, args ...any) *pgx.Conn {
+	t.Helper()
+	conn := connect(t, database)
+	t.Cleanup(func() { _ = conn.Close(context.Background()) })
+	tx, err := conn.Begin(context.Background())
+	if err == nil {
+		_, err = tx.Exec(context.Background(), sql, args...)
+	}
+	if err != nil {
+		t.Fatalf("%s: %v", sql, err)
+	}
+	return conn
+}
+
 func connect(t testing.TB, database string) *pgx.Conn {
 	t.Helper()
 	conn, err := pgx.Connect(context.Background(), database)

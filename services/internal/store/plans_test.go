@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
@@ -181,8 +180,7 @@ func TestANewQuotaTakesBackABatchThatIsBeingDrafted(t *testing.T) {
 		return servertest.Query[int](t, f.database, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
 	}
 	// This stops the batch after it has looked for quotas, and before it commits.
-	blocker := must(pgx.Connect(t.Context(), f.database))
-	must(blocker.Exec(t.Context(), "BEGIN; LOCK runs IN SHARE MODE"))
+	blocker := servertest.Stall(t, f.database, "LOCK runs IN SHARE MODE")
 	var both sync.WaitGroup
 	both.Go(func() { must(0, f.DraftHerd(t.Context(), herd, herd.Tasks)) })
 	servertest.Await(t, "the batch to stop", func() bool { return waiters() == 1 })
