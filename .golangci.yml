@@ -91,7 +91,7 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/pluginspec
             - github.com/belfry-scheduler/belfry/services/internal/postgres
         scheduling:
-          files: ["**/services/internal/scheduling/**", "!$test"]
+          files: ["**/services/internal/scheduling/**", "**/services/internal/listing/**", "!$test"]
           list-mode: lax
           deny: [{ pkg: github.com/belfry-scheduler/belfry/services, desc: imports point down only }]
           allow:
@@ -111,8 +111,9 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/catalog
             - github.com/belfry-scheduler/belfry/services/internal/events
             - github.com/belfry-scheduler/belfry/services/internal/idempotency
+            - github.com/belfry-scheduler/belfry/services/internal/listing
         above-scheduling:
-          files: ["**/services/internal/monitors/**", "**/services/internal/chains/**", "**/services/internal/sessions/**", "**/services/internal/mcpauth/**", "**/services/internal/notify/**", "**/services/internal/history/**", "**/services/internal/overview/**", "**/services/internal/runfiles/**", "!$test"]
+          files: ["**/services/internal/claims/**", "**/services/internal/retention/**", "**/services/internal/monitors/**", "**/services/internal/chains/**", "**/services/internal/sessions/**", "**/services/internal/mcpauth/**", "**/services/internal/notify/**", "**/services/internal/history/**", "**/services/internal/overview/**", "**/services/internal/runfiles/**", "!$test"]
           list-mode: lax
           deny: [{ pkg: github.com/belfry-scheduler/belfry/services, desc: imports point down only }]
           allow:
@@ -132,7 +133,9 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/catalog
             - github.com/belfry-scheduler/belfry/services/internal/events
             - github.com/belfry-scheduler/belfry/services/internal/idempotency
+            - github.com/belfry-scheduler/belfry/services/internal/listing
             - github.com/belfry-scheduler/belfry/services/internal/scheduling
+            - github.com/belfry-scheduler/belfry/services/internal/claims
         plumbing:
           files: ["**/services/internal/bus/**", "**/services/internal/rpc/**", "!$test"]
           deny:

@@ -11,12 +11,6 @@ UPDATE tasks SET ping_hash = NULL WHERE id = @id;
 SELECT t.id, t.owner_id, t.tenant_id, a.effectively_enabled
 FROM tasks t JOIN accounts a ON a.id = t.owner_id WHERE t.ping_hash = @ping_hash AND t.deleted_at IS NULL;
 
--- Turns new, held runs into ones that wait for a ping.
--- name: AwaitPings :exec
-UPDATE runs r SET ping_by = awaited.ping_by
-FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@deadlines::timestamptz[]) AS ping_by) awaited
-WHERE r.id = awaited.id AND r.id = ANY(@ids::uuid[]);
-
 -- The runs that a ping may be about, the newest first: those that are open, and the latest others.
 -- name: PingableRuns :many
 SELECT r.id, r.generation, r.status, r.scheduled_for, r.attempt, r.ping_rid,

@@ -4,14 +4,14 @@
 INSERT INTO runs (
     id, task_id, revision, owner_id, trigger_source, scheduled_for, slot_count, lane, attempt, retries,
     node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at, trace, bulk, ahead, session_id, dry_run,
-    root_run_id, params)
+    root_run_id, params, ping_by)
 SELECT id, task_id, revision, owner_id, trigger_source, nullif(scheduled_for, '0001-01-01Z'), slot_count, lane,
        attempt, retries, nullif(node_id, ''), nullif(skip_reason, ''),
        CASE WHEN skip_reason = '' THEN 'QUEUED' ELSE 'SKIPPED' END, @now::timestamptz, first_queued_at,
        nullif(ready_at, '0001-01-01Z'), nullif(ready_at, '0001-01-01Z') + @head_start::interval,
        CASE WHEN skip_reason <> '' THEN @now::timestamptz END, trace, bulk,
        @ahead::boolean, nullif(session_id, '00000000-0000-0000-0000-000000000000'), dry_run,
-       nullif(root_run_id, '00000000-0000-0000-0000-000000000000'), nullif(params, '')::jsonb
+       nullif(root_run_id, '00000000-0000-0000-0000-000000000000'), nullif(params, '')::jsonb, nullif(ping_by, '0001-01-01Z')
 FROM (
     SELECT unnest(@ids::uuid[]) AS id, unnest(@task_ids::uuid[]) AS task_id, unnest(@revisions::integer[]) AS revision,
            unnest(@owner_ids::uuid[]) AS owner_id, unnest(@trigger_sources::text[]) AS trigger_source,
@@ -20,7 +20,8 @@ FROM (
            unnest(@node_ids::text[]) AS node_id, unnest(@skip_reasons::text[]) AS skip_reason,
            unnest(@ready_ats::timestamptz[]) AS ready_at, unnest(@first_queued_ats::timestamptz[]) AS first_queued_at,
            unnest(@traces::text[]) AS trace, unnest(@bulk::boolean[]) AS bulk, unnest(@session_ids::uuid[]) AS session_id,
-           unnest(@dry_runs::boolean[]) AS dry_run, unnest(@root_run_ids::uuid[]) AS root_run_id, unnest(@params::text[]) AS params
+           unnest(@dry_runs::boolean[]) AS dry_run, unnest(@root_run_ids::uuid[]) AS root_run_id, unnest(@params::text[]) AS params,
+           unnest(@ping_bys::timestamptz[]) AS ping_by
 ) new_runs
 ON CONFLICT DO NOTHING;
 
@@ -70,7 +71,8 @@ ORDER BY queued_at, id;
 -- name: AnyHeld :one
 SELECT EXISTS (SELECT FROM runs r WHERE held(r));
 
--- Of each lane's held runs, oldest slot first, as many as it could run at once. They come the longest waiting first.
+-- The candidates among which policy.Release decides, the longest waiting first. A lane's backlog may be long, so only as
+-- many of its oldest slots are read as it could run when idle.
 -- A dry run waits for every run under way, and a real one only for real ones.
 -- name: HeldRuns :many
 WITH lane_busy AS (

@@ -135,6 +135,6 @@ func (s *adminService) ListNodes(ctx context.Context, _ *pb.ListNodesRequest) (*
 	if _, err := rpc.Operator(ctx); err != nil {
 		return nil, err
 	}
-	items, err := s.store.Scheduling.ListNodes(ctx)
+	items, err := s.store.Listing.ListNodes(ctx)
 	return &pb.ListNodesResponse{Items: items}, err
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
 )
 
@@ -29,7 +29,7 @@ func (s *runService) ListRuns(ctx context.Context, req *pb.ListRunsRequest) (*pb
 	if err != nil {
 		return nil, err
 	}
-	filter := scheduling.RunFilter{GroupID: group, Status: req.Status, Trigger: req.TriggerSource, Kind: req.Kind, Text: req.Q, ExcludeBuiltIn: req.ExcludeBuiltIn}
+	filter := listing.RunFilter{GroupID: group, Status: req.Status, Trigger: req.TriggerSource, Kind: req.Kind, Text: req.Q, ExcludeBuiltIn: req.ExcludeBuiltIn}
 	if req.TaskId != "" {
 		task, err := rpc.ID("task", req.TaskId)
 		if err != nil {
@@ -44,7 +44,7 @@ func (s *runService) ListRuns(ctx context.Context, req *pb.ListRunsRequest) (*pb
 		}
 		filter.RootRunID = &root
 	}
-	items, next, err := s.store.Scheduling.ListRuns(ctx, rpc.Caller(ctx), filter, page)
+	items, next, err := s.store.Listing.ListRuns(ctx, rpc.Caller(ctx), filter, page)
 	if err == nil {
 		err = s.store.Notify.AddFailedDeliveries(ctx, items...)
 	}
@@ -63,7 +63,7 @@ func (s *runService) GetRun(ctx context.Context, req *pb.GetRunRequest) (*pb.Run
 	if err != nil {
 		return nil, err
 	}
-	run, err := s.store.Scheduling.GetRun(ctx, rpc.Caller(ctx), id)
+	run, err := s.store.Listing.GetRun(ctx, rpc.Caller(ctx), id)
 	if err != nil {
 		return nil, err
 	}

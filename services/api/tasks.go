@@ -12,6 +12,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
@@ -50,7 +51,7 @@ func (s *taskService) GetTask(ctx context.Context, req *pb.GetTaskRequest) (*pb.
 	if err != nil {
 		return nil, err
 	}
-	return s.store.Scheduling.GetTask(ctx, rpc.Caller(ctx), id)
+	return s.store.Listing.GetTask(ctx, rpc.Caller(ctx), id)
 }
 
 func (s *taskService) GetTaskRevision(ctx context.Context, req *pb.GetTaskRevisionRequest) (*pb.Task, error) {
@@ -58,7 +59,7 @@ func (s *taskService) GetTaskRevision(ctx context.Context, req *pb.GetTaskRevisi
 	if err != nil {
 		return nil, err
 	}
-	return s.store.Scheduling.GetTaskRevision(ctx, rpc.Caller(ctx), id, req.Revision)
+	return s.store.Listing.GetTaskRevision(ctx, rpc.Caller(ctx), id, req.Revision)
 }
 
 func (s *taskService) ListTasks(ctx context.Context, req *pb.ListTasksRequest) (*pb.ListTasksResponse, error) {
@@ -67,7 +68,7 @@ func (s *taskService) ListTasks(ctx context.Context, req *pb.ListTasksRequest) (
 	if err := fault.First(pageErr, filterErr, fault.OneOf("status", &req.Status, "", vocab.TaskActive, vocab.TaskPaused)); err != nil {
 		return nil, err
 	}
-	items, next, err := s.store.Scheduling.ListTasks(ctx, rpc.Caller(ctx), scheduling.TaskFilter{
+	items, next, err := s.store.Listing.ListTasks(ctx, rpc.Caller(ctx), listing.TaskFilter{
 		GroupID: group, Kind: req.Kind, Status: req.Status, Text: req.Q, ExcludeBuiltIn: req.ExcludeBuiltIn,
 	}, page)
 	return &pb.ListTasksResponse{Items: items, NextCursor: next}, err
@@ -173,7 +174,7 @@ func (s *taskService) startable(ctx context.Context, who core.Caller, text strin
 	if err != nil {
 		return id, err
 	}
-	task, err := s.store.Scheduling.GetTask(ctx, who, id)
+	task, err := s.store.Listing.GetTask(ctx, who, id)
 	if err != nil {
 		return id, err
 	}

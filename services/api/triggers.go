@@ -58,7 +58,7 @@ func (s *triggerService) CallTrigger(ctx context.Context, req *pb.CallTriggerReq
 	if err := checkTriggerHeaders(req.Headers); err != nil {
 		return nil, err
 	}
-	task, err := s.store.Scheduling.GetTask(ctx, owner, owner.CredentialID)
+	task, err := s.store.Listing.GetTask(ctx, owner, owner.CredentialID)
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 const (
@@ -39,17 +39,17 @@ func (e *executor) accept(ctx context.Context, deliveries []delivery) error {
 		room = e.jobs.reserve(len(waiting))
 	}
 
-	claims, err := e.claim(slices.Collect(maps.Keys(waiting)), room, own)
-	for _, claim := range claims {
+	claimed, err := e.claim(slices.Collect(maps.Keys(waiting)), room, own)
+	for _, claim := range claimed {
 		delete(waiting, claim.RunRef)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), e.AckWait)
 	defer cancel()
 	// With room to spare, whatever is left was either locked, or cannot be claimed by anyone.
-	full := len(claims) == room
+	full := len(claimed) == room
 	var locked map[core.RunRef]bool
 	if err == nil && !full {
-		locked, err = e.store.Scheduling.Claimable(ctx, slices.Collect(maps.Keys(waiting)))
+		locked, err = e.store.Claims.Claimable(ctx, slices.Collect(maps.Keys(waiting)))
 		err = errors.Join(err, e.reportRedeliveries(ctx, waiting, own))
 	}
 
@@ -87,7 +87,7 @@ func (e *executor) reportRedeliveries(ctx context.Context, unclaimed map[core.Ru
 }
 
 // claim starts as many of the runs as it has taken slots for, and frees the slots that are left.
-func (e *executor) claim(runs []core.RunRef, slots int, messages map[core.RunRef]*delivery) ([]scheduling.Claim, error) {
+func (e *executor) claim(runs []core.RunRef, slots int, messages map[core.RunRef]*delivery) ([]claims.Claim, error) {
 	if slots == 0 {
 		return nil, nil
 	}
@@ -97,10 +97,10 @@ func (e *executor) claim(runs []core.RunRef, slots int, messages map[core.RunRef
 	defer cancel()
 	defer context.AfterFunc(e.intake, func() { time.AfterFunc(e.AckWait, cancel) })()
 	asked := e.clock.Now()
-	claims, err := e.store.Scheduling.ClaimRuns(ctx, e.node, e.AckWait, runs, slots)
-	e.jobs.release(slots - len(claims))
-	for _, claim := range claims {
+	claimed, err := e.store.Claims.ClaimRuns(ctx, e.node, e.AckWait, runs, slots)
+	e.jobs.release(slots - len(claimed))
+	for _, claim := range claimed {
 		e.start(claim, messages[claim.RunRef], asked)
 	}
-	return claims, err
+	return claimed, err
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/belfry-scheduler/belfry/services/executor/internal/awake"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // reservedShare is the part of an executor's slots that is kept for owners who have few of them.
@@ -20,7 +20,7 @@ const reservedShare = 8
 
 // A job is a claimed run. It holds its slot and its lease until its outcome is committed.
 type job struct {
-	scheduling.Claim
+	claims.Claim
 	// delivery is nil for a run that shared its message, or came without one.
 	delivery *delivery
 	stop     context.CancelCauseFunc

@@ -40,7 +40,7 @@ func (e *executor) renewLeases(ctx context.Context) (time.Duration, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*interval)
 	defer cancel()
-	held, err := e.store.Scheduling.RenewLeases(ctx, e.AckWait, refs)
+	held, err := e.store.Claims.RenewLeases(ctx, e.AckWait, refs)
 	if err != nil {
 		return interval, err
 	}

@@ -68,10 +68,10 @@ func (e *executor) shareRound(ctx context.Context, turns *policy.Turns[core.RunR
 // readWaiting leaves no runs waiting where the queues will do: for a lone owner who may have no slot of the reserve.
 func (e *executor) readWaiting(ctx context.Context, turns *policy.Turns[core.RunRef]) error {
 	turns.Waiting = nil
-	owners, err := e.store.Scheduling.WaitingOwners(ctx)
+	owners, err := e.store.Claims.WaitingOwners(ctx)
 	if err != nil || len(owners) == 0 || len(owners) == 1 && (!e.jobs.full() || !e.jobs.mayStart(owners[0])) {
 		return err
 	}
-	turns.Waiting, err = e.store.Scheduling.WaitingRuns(ctx, policy.Node{ID: e.node, Routes: e.runners.Routes()}, mostWaiting)
+	turns.Waiting, err = e.store.Claims.WaitingRuns(ctx, policy.Node{ID: e.node, Routes: e.runners.Routes()}, mostWaiting)
 	return err
 }

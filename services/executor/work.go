@@ -9,14 +9,14 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/supervise"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
 // start sets a claimed run to work, under a lease that began no earlier than leased.
-func (e *executor) start(claim scheduling.Claim, d *delivery, leased time.Duration) {
+func (e *executor) start(claim claims.Claim, d *delivery, leased time.Duration) {
 	traced, span := telemetry.Span(telemetry.Under(context.Background(), claim.Trace), "run", "belfry.route", claim.Route, "belfry.node", e.node)
 	ctx, stop := context.WithCancelCause(traced)
 	j := &job{Claim: claim, delivery: d, stop: stop, over: make(chan struct{})}
@@ -73,7 +73,7 @@ func (e *executor) work(ctx context.Context, j *job) (outcome core.Outcome) {
 	}
 	ctx, cancel := context.WithDeadlineCause(ctx, job.Limits.Deadline, runner.ErrTimeout)
 	defer cancel()
-	if job.Input, err = e.runStore.Scheduling.LoadInput(ctx, claim); err != nil {
+	if job.Input, err = e.runStore.Claims.LoadInput(ctx, claim); err != nil {
 		return runner.NotStarted(ctx, job, err)
 	}
 	if job.Input.DryRun && task.Prompt == nil {

@@ -14,7 +14,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
 )
 
@@ -26,7 +26,7 @@ func (s *Store) EarlierFiles(ctx context.Context, root uuid.UUID, step *pb.Task)
 	}
 	runs, names := map[string]*pb.Run{}, map[string]string{}
 	for _, row := range rows {
-		run, err := scheduling.RunMessage(row.Run, row.TaskName, row.Kind)
+		run, err := listing.RunMessage(row.Run, row.TaskName, row.Kind)
 		if err != nil {
 			return nil, err
 		}

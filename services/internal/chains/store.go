@@ -12,6 +12,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
@@ -114,7 +115,7 @@ func (c *chainRun) message() (*pb.Chain, error) {
 		row, has := c.row(task)
 		if _, stands := current[task]; has && (stands || chain.Finished) {
 			var err error
-			if step.Run, err = scheduling.RunMessage(row.Run, row.TaskName, row.Kind); err != nil {
+			if step.Run, err = listing.RunMessage(row.Run, row.TaskName, row.Kind); err != nil {
 				return nil, err
 			}
 			step.TaskName, step.Run.Result = row.TaskName, nil

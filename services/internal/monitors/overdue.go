@@ -62,7 +62,7 @@ func (s *Store) EndOverdue(ctx context.Context, batch int32) (int, error) {
 			}
 			return core.Completion{RunRef: core.RunRef{RunID: r.ID, Generation: r.Generation}, Outcome: outcome}
 		})
-		return len(overdue), errors.Join(s.scheduling.Finish(ctx, q, completions...), notRun.Write(ctx, q))
+		return len(overdue), errors.Join(s.scheduling.Finish(ctx, q, completions), notRun.Write(ctx, q))
 	})
 }
 

@@ -95,7 +95,7 @@ func (s *Store) apply(ctx context.Context, q *dbgen.Queries, r run, p Ping, ping
 	default:
 		outcome = p.outcome("")
 	}
-	return s.scheduling.Finish(ctx, q, core.Completion{RunRef: core.RunRef{RunID: r.ID, Generation: r.Generation}, Outcome: outcome})
+	return s.scheduling.Finish(ctx, q, []core.Completion{{RunRef: core.RunRef{RunID: r.ID, Generation: r.Generation}, Outcome: outcome}})
 }
 
 // appendLog adds a ping's body to a run's log, on lines of its own. A full log still takes the body of the ping that ends the run.

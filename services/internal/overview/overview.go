@@ -10,9 +10,9 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 const (
@@ -59,7 +59,7 @@ func (o overview) addFailing(ctx context.Context) error {
 	failures := map[uuid.UUID]*pb.Run{}
 	for _, row := range rows {
 		row.Run.Result.Valid = false
-		if failures[row.Run.TaskID], err = scheduling.RunMessage(row.Run, row.TaskName, row.Kind); err != nil {
+		if failures[row.Run.TaskID], err = listing.RunMessage(row.Run, row.TaskName, row.Kind); err != nil {
 			return err
 		}
 	}
@@ -89,7 +89,7 @@ func (o overview) addResults(ctx context.Context) error {
 	rows, err := o.q.LatestResults(ctx, o.who.OwnerID, overviewResults)
 	for _, row := range rows {
 		row.Run.Result.Valid = false
-		run, err := scheduling.RunMessage(row.Run, row.TaskName, row.Kind)
+		run, err := listing.RunMessage(row.Run, row.TaskName, row.Kind)
 		if err != nil {
 			return err
 		}

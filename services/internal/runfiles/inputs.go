@@ -6,14 +6,14 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // SaveInputs keeps a run's inputs for its later turns.
 func (s *Store) SaveInputs(ctx context.Context, run core.RunRef, inputs []core.Input) error {
-	return scheduling.WhileClaimed(ctx, s.db, run, func(q *dbgen.Queries) error {
+	return claims.WhileClaimed(ctx, s.db, run, func(q *dbgen.Queries) error {
 		for _, in := range inputs {
 			state, err := json.Marshal(in)
 			if err != nil {

@@ -6,10 +6,10 @@ import (
 	"github.com/google/uuid"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // SaveOutputs keeps files with a run. It comes before the run's end, so whatever follows from that end finds them.
@@ -17,7 +17,7 @@ func (s *Store) SaveOutputs(ctx context.Context, run core.RunRef, files []core.F
 	if len(files) == 0 {
 		return nil
 	}
-	return scheduling.WhileClaimed(ctx, s.db, run, func(q *dbgen.Queries) error {
+	return claims.WhileClaimed(ctx, s.db, run, func(q *dbgen.Queries) error {
 		paths, contents := postgres.Map(files, func(f core.File) string { return f.Path }), postgres.Map(files, func(f core.File) []byte { return notNull(f.Content) })
 		return q.InsertRunOutputs(ctx, run.RunID, paths, contents)
 	})

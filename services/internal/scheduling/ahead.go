@@ -100,11 +100,3 @@ func (s *Store) SettleOverdue(ctx context.Context, batch int32) (int, error) {
 func withdraw(ctx context.Context, q *dbgen.Queries, tasks []uuid.UUID) error {
 	return errors.Join(q.SettleRunsAhead(ctx, tasks), postgres.Signal(ctx, q, postgres.ScheduleChanged))
 }
-
-// withoutRunAhead returns a task's row as it would be without its provisional run, if it has one for that slot.
-func withoutRunAhead(task dbgen.Task, slot *time.Time) dbgen.Task {
-	if slot != nil {
-		task.NextRunAt, task.ExecutionCount = slot, task.ExecutionCount-1
-	}
-	return task
-}

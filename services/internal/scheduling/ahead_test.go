@@ -169,7 +169,7 @@ func TestSpendingTheBudgetWithdrawsTheRun(t *testing.T) {
 	// A follow-up is charged to the task, though it is not a run of it.
 	session := must(f.Sessions.CreateSession(t.Context(), f.who, "chat", must(taskspec.ForTurn(&pb.Task{})), "Hello.", ""))
 	run := servertest.Query[uuid.UUID](t, f.database, "SELECT id FROM runs WHERE session_id = $1", session.Id)
-	claim := must(f.Scheduling.ClaimRuns(t.Context(), "node", time.Minute, []core.RunRef{{RunID: run, Generation: 1}}, 1))[0]
+	claim := must(f.Claims.ClaimRuns(t.Context(), "node", time.Minute, []core.RunRef{{RunID: run, Generation: 1}}, 1))[0]
 	turn := must(f.Sessions.OpenTurn(t.Context(), claim, nil))
 	turn.TaskID = task
 	must(0, f.Sessions.AppendEntries(t.Context(), turn, nil, &pb.Usage{CostUsd: new(2.0)}))
@@ -188,7 +188,7 @@ func TestARunIsNotClaimedOrRelayedBeforeItsSlot(t *testing.T) {
 		f.dispatch()
 		return must(f.Scheduling.TakeQueued(t.Context(), time.Hour, 1000))
 	}
-	early, waiting := must(f.Scheduling.ClaimRuns(t.Context(), "node", time.Minute, []core.RunRef{written[0].RunRef}, 1)), must(f.Scheduling.Depths(t.Context()))
+	early, waiting := must(f.Claims.ClaimRuns(t.Context(), "node", time.Minute, []core.RunRef{written[0].RunRef}, 1)), must(f.Scheduling.Depths(t.Context()))
 	if relayed := relay(); len(early) > 0 || len(relayed) > 0 || waiting.Ready+waiting.Held > 0 {
 		t.Errorf("%d claimed, %d relayed, and counted %+v", len(early), len(relayed), waiting)
 	}
@@ -228,7 +228,7 @@ func TestASlotThatIsSkippedAfterAllDoesNotCount(t *testing.T) {
 	}
 	must(0, f.Scheduling.FinishRuns(t.Context(), skips))
 	for _, id := range []uuid.UUID{ahead, last} {
-		if task := must(f.Scheduling.GetTask(t.Context(), f.who, id)); task.ExecutionCount != 0 || task.Status != vocab.TaskActive || task.NextRunAt == nil {
+		if task := must(f.Listing.GetTask(t.Context(), f.who, id)); task.ExecutionCount != 0 || task.Status != vocab.TaskActive || task.NextRunAt == nil {
 			t.Errorf("task = %v", task)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 )
@@ -28,12 +29,12 @@ func (s *Store) CancelRun(ctx context.Context, who core.Caller, id uuid.UUID) (*
 			err = errors.Join(q.RequestCancel(ctx, id), postgres.Signal(ctx, q, postgres.CancelRequested))
 		default:
 			completion := core.Completion{RunRef: core.RunRef{RunID: id, Generation: run.Generation}, Outcome: cancelled("")}
-			err = errors.Join(q.RequestCancel(ctx, id), s.finish(ctx, q, []core.Completion{completion}))
+			err = errors.Join(q.RequestCancel(ctx, id), s.Finish(ctx, q, []core.Completion{completion}))
 		}
 		if err != nil {
 			return nil, err
 		}
-		return GetRun(ctx, q, who, id)
+		return listing.GetRun(ctx, q, who, id)
 	})
 }
 

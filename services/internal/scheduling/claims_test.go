@@ -18,8 +18,8 @@ func TestAClaimTakesTheOldestAndWritesNoIndexEntry(t *testing.T) {
 		refs = append(refs, offer.RunRef)
 	}
 
-	first := must(f.Scheduling.ClaimRuns(t.Context(), "a-node-with-a-name-of-the-usual-length:9092", time.Minute, refs, len(refs)-1))
-	rest := must(f.Scheduling.ClaimRuns(t.Context(), "another", time.Minute, refs, len(refs)))
+	first := must(f.Claims.ClaimRuns(t.Context(), "a-node-with-a-name-of-the-usual-length:9092", time.Minute, refs, len(refs)-1))
+	rest := must(f.Claims.ClaimRuns(t.Context(), "another", time.Minute, refs, len(refs)))
 	if len(first) != len(refs)-1 || len(rest) != 1 || rest[0].RunRef != refs[0] {
 		t.Fatalf("%d claims, and then %v", len(first), rest)
 	}

@@ -88,9 +88,6 @@ func Enqueue(ctx context.Context, q *dbgen.Queries, batch Batch) (ready []core.Q
 	if err := insertRuns(ctx, q, p); err != nil {
 		return nil, err
 	}
-	if err := awaitPings(ctx, q, batch.Runs); err != nil {
-		return nil, err
-	}
 	if len(calls.RunIds) > 0 {
 		if err := q.InsertTriggerBodies(ctx, calls); err != nil {
 			return nil, err
@@ -157,6 +154,7 @@ func addRow(p *dbgen.InsertRunsParams, run NewRun, readyAt time.Time) {
 	p.NodeIds = append(p.NodeIds, run.Node)
 	p.SkipReasons = append(p.SkipReasons, run.SkipReason)
 	p.ReadyAts = append(p.ReadyAts, readyAt)
+	p.PingBys = append(p.PingBys, run.PingBy)
 	p.Traces = append(p.Traces, run.trace)
 	p.Bulk = append(p.Bulk, run.Bulk)
 	p.FirstQueuedAts = append(p.FirstQueuedAts, cmp.Or(run.firstQueued, p.Now))

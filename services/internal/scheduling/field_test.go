@@ -14,6 +14,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/history"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
@@ -111,10 +112,10 @@ func (f *field) setQuota(running int32) {
 func (f *field) seen(id uuid.UUID) string {
 	ctx, page := f.t.Context(), must(postgres.NewPageRequest(nil, ""))
 	var seen strings.Builder
-	if task, err := f.Scheduling.GetTask(ctx, f.who, id); err == nil {
+	if task, err := f.Listing.GetTask(ctx, f.who, id); err == nil {
 		fmt.Fprintln(&seen, task.Status, task.NextRunAt.AsTime(), len(task.NextRuns), task.ExecutionCount, task.LastRun.GetStatus(), task.RecentStatuses)
 	}
-	runs, _, err := f.Scheduling.ListRuns(ctx, f.who, scheduling.RunFilter{TaskID: &id}, page)
+	runs, _, err := f.Listing.ListRuns(ctx, f.who, listing.RunFilter{TaskID: &id}, page)
 	for _, run := range must(runs, err) {
 		fmt.Fprintln(&seen, run.TaskName, run.Status, run.TriggerSource, run.GetSkipReason(), run.ScheduledFor.AsTime(), run.SlotCount, run.ReadyAt != nil)
 	}

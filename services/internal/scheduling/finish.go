@@ -18,7 +18,7 @@ import (
 // One that the database rejects fails its own run, and holds up no other.
 func (s *Store) FinishRuns(ctx context.Context, completions []core.Completion) error {
 	commit := func(completions ...core.Completion) error {
-		return s.db.Tx(ctx, func(q *dbgen.Queries) error { return s.finish(ctx, q, completions) })
+		return s.db.Tx(ctx, func(q *dbgen.Queries) error { return s.Finish(ctx, q, completions) })
 	}
 	if err := commit(completions...); !postgres.Rejected(err) {
 		return err
@@ -54,8 +54,8 @@ type FinishedRun struct {
 	Recovered bool
 }
 
-// finish is the one way in which runs end. Whatever follows from an end is written in the same transaction, so none of it can be lost.
-func (s *Store) finish(ctx context.Context, q *dbgen.Queries, completions []core.Completion) (err error) {
+// Finish is the one way in which runs end. Whatever follows from an end is written in the same transaction, so none of it can be lost.
+func (s *Store) Finish(ctx context.Context, q *dbgen.Queries, completions []core.Completion) (err error) {
 	for _, hook := range s.hooks {
 		if hook.BeforeFinish != nil {
 			if completions, err = hook.BeforeFinish(ctx, q, completions); err != nil {
@@ -67,15 +67,11 @@ func (s *Store) finish(ctx context.Context, q *dbgen.Queries, completions []core
 	if err != nil || len(runs) == 0 {
 		return err
 	}
-	steps := []func(context.Context, *dbgen.Queries, []*FinishedRun) error{endStreaks, s.retryFailures, s.uncountSkips}
 	for _, hook := range s.hooks {
 		if hook.AfterFinish != nil {
-			steps = append(steps, hook.AfterFinish)
-		}
-	}
-	for _, step := range steps {
-		if err := step(ctx, q, runs); err != nil {
-			return err
+			if err := hook.AfterFinish(ctx, q, runs); err != nil {
+				return err
+			}
 		}
 	}
 	return postgres.Signal(ctx, q, postgres.OutboxChanged)
@@ -158,7 +154,7 @@ func finishAll[Row lockedRun](ctx context.Context, s *Store, q *dbgen.Queries, o
 	if err != nil {
 		return 0, err
 	}
-	return len(rows), s.finish(ctx, q, postgres.Map(rows, func(row Row) core.Completion {
+	return len(rows), s.Finish(ctx, q, postgres.Map(rows, func(row Row) core.Completion {
 		run := dbgen.LockLaneRow(row)
 		return core.Completion{RunRef: core.RunRef{RunID: run.ID, Generation: run.Generation}, Outcome: outcome}
 	}))

@@ -6,9 +6,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
-	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
@@ -68,27 +66,6 @@ func (s *Store) vacate(ctx context.Context, q *dbgen.Queries, node string, batch
 	return postgres.Signal(ctx, q, postgres.OutboxChanged)
 }
 
-// ListNodes returns the live executors, the primary first.
-func (s *Store) ListNodes(ctx context.Context) ([]*pb.Node, error) {
-	rows, err := s.db.Queries.LiveNodes(ctx)
-	var items []*pb.Node
-	for i, row := range rows {
-		node := &pb.Node{
-			Id: row.ID, Primary: i == 0 && !row.Draining, Draining: row.Draining, Slots: row.Slots, ActiveRuns: row.ActiveRuns,
-			JoinedAt: timestamppb.New(row.JoinedAt), LeaseExpiresAt: timestamppb.New(row.LeaseExpiresAt),
-		}
-		for _, route := range row.Routes {
-			if ref, ok := policy.HandlerRef(route); ok {
-				node.Handlers = append(node.Handlers, ref)
-			} else {
-				node.Kinds = append(node.Kinds, route)
-			}
-		}
-		items = append(items, node)
-	}
-	return items, err
-}
-
 // openNodes returns the executors that take runs, in order of seniority.
 func openNodes(ctx context.Context, q *dbgen.Queries) ([]policy.Node, error) {
 	rows, err := q.OpenNodes(ctx)
@@ -108,9 +85,4 @@ type NodeLease struct {
 func (s *Store) NodeLeases(ctx context.Context) ([]NodeLease, error) {
 	rows, err := s.db.Queries.NodeLeases(ctx)
 	return postgres.Map(rows, func(r dbgen.NodeLeasesRow) NodeLease { return NodeLease(r) }), err
-}
-
-// PruneNodes deletes the rows of executors that died.
-func (s *Store) PruneNodes(ctx context.Context) (int64, error) {
-	return postgres.InBatches(func() (int64, error) { return s.db.Queries.DeleteDeadNodes(ctx, keepDeadNodes, postgres.DeleteBatch) })
 }

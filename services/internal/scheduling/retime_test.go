@@ -55,11 +55,11 @@ func TestAStoredTaskKeepsItsSlotsUntilItsScheduleChanges(t *testing.T) {
 
 		// A task file gives the whole task again, and names no dialect.
 		f.edit(func(task *pb.Task) { task.Name, task.Dialect = "renamed", "" })(id)
-		if task := must(f.Scheduling.GetTask(t.Context(), f.who, id)); task.CronExpression != stored || task.Dialect != "standard" {
+		if task := must(f.Listing.GetTask(t.Context(), f.who, id)); task.CronExpression != stored || task.Dialect != "standard" {
 			t.Errorf("%s became %s in %s", stored, task.CronExpression, task.Dialect)
 		}
 		f.edit(func(task *pb.Task) { client.EveryDays(4, "07:30").Apply(task).Dialect = "" })(id)
-		task := must(f.Scheduling.GetTask(t.Context(), f.who, id))
+		task := must(f.Listing.GetTask(t.Context(), f.who, id))
 		if first := task.NextRunAt.AsTime(); time.Until(first) > 24*time.Hour || task.NextRuns[1].AsTime().Sub(first) != 96*time.Hour || task.Dialect != "vixie" {
 			t.Errorf("after a new schedule: %v", task)
 		}

@@ -14,11 +14,14 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/idempotency"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
 )
+
+var errMonitor = fault.Conflict("the task is a monitor: its job runs elsewhere, and Belfry cannot start it")
 
 // Requested is the answer to a request for a run. An all_node task has a run for each node.
 type Requested struct {
@@ -39,7 +42,7 @@ func (s *Store) RunNow(ctx context.Context, who core.Caller, id uuid.UUID, input
 		if err != nil {
 			return Requested{}, err
 		}
-		first, err := GetRun(ctx, q, who, runs[0])
+		first, err := listing.GetRun(ctx, q, who, runs[0])
 		return Requested{runs, first.GetStatus()}, err
 	})
 }

@@ -19,7 +19,11 @@ type Store struct {
 }
 
 // New returns a store on db, whose transactions the hooks join, in the order given.
-func New(db *postgres.DB, hooks ...Hooks) *Store { return &Store{db, hooks} }
+func New(db *postgres.DB, hooks ...Hooks) *Store {
+	s := &Store{db: db}
+	s.hooks = append([]Hooks{{AfterFinish: endStreaks}, {AfterFinish: s.retryFailures}, {AfterFinish: s.uncountSkips}}, hooks...)
+	return s
+}
 
 // Hooks are how the packages above this one take part in its transactions. Any may be nil, and an error undoes the whole.
 type Hooks struct {

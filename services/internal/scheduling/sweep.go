@@ -75,7 +75,7 @@ func (s *Store) FailUnapproved(ctx context.Context, batch int32) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		return len(runs), s.finish(ctx, q, postgres.Map(runs, func(r dbgen.LockExpiredRunsRow) core.Completion {
+		return len(runs), s.Finish(ctx, q, postgres.Map(runs, func(r dbgen.LockExpiredRunsRow) core.Completion {
 			return core.Completion{
 				RunRef:  core.RunRef{RunID: r.ID, Generation: r.Generation},
 				Outcome: core.Failure(vocab.ClassApprovalExpired, "Nobody decided in time on the agent's call of %s, which was not made.", r.Tool),

@@ -15,6 +15,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/idempotency"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
@@ -55,13 +56,13 @@ func (s *Store) CreateTask(ctx context.Context, who core.Caller, spec taskspec.S
 				return nil, err
 			}
 		}
-		return getTask(ctx, q, who, id)
+		return listing.GetTask(ctx, q, who, id)
 	})
 }
 
 // earlierTask answers a request whose idempotency key has already made a task, from the same request or a different one.
 func earlierTask(ctx context.Context, q *dbgen.Queries, who core.Caller, id uuid.UUID, different bool) (*pb.Task, error) {
-	switch task, err := getTask(ctx, q, who, id); {
+	switch task, err := listing.GetTask(ctx, q, who, id); {
 	case fault.Is(err, codes.NotFound):
 		return nil, fault.Conflict("the task that this idempotency key made has been deleted")
 	case err == nil && different:
@@ -156,7 +157,7 @@ func (s *Store) changeTask(ctx context.Context, who core.Caller, id uuid.UUID, c
 		if err := change(task); err != nil {
 			return nil, err
 		}
-		return getTask(ctx, q, who, id)
+		return listing.GetTask(ctx, q, who, id)
 	})
 }
 
@@ -166,7 +167,7 @@ func (s *Store) UpdateTask(ctx context.Context, who core.Caller, id uuid.UUID, e
 }
 
 func (t *lockedTask) edit(ctx context.Context, edit func(*pb.Task) (taskspec.Spec, error)) error {
-	saved, err := taskMessage(t.Task, t.saved)
+	saved, err := listing.TaskMessage(t.Task, t.saved)
 	if err != nil {
 		return err
 	}

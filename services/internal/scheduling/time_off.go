@@ -7,13 +7,10 @@ import (
 
 	"github.com/google/uuid"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
-	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/catalog"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
-	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 )
@@ -62,27 +59,4 @@ func (t *lockedTask) endPause(ctx context.Context) (err error) {
 func (t *lockedTask) outsideCalendars(ctx context.Context, slots []time.Time, zone *time.Location) ([]time.Time, error) {
 	set, err := catalog.Calendars{}.Load(ctx, t.q, t.OwnerID, t.rules.Calendars)
 	return slices.DeleteFunc(slots, func(slot time.Time) bool { return set.Containing(slot.In(zone)) != "" }), err
-}
-
-// passOverCalendars has a task show the next slots that will run. It looks only so far ahead, and past that shows the next slots as they are.
-func passOverCalendars(ctx context.Context, q *dbgen.Queries, calendars catalog.Calendars, task *pb.Task, row dbgen.Task, rules policy.Rules) error {
-	const mostSlots = 2000
-	if len(rules.Calendars) == 0 || len(task.NextRuns) == 0 {
-		return nil
-	}
-	table, err := rules.Timetable(row.ID)
-	if err != nil {
-		return err
-	}
-	set, err := calendars.Load(ctx, q, row.OwnerID, rules.Calendars)
-	var next []*timestamppb.Timestamp
-	for slot, n := task.NextRunAt.AsTime(), 0; !slot.IsZero() && n < mostSlots && len(next) < len(task.NextRuns); slot, n = table.Next(slot), n+1 {
-		if set.Containing(slot.In(table.Schedule.Location())) == "" {
-			next = append(next, timestamppb.New(slot))
-		}
-	}
-	if len(next) > 0 {
-		task.NextRunAt, task.NextRuns = next[0], next
-	}
-	return err
 }

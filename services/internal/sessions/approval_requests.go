@@ -8,11 +8,11 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/events"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
@@ -23,7 +23,7 @@ const maxCallShownBytes = 16 << 10
 // An approval is good for one call, and is spent here, before the call is made.
 // It is void once the call would go elsewhere. A rejection stands for the rest of the run.
 func (s *Store) Decided(ctx context.Context, turn *Turn, ask core.ApprovalRequest) (decision *Decision, err error) {
-	err = scheduling.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
+	err = claims.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
 		rows, err := q.UnspentApprovals(ctx, turn.RunID)
 		for _, row := range rows {
 			moved := row.Destination != "" && row.Destination != ask.Destination && postgres.Value(row.Decision) == vocab.Approved
@@ -54,7 +54,7 @@ func (s *Store) Decisions(ctx context.Context, turn *Turn) ([]DecidedRequest, er
 
 // UsePreApproval records a call that the task had approved beforehand.
 func (s *Store) UsePreApproval(ctx context.Context, turn *Turn, ask core.ApprovalRequest) error {
-	return scheduling.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
+	return claims.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
 		return q.InsertStandingApproval(ctx, standing(turn, ask, vocab.ByPreApproval))
 	})
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/sqlc-dev/pqtype"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // SessionFiles returns the files that a session last saved.
@@ -32,7 +32,7 @@ func (s *Store) SaveFiles(ctx context.Context, turn *Turn, files []core.File) er
 	if err != nil {
 		return err
 	}
-	return scheduling.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
+	return claims.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
 		if err := q.ClearSessionFiles(ctx, turn.SessionID); err != nil {
 			return err
 		}

@@ -9,12 +9,12 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // ListGrants returns a page of the caller's grants: all, or those of one task.
@@ -70,7 +70,7 @@ func insertGrant(ctx context.Context, q *dbgen.Queries, shown dbgen.Approval, ta
 
 // UseGrant reports whether a grant covers the call, and records the use.
 func (s *Store) UseGrant(ctx context.Context, turn *Turn, ask core.ApprovalRequest) (granted bool, err error) {
-	err = scheduling.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
+	err = claims.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
 		granted = false
 		grants, err := q.GrantsForTarget(ctx, dbgen.GrantsForTargetParams{
 			TaskID: turn.TaskID, Target: ask.Target, SessionID: turn.SessionID, Destination: ask.Destination,

@@ -8,11 +8,11 @@ import (
 	"github.com/google/uuid"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
@@ -39,7 +39,7 @@ func (s *Store) AppendLog(ctx context.Context, ref core.RunRef, update LogUpdate
 	for _, chunk := range update.Chunks {
 		p.Starts, p.Streams, p.Contents = append(p.Starts, chunk.Start), append(p.Streams, chunk.Stream), append(p.Contents, chunk.Content)
 	}
-	return scheduling.WhileClaimed(ctx, s.db, ref, func(q *dbgen.Queries) error {
+	return claims.WhileClaimed(ctx, s.db, ref, func(q *dbgen.Queries) error {
 		if update.GapStart < update.GapEnd {
 			if err := q.DropLogChunks(ctx, ref.RunID, update.GapStart, update.GapEnd); err != nil {
 				return err

@@ -11,9 +11,9 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // GetSession returns one of the caller's sessions.
@@ -46,7 +46,7 @@ func (s *Store) SessionRun(ctx context.Context, who core.Caller, id uuid.UUID) (
 	if session.RunID == nil {
 		return nil, fault.NotFound("scheduled run: a person started this session")
 	}
-	return scheduling.GetRun(ctx, s.db.Queries, who, *session.RunID)
+	return listing.GetRun(ctx, s.db.Queries, who, *session.RunID)
 }
 
 // DeleteSession removes a session that a person started, with its turns.

@@ -12,11 +12,12 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/events"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // recordUsage takes a run's total, and charges its task for the rise. So writing it twice costs nothing.
@@ -25,7 +26,7 @@ func recordUsage(ctx context.Context, q *dbgen.Queries, turn *Turn, usage *pb.Us
 	if err != nil {
 		return err
 	}
-	before, err := scheduling.UsageMessage(stored)
+	before, err := listing.UsageMessage(stored)
 	if err != nil || proto.Equal(before, usage) {
 		return err
 	}
@@ -92,7 +93,7 @@ func (s *Store) BudgetSpent(ctx context.Context, task uuid.UUID) (bool, error) {
 
 // JoinModelCallQueue puts a run last among those of its task that want to call a model.
 func (s *Store) JoinModelCallQueue(ctx context.Context, turn *Turn) error {
-	return scheduling.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
+	return claims.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
 		if err := q.LockTask(ctx, turn.TaskID, []uuid.UUID{turn.OwnerID}); err != nil {
 			return err
 		}

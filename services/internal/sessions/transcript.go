@@ -9,9 +9,9 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
@@ -27,7 +27,7 @@ type Entry struct {
 
 // AppendEntries adds to the transcript of a claimed run, and records its usage so far.
 func (s *Store) AppendEntries(ctx context.Context, turn *Turn, entries []Entry, usage *pb.Usage) error {
-	return scheduling.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
+	return claims.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
 		if err := recordUsage(ctx, q, turn, usage); err != nil {
 			return err
 		}

@@ -11,11 +11,12 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/catalog"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/netguard"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // A Turn is a claimed run's place in its session.
@@ -36,11 +37,11 @@ type Turn struct {
 }
 
 // OpenTurn returns a claimed run's session. A run that has none yet gets one, which opens with its prompt.
-func (s *Store) OpenTurn(ctx context.Context, claim scheduling.Claim, task *pb.Task) (*Turn, error) {
+func (s *Store) OpenTurn(ctx context.Context, claim claims.Claim, task *pb.Task) (*Turn, error) {
 	id := claim.Input.SessionID
 	if id == uuid.Nil {
 		id = postgres.NewID()
-		err := scheduling.WhileClaimed(ctx, s.db, claim.RunRef, func(q *dbgen.Queries) error {
+		err := claims.WhileClaimed(ctx, s.db, claim.RunRef, func(q *dbgen.Queries) error {
 			err := q.InsertSession(ctx, dbgen.InsertSessionParams{
 				ID: id, OwnerID: claim.OwnerID, Name: "Scheduled: " + task.Name, Origin: vocab.OriginScheduled, RunID: &claim.RunID, TaskID: claim.TaskID,
 			})
@@ -126,12 +127,12 @@ func (s *Store) PreviousRun(ctx context.Context, task uuid.UUID) (*pb.Run, error
 	} else if err != nil {
 		return nil, err
 	}
-	return scheduling.RunMessage(row.Run, row.TaskName, row.Kind)
+	return listing.RunMessage(row.Run, row.TaskName, row.Kind)
 }
 
 // RecordHost lists a host on a turn's run, as reached or as refused.
 func (s *Store) RecordHost(ctx context.Context, turn *Turn, host string, reached bool) error {
-	return scheduling.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
+	return claims.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
 		return q.InsertRunHost(ctx, turn.RunID, reached, host)
 	})
 }

@@ -5,18 +5,20 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/belfry-scheduler/belfry/services/internal/history"
-	"github.com/belfry-scheduler/belfry/services/internal/overview"
-	"github.com/belfry-scheduler/belfry/services/internal/runfiles"
-
 	"github.com/belfry-scheduler/belfry/services/internal/accounts"
 	"github.com/belfry-scheduler/belfry/services/internal/catalog"
 	"github.com/belfry-scheduler/belfry/services/internal/chains"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/events"
+	"github.com/belfry-scheduler/belfry/services/internal/history"
 	"github.com/belfry-scheduler/belfry/services/internal/idempotency"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/monitors"
 	"github.com/belfry-scheduler/belfry/services/internal/notify"
+	"github.com/belfry-scheduler/belfry/services/internal/overview"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
+	"github.com/belfry-scheduler/belfry/services/internal/retention"
+	"github.com/belfry-scheduler/belfry/services/internal/runfiles"
 	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 	"github.com/belfry-scheduler/belfry/services/internal/sessions"
 )
@@ -29,6 +31,9 @@ type Stores struct {
 	Events      *events.Store
 	Idempotency *idempotency.Store
 	Scheduling  *scheduling.Store
+	Listing     *listing.Store
+	Claims      *claims.Store
+	Retention   *retention.Store
 	Chains      *chains.Store
 	Monitors    *monitors.Store
 	Sessions    *sessions.Store
@@ -52,7 +57,8 @@ func New(db *postgres.DB) *Stores {
 	runs := scheduling.New(db, chains.Hooks(), sessions.Hooks(), notify.Hooks(), runfiles.Hooks(), monitors.Hooks())
 	return &Stores{
 		DB: db, Accounts: accounts.New(db), Catalog: catalog.New(db), Events: events.New(db), Idempotency: idempotency.New(db),
-		Scheduling: runs, Chains: chains.New(db, runs), Monitors: monitors.New(db, runs),
+		Scheduling: runs, Listing: listing.New(db), Claims: claims.New(db), Retention: retention.New(db),
+		Chains: chains.New(db, runs), Monitors: monitors.New(db, runs),
 		Sessions: sessions.New(db), RunFiles: runfiles.New(db), Notify: notify.New(db), History: history.New(db), Overview: overview.New(db),
 	}
 }

@@ -61,7 +61,7 @@ func (c Chores) Plugin() plugin.Plugin {
 }
 
 func (c Chores) pruneRuns(ctx context.Context) (string, error) {
-	runs, err := c.Store.Scheduling.PruneRuns(ctx)
+	runs, err := c.Store.Retention.PruneRuns(ctx)
 	return fmt.Sprintf("Runs deleted: %d.", runs), err
 }
 
@@ -73,7 +73,7 @@ func (c Chores) pruneTokens(ctx context.Context) (string, error) {
 func (c Chores) pruneRecords(ctx context.Context) (string, error) {
 	keys, keysErr := c.Store.Idempotency.PruneKeys(ctx)
 	notifications, notificationsErr := c.Store.Notify.PruneNotifications(ctx)
-	nodes, nodesErr := c.Store.Scheduling.PruneNodes(ctx)
+	nodes, nodesErr := c.Store.Retention.PruneNodes(ctx)
 	deliveries, deliveriesErr := c.Store.Notify.PruneDeliveries(ctx)
 	return fmt.Sprintf("Idempotency keys deleted: %d. Notifications and deliveries: %d. Dead nodes: %d.", keys, notifications+deliveries, nodes),
 		errors.Join(keysErr, notificationsErr, nodesErr, deliveriesErr)
@@ -90,7 +90,7 @@ func (c Chores) pruneWorkspaces(ctx context.Context) (string, error) {
 		return "", err
 	}
 	// A long run may not have touched its folder, and another executor may share the directory.
-	old, err := c.Store.Scheduling.LongOver(ctx, untouched, keep)
+	old, err := c.Store.Retention.LongOver(ctx, untouched, keep)
 	failures := []error{err, c.Workspaces.PruneServerHomes()}
 	for _, run := range old {
 		failures = append(failures, c.Workspaces.Remove(run))

@@ -12,8 +12,8 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/supervise"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // Why a job's context ends early.
@@ -26,7 +26,7 @@ var (
 
 // A Job is a claimed run, with its task as it was when the run was queued.
 type Job struct {
-	scheduling.Claim
+	claims.Claim
 	Task *pb.Task
 	// Inputs are the task's, in order, and then a trigger's body.
 	Inputs []core.Input

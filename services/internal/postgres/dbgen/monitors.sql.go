@@ -12,18 +12,6 @@ import (
 	"github.com/google/uuid"
 )
 
-const awaitPings = `-- name: AwaitPings :exec
-UPDATE runs r SET ping_by = awaited.ping_by
-FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::timestamptz[]) AS ping_by) awaited
-WHERE r.id = awaited.id AND r.id = ANY($1::uuid[])
-`
-
-// Turns new, held runs into ones that wait for a ping.
-func (q *Queries) AwaitPings(ctx context.Context, ids []uuid.UUID, deadlines []time.Time) error {
-	_, err := q.db.Exec(ctx, awaitPings, ids, deadlines)
-	return err
-}
-
 const beginUptime = `-- name: BeginUptime :exec
 WITH forgotten AS (DELETE FROM api_uptimes WHERE seen_at < now() - $2::interval)
 INSERT INTO api_uptimes (id) VALUES ($1)

@@ -134,7 +134,8 @@ type HeldRunsRow struct {
 	TenantRuns int32
 }
 
-// Of each lane's held runs, oldest slot first, as many as it could run at once. They come the longest waiting first.
+// The candidates among which policy.Release decides, the longest waiting first. A lane's backlog may be long, so only as
+// many of its oldest slots are read as it could run when idle.
 // A dry run waits for every run under way, and a real one only for real ones.
 func (q *Queries) HeldRuns(ctx context.Context, every bool, taskIds []uuid.UUID) ([]HeldRunsRow, error) {
 	rows, err := q.db.Query(ctx, heldRuns, every, taskIds)
@@ -168,14 +169,14 @@ const insertRuns = `-- name: InsertRuns :exec
 INSERT INTO runs (
     id, task_id, revision, owner_id, trigger_source, scheduled_for, slot_count, lane, attempt, retries,
     node_id, skip_reason, status, queued_at, first_queued_at, ready_at, publish_at, finished_at, trace, bulk, ahead, session_id, dry_run,
-    root_run_id, params)
+    root_run_id, params, ping_by)
 SELECT id, task_id, revision, owner_id, trigger_source, nullif(scheduled_for, '0001-01-01Z'), slot_count, lane,
        attempt, retries, nullif(node_id, ''), nullif(skip_reason, ''),
        CASE WHEN skip_reason = '' THEN 'QUEUED' ELSE 'SKIPPED' END, $1::timestamptz, first_queued_at,
        nullif(ready_at, '0001-01-01Z'), nullif(ready_at, '0001-01-01Z') + $2::interval,
        CASE WHEN skip_reason <> '' THEN $1::timestamptz END, trace, bulk,
        $3::boolean, nullif(session_id, '00000000-0000-0000-0000-000000000000'), dry_run,
-       nullif(root_run_id, '00000000-0000-0000-0000-000000000000'), nullif(params, '')::jsonb
+       nullif(root_run_id, '00000000-0000-0000-0000-000000000000'), nullif(params, '')::jsonb, nullif(ping_by, '0001-01-01Z')
 FROM (
     SELECT unnest($4::uuid[]) AS id, unnest($5::uuid[]) AS task_id, unnest($6::integer[]) AS revision,
            unnest($7::uuid[]) AS owner_id, unnest($8::text[]) AS trigger_source,
@@ -184,7 +185,8 @@ FROM (
            unnest($14::text[]) AS node_id, unnest($15::text[]) AS skip_reason,
            unnest($16::timestamptz[]) AS ready_at, unnest($17::timestamptz[]) AS first_queued_at,
            unnest($18::text[]) AS trace, unnest($19::boolean[]) AS bulk, unnest($20::uuid[]) AS session_id,
-           unnest($21::boolean[]) AS dry_run, unnest($22::uuid[]) AS root_run_id, unnest($23::text[]) AS params
+           unnest($21::boolean[]) AS dry_run, unnest($22::uuid[]) AS root_run_id, unnest($23::text[]) AS params,
+           unnest($24::timestamptz[]) AS ping_by
 ) new_runs
 ON CONFLICT DO NOTHING
 `
@@ -213,6 +215,7 @@ type InsertRunsParams struct {
 	DryRuns        []bool
 	RootRunIds     []uuid.UUID
 	Params         []string
+	PingBys        []time.Time
 }
 
 // Go's zero values stand for NULL. A caller that is about to
@@ -242,6 +245,7 @@ func (q *Queries) InsertRuns(ctx context.Context, arg InsertRunsParams) error {
 		arg.DryRuns,
 		arg.RootRunIds,
 		arg.Params,
+		arg.PingBys,
 	)
 	return err
 }

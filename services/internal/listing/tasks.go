@@ -1,4 +1,4 @@
-package scheduling
+package listing
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/catalog"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 )
@@ -32,16 +33,17 @@ type TaskFilter struct {
 
 // GetTask returns one of the caller's tasks.
 func (s *Store) GetTask(ctx context.Context, who core.Caller, id uuid.UUID) (*pb.Task, error) {
-	return getTask(ctx, s.db.Queries, who, id)
+	return GetTask(ctx, s.db.Queries, who, id)
 }
 
-func getTask(ctx context.Context, q *dbgen.Queries, who core.Caller, id uuid.UUID) (*pb.Task, error) {
+// GetTask returns one of the caller's tasks.
+func GetTask(ctx context.Context, q *dbgen.Queries, who core.Caller, id uuid.UUID) (*pb.Task, error) {
 	row, err := q.GetTask(ctx, id, who.Owners())
 	if err != nil {
 		return nil, postgres.Found("task", err)
 	}
 	row.Task = withoutRunAhead(row.Task, row.AheadFor)
-	task, err := taskMessage(row.Task, row.TaskRevision)
+	task, err := TaskMessage(row.Task, row.TaskRevision)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +88,7 @@ func (s *Store) ListTasks(ctx context.Context, who core.Caller, filter TaskFilte
 	var items []*pb.Task
 	calendars := catalog.Calendars{}
 	for _, row := range rows {
-		task, err := taskMessage(withoutRunAhead(row.Task, row.AheadFor), row.TaskRevision)
+		task, err := TaskMessage(withoutRunAhead(row.Task, row.AheadFor), row.TaskRevision)
 		if err == nil {
 			err = passOverCalendars(ctx, s.db.Queries, calendars, task, row.Task, row.TaskRevision.Rules)
 		}
@@ -125,7 +127,8 @@ func addLastRuns(ctx context.Context, q *dbgen.Queries, tasks ...*pb.Task) error
 	return nil
 }
 
-func taskMessage(t dbgen.Task, v dbgen.TaskRevision) (*pb.Task, error) {
+// TaskMessage returns a task's row and one of its revisions as the API has them.
+func TaskMessage(t dbgen.Task, v dbgen.TaskRevision) (*pb.Task, error) {
 	task := &pb.Task{}
 	if err := postgres.DecodeJSON.Unmarshal(v.Spec, task); err != nil {
 		return nil, fmt.Errorf("reading task %s: %w", t.ID, err)
@@ -165,4 +168,35 @@ func describeSchedule(s *schedule.Schedule, earlier int) string {
 	default:
 		return fmt.Sprintf("After %d other tasks", earlier)
 	}
+}
+
+// passOverCalendars has a task show the next slots that will run. It looks only so far ahead, and past that shows the next slots as they are.
+func passOverCalendars(ctx context.Context, q *dbgen.Queries, calendars catalog.Calendars, task *pb.Task, row dbgen.Task, rules policy.Rules) error {
+	const mostSlots = 2000
+	if len(rules.Calendars) == 0 || len(task.NextRuns) == 0 {
+		return nil
+	}
+	table, err := rules.Timetable(row.ID)
+	if err != nil {
+		return err
+	}
+	set, err := calendars.Load(ctx, q, row.OwnerID, rules.Calendars)
+	var next []*timestamppb.Timestamp
+	for slot, n := task.NextRunAt.AsTime(), 0; !slot.IsZero() && n < mostSlots && len(next) < len(task.NextRuns); slot, n = table.Next(slot), n+1 {
+		if set.Containing(slot.In(table.Schedule.Location())) == "" {
+			next = append(next, timestamppb.New(slot))
+		}
+	}
+	if len(next) > 0 {
+		task.NextRunAt, task.NextRuns = next[0], next
+	}
+	return err
+}
+
+// withoutRunAhead returns a task's row as it would be without its provisional run, if it has one for that slot.
+func withoutRunAhead(task dbgen.Task, slot *time.Time) dbgen.Task {
+	if slot != nil {
+		task.NextRunAt, task.ExecutionCount = slot, task.ExecutionCount-1
+	}
+	return task
 }

@@ -1,4 +1,5 @@
-package scheduling
+// Package claims gives an executor the sole right to a run, and keeps the lease under which that lasts.
+package claims
 
 import (
 	"context"
@@ -12,10 +13,18 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
+	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
+
+// A Store claims runs and renews their leases.
+type Store struct{ db *postgres.DB }
+
+// New returns a store on db.
+func New(db *postgres.DB) *Store { return &Store{db} }
 
 // A Claim is a run that one executor alone may work on.
 type Claim struct {
@@ -51,7 +60,7 @@ func (c Claim) Task() (*pb.Task, error) {
 }
 
 // Usage returns what the run used before it waited for an approval, or nil.
-func (c Claim) Usage() (*pb.Usage, error) { return UsageMessage(c.usage) }
+func (c Claim) Usage() (*pb.Usage, error) { return listing.UsageMessage(c.usage) }
 
 func columns(refs []core.RunRef) ([]uuid.UUID, []int32) {
 	return postgres.Map(refs, func(t core.RunRef) uuid.UUID { return t.RunID }), postgres.Map(refs, func(t core.RunRef) int32 { return t.Generation })
@@ -81,7 +90,7 @@ func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration,
 
 // LoadInput returns all of a claimed run's input. It reads nothing for most kinds of trigger.
 func (s *Store) LoadInput(ctx context.Context, claim Claim) (core.RunInput, error) {
-	return LoadInput(ctx, s.db.Queries, claim.RunID, claim.Input)
+	return scheduling.LoadInput(ctx, s.db.Queries, claim.RunID, claim.Input)
 }
 
 // Claimable returns those of the offered runs that are still waiting for a claim.

@@ -1,4 +1,5 @@
-package scheduling
+// Package retention deletes history that is past its time.
+package retention
 
 import (
 	"context"
@@ -18,6 +19,12 @@ const (
 	keepSkips     = 1000
 	keepDeadNodes = 24 * time.Hour
 )
+
+// A Store deletes old runs, and the rows of dead executors.
+type Store struct{ db *postgres.DB }
+
+// New returns a store on db.
+func New(db *postgres.DB) *Store { return &Store{db} }
 
 // PruneRuns deletes the finished runs that are past their task's retention.
 func (s *Store) PruneRuns(ctx context.Context) (total int64, err error) {
@@ -56,4 +63,9 @@ func (s *Store) pruneSomeRuns(ctx context.Context, tasks []uuid.UUID) (total int
 // LongOver returns those of the runs that finished more than keep ago, or are no longer known.
 func (s *Store) LongOver(ctx context.Context, runs []uuid.UUID, keep time.Duration) ([]uuid.UUID, error) {
 	return s.db.Queries.LongOver(ctx, runs, keep)
+}
+
+// PruneNodes deletes the rows of executors that died.
+func (s *Store) PruneNodes(ctx context.Context) (int64, error) {
+	return postgres.InBatches(func() (int64, error) { return s.db.Queries.DeleteDeadNodes(ctx, keepDeadNodes, postgres.DeleteBatch) })
 }
