@@ -241,3 +241,14 @@ http:
       body: "*"
     - selector: belfry.v1.ChannelService.ListDeliveries
       get: /api/channels/{channel_id}/deliveries
+
+    - selector: belfry.v1.ChangeService.ListChanges
+      get: /api/changes
+    - selector: belfry.v1.ChangeService.ListTaskRevisions
+      get: /api/build/scheduled-tasks/{id}/revisions
+    - selector: belfry.v1.ChangeService.RollbackTask
+      post: /api/build/scheduled-tasks/{id}/rollback
+      body: "*"
+    - selector: belfry.v1.ChangeService.RestoreTask
+      post: /api/build/scheduled-tasks/{id}/restore
+      body: "*"

@@ -122,9 +122,22 @@ func literal(text string, scanned []shellByte) string {
 }
 
 // holdsCredential reports whether a text that no shell reads, such as a variable's value, has a credential in it.
-func holdsCredential(text string) bool {
-	quoted := slices.Repeat([]shellByte{{quote: '\''}}, len(text)+2)
-	return len(findCredentials(" "+text, quoted)) > 0
+func holdsCredential(text string) bool { return len(findInText(" "+text)) > 0 }
+
+// MaskCredentials puts mask in the place of whatever looks like a credential in a text, such as a command or a URL.
+func MaskCredentials(text, mask string) string {
+	var masked strings.Builder
+	text, done := " "+text, 1
+	for _, c := range findInText(text) {
+		masked.WriteString(text[done:c.from] + mask)
+		done = c.to
+	}
+	return masked.String() + text[done:]
+}
+
+// findInText needs a space before the text, as an option has.
+func findInText(text string) []credential {
+	return findCredentials(text, slices.Repeat([]shellByte{{quote: '\''}}, len(text)+1))
 }
 
 // hideCredentials puts a variable in the place of each credential of a command. The shell gives its programs the same arguments as before.

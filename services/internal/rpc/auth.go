@@ -61,7 +61,7 @@ func authenticate(find Authenticator) auth.AuthFunc {
 		if err == nil && !accepts(method, who.Credential) {
 			err = fault.Unauthenticated("this call takes another kind of token")
 		}
-		return context.WithValue(ctx, callerKey{}, who), err
+		return context.WithValue(core.WithActor(ctx, who.Person()), callerKey{}, who), err
 	}
 }
 

@@ -491,7 +491,7 @@ var File_belfry_v1_account_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_account_proto_rawDesc = "" +
 	"\n" +
-	"\x17belfry/v1/account.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb3\x02\n" +
+	"\x17belfry/v1/account.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb8\x02\n" +
 	"\x04User\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1b\n" +
 	"\ttenant_id\x18\x02 \x01(\tR\btenantId\x12\x12\n" +
@@ -501,11 +501,11 @@ const file_belfry_v1_account_proto_rawDesc = "" +
 	"\x13effectively_enabled\x18\x06 \x01(\bR\x12effectivelyEnabled\x12\x1a\n" +
 	"\boperator\x18\a \x01(\bR\boperator\x129\n" +
 	"\n" +
-	"created_at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x19\n" +
-	"\x05token\x18\t \x01(\tH\x01R\x05token\x88\x01\x01B\n" +
+	"created_at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x1e\n" +
+	"\x05token\x18\t \x01(\tB\x03\x80\x01\x01H\x01R\x05token\x88\x01\x01B\n" +
 	"\n" +
 	"\b_enabledB\b\n" +
-	"\x06_token\"\x9a\x02\n" +
+	"\x06_token\"\x9f\x02\n" +
 	"\x05Token\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x12\n" +
@@ -515,8 +515,8 @@ const file_belfry_v1_account_proto_rawDesc = "" +
 	"\n" +
 	"expires_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x129\n" +
 	"\n" +
-	"revoked_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\trevokedAt\x12\x19\n" +
-	"\x05token\x18\a \x01(\tH\x00R\x05token\x88\x01\x01B\b\n" +
+	"revoked_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\trevokedAt\x12\x1e\n" +
+	"\x05token\x18\a \x01(\tB\x03\x80\x01\x01H\x00R\x05token\x88\x01\x01B\b\n" +
 	"\x06_token\"\x0e\n" +
 	"\fGetMeRequest\"|\n" +
 	"\x12CreateTokenRequest\x12\x12\n" +

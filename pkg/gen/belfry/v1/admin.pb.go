@@ -947,14 +947,14 @@ var File_belfry_v1_admin_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x15belfry/v1/admin.proto\x12\tbelfry.v1\x1a\x17belfry/v1/account.proto\x1a\x14belfry/v1/task.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfd\x02\n" +
+	"\x15belfry/v1/admin.proto\x12\tbelfry.v1\x1a\x17belfry/v1/account.proto\x1a\x14belfry/v1/task.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x82\x03\n" +
 	"\x06Tenant\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12,\n" +
 	"\x12enabled_by_default\x18\x03 \x01(\bR\x10enabledByDefault\x129\n" +
 	"\n" +
-	"created_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12%\n" +
-	"\x05admin\x18\x05 \x01(\v2\x0f.belfry.v1.UserR\x05admin\x12B\n" +
+	"created_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12*\n" +
+	"\x05admin\x18\x05 \x01(\v2\x0f.belfry.v1.UserB\x03\x80\x01\x01R\x05admin\x12B\n" +
 	"\vtool_policy\x18\x06 \x03(\v2!.belfry.v1.Tenant.ToolPolicyEntryR\n" +
 	"toolPolicy\x12\x1b\n" +
 	"\tmax_tasks\x18\a \x01(\x05R\bmaxTasks\x12\x1f\n" +

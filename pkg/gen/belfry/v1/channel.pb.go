@@ -717,15 +717,15 @@ var File_belfry_v1_channel_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_channel_proto_rawDesc = "" +
 	"\n" +
-	"\x17belfry/v1/channel.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9a\x02\n" +
+	"\x17belfry/v1/channel.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9f\x02\n" +
 	"\aChannel\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
 	"\x04kind\x18\x03 \x01(\tR\x04kind\x12 \n" +
 	"\vdestination\x18\x04 \x01(\tR\vdestination\x129\n" +
 	"\n" +
-	"created_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x1b\n" +
-	"\x06secret\x18\x06 \x01(\tH\x00R\x06secret\x88\x01\x01\x128\n" +
+	"created_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12 \n" +
+	"\x06secret\x18\x06 \x01(\tB\x03\x80\x01\x01H\x00R\x06secret\x88\x01\x01\x128\n" +
 	"\rlast_delivery\x18\a \x01(\v2\x13.belfry.v1.DeliveryR\flastDelivery\x12\x18\n" +
 	"\adefault\x18\b \x01(\bR\adefaultB\t\n" +
 	"\a_secret\"\xd5\x03\n" +

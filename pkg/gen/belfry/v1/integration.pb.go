@@ -1008,7 +1008,7 @@ var File_belfry_v1_integration_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_integration_proto_rawDesc = "" +
 	"\n" +
-	"\x1bbelfry/v1/integration.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x05\n" +
+	"\x1bbelfry/v1/integration.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x96\x05\n" +
 	"\vIntegration\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
@@ -1017,12 +1017,12 @@ const file_belfry_v1_integration_proto_rawDesc = "" +
 	"\bdisabled\x18\x05 \x01(\bR\bdisabled\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x16\n" +
-	"\x06header\x18\v \x01(\tR\x06header\x12\x1e\n" +
+	"\x06header\x18\v \x01(\tR\x06header\x12#\n" +
 	"\n" +
-	"credential\x18\f \x01(\tR\n" +
+	"credential\x18\f \x01(\tB\x03\x80\x01\x01R\n" +
 	"credential\x12\x18\n" +
-	"\acommand\x18\x14 \x03(\tR\acommand\x121\n" +
-	"\x03env\x18\x15 \x03(\v2\x1f.belfry.v1.Integration.EnvEntryR\x03env\x12\x1d\n" +
+	"\acommand\x18\x14 \x03(\tR\acommand\x126\n" +
+	"\x03env\x18\x15 \x03(\v2\x1f.belfry.v1.Integration.EnvEntryB\x03\x80\x01\x01R\x03env\x12\x1d\n" +
 	"\n" +
 	"read_paths\x18\x16 \x03(\tR\treadPaths\x12#\n" +
 	"\rconnect_ports\x18\x17 \x03(\x05R\fconnectPorts\x12\x16\n" +

@@ -75,6 +75,9 @@ type Run struct {
 	// The run that began its chain and its retries, which may be this one.
 	RootRunId string            `protobuf:"bytes,75,opt,name=root_run_id,json=rootRunId,proto3" json:"root_run_id,omitempty"`
 	Params    map[string]string `protobuf:"bytes,76,rep,name=params,proto3" json:"params,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The name and the ID of the user who asked for it. They are unset where a schedule, a URL, a chain or a retry started it.
+	StartedBy   *string `protobuf:"bytes,77,opt,name=started_by,json=startedBy,proto3,oneof" json:"started_by,omitempty"`
+	StartedById *string `protobuf:"bytes,78,opt,name=started_by_id,json=startedById,proto3,oneof" json:"started_by_id,omitempty"`
 	// For a monitor: by when its job had to report.
 	PingBy        *timestamppb.Timestamp `protobuf:"bytes,120,opt,name=ping_by,json=pingBy,proto3" json:"ping_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -326,6 +329,20 @@ func (x *Run) GetParams() map[string]string {
 		return x.Params
 	}
 	return nil
+}
+
+func (x *Run) GetStartedBy() string {
+	if x != nil && x.StartedBy != nil {
+		return *x.StartedBy
+	}
+	return ""
+}
+
+func (x *Run) GetStartedById() string {
+	if x != nil && x.StartedById != nil {
+		return *x.StartedById
+	}
+	return ""
 }
 
 func (x *Run) GetPingBy() *timestamppb.Timestamp {
@@ -1667,7 +1684,7 @@ var File_belfry_v1_run_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x13belfry/v1/run.proto\x12\tbelfry.v1\x1a\x17belfry/v1/channel.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb1\v\n" +
+	"\x13belfry/v1/run.proto\x12\tbelfry.v1\x1a\x17belfry/v1/channel.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9f\f\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
 	"\atask_id\x18\x02 \x01(\tR\x06taskId\x12\x16\n" +
@@ -1707,7 +1724,10 @@ const file_belfry_v1_run_proto_rawDesc = "" +
 	"\rhosts_refused\x18= \x03(\tR\fhostsRefused\x12\x17\n" +
 	"\adry_run\x18F \x01(\bR\x06dryRun\x12\x1e\n" +
 	"\vroot_run_id\x18K \x01(\tR\trootRunId\x122\n" +
-	"\x06params\x18L \x03(\v2\x1a.belfry.v1.Run.ParamsEntryR\x06params\x123\n" +
+	"\x06params\x18L \x03(\v2\x1a.belfry.v1.Run.ParamsEntryR\x06params\x12\"\n" +
+	"\n" +
+	"started_by\x18M \x01(\tH\bR\tstartedBy\x88\x01\x01\x12'\n" +
+	"\rstarted_by_id\x18N \x01(\tH\tR\vstartedById\x88\x01\x01\x123\n" +
 	"\aping_by\x18x \x01(\v2\x1a.google.protobuf.TimestampR\x06pingBy\x1a9\n" +
 	"\vParamsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -1721,7 +1741,9 @@ const file_belfry_v1_run_proto_rawDesc = "" +
 	"\f_error_classB\x0f\n" +
 	"\r_error_detailB\x12\n" +
 	"\x10_retry_of_run_idB\x0f\n" +
-	"\r_retry_run_id\"\xe3\x01\n" +
+	"\r_retry_run_idB\r\n" +
+	"\v_started_byB\x10\n" +
+	"\x0e_started_by_id\"\xe3\x01\n" +
 	"\x05Usage\x12\x1f\n" +
 	"\vmodel_calls\x18\x01 \x01(\x05R\n" +
 	"modelCalls\x12!\n" +

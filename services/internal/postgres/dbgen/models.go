@@ -71,6 +71,21 @@ type Calendar struct {
 	UpdatedAt  time.Time
 }
 
+type Change struct {
+	ID          uuid.UUID
+	At          time.Time
+	Readers     []uuid.UUID
+	ActorID     *uuid.UUID
+	ActorName   string
+	Kind        string
+	Verb        string
+	SubjectID   string
+	SubjectName string
+	TaskID      *uuid.UUID
+	Revision    int32
+	Detail      []byte
+}
+
 type Channel struct {
 	ID          uuid.UUID
 	OwnerID     uuid.UUID
@@ -213,6 +228,8 @@ type Run struct {
 	Params          pqtype.NullRawMessage
 	PingBy          *time.Time
 	PingRid         *uuid.UUID
+	StartedByID     *uuid.UUID
+	StartedBy       *string
 }
 
 type Session struct {
@@ -286,6 +303,7 @@ type Task struct {
 	Role            string
 	PausedUntil     *time.Time
 	PingHash        []byte
+	TriggerMadeBy   *uuid.UUID
 }
 
 type TaskLink struct {

@@ -147,8 +147,17 @@ export interface paths {
   "/api/build/scheduled-tasks/{id}/reset-executions": {
     post: operations["TaskService_ResetTaskExecutions"];
   };
+  "/api/build/scheduled-tasks/{id}/restore": {
+    post: operations["ChangeService_RestoreTask"];
+  };
+  "/api/build/scheduled-tasks/{id}/revisions": {
+    get: operations["ChangeService_ListTaskRevisions"];
+  };
   "/api/build/scheduled-tasks/{id}/revisions/{revision}": {
     get: operations["TaskService_GetTaskRevision"];
+  };
+  "/api/build/scheduled-tasks/{id}/rollback": {
+    post: operations["ChangeService_RollbackTask"];
   };
   "/api/build/scheduled-tasks/{id}/run-now": {
     post: operations["TaskService_RunTaskNow"];
@@ -197,6 +206,9 @@ export interface paths {
     get: operations["SkillService_GetSkill"];
     put: operations["SkillService_SetSkill"];
     delete: operations["SkillService_DeleteSkill"];
+  };
+  "/api/changes": {
+    get: operations["ChangeService_ListChanges"];
   };
   "/api/channels": {
     get: operations["ChannelService_ListChannels"];
@@ -522,6 +534,38 @@ export interface definitions {
     /** @description Its latest run. It is unset while the step waits for others. */
     run?: definitions["Run"];
   };
+  /** @description One entry of the record. */
+  Change: {
+    id?: string;
+    /** Format: date-time */
+    at?: string;
+    /** @description The user who made the change. Unset if Belfry did. */
+    actor_id?: string;
+    /** @description Their name at the time, or `Belfry`. */
+    actor_name?: string;
+    /** @description Whether Belfry made the change by itself. */
+    automatic?: boolean;
+    /** @description The kind and a verb, as in `task.paused` or `secret.deleted`. */
+    action?: string;
+    /** @description What kind of thing was changed, such as `task` or `secret`. */
+    kind?: string;
+    /** @description The thing's ID, if it has one, and its name at the time. */
+    subject_id?: string;
+    subject_name?: string;
+    /** @description The task that was changed, or whose trigger, run, approval or grant was. */
+    task_id?: string;
+    /**
+     * Format: int32
+     * @description The revision of the task that the change made, if it made one.
+     */
+    revision?: number;
+    fields?: definitions["FieldChange"][];
+    /**
+     * Format: int32
+     * @description How many more fields changed than are listed.
+     */
+    more_fields?: number;
+  };
   Channel: {
     id?: string;
     name?: string;
@@ -658,6 +702,18 @@ export interface definitions {
     pause_reason?: string;
     /** @description Without its output. */
     last_failure?: definitions["Run"];
+  };
+  /** @description How one field changed. Credentials in a value are replaced by `***`. */
+  FieldChange: {
+    /** @description Its path, such as `shell.command`. */
+    field?: string;
+    /** @description The values as text. One is unset where the field was, and both are if `diff` or `hidden` is set. */
+    before?: string;
+    after?: string;
+    /** @description For a text of several lines: the lines that changed, in the unified format. */
+    diff?: string;
+    /** @description What changed is a secret, and is not recorded. */
+    hidden?: boolean;
   };
   /** @description A file of a session's workspace, as it was when a turn last ended or stopped for an approval. */
   File: {
@@ -800,6 +856,10 @@ export interface definitions {
     items?: definitions["Calendar"][];
     next_cursor?: string;
   };
+  ListChangesResponse: {
+    items?: definitions["Change"][];
+    next_cursor?: string;
+  };
   ListChannelsResponse: {
     items?: definitions["Channel"][];
     next_cursor?: string;
@@ -871,6 +931,10 @@ export interface definitions {
   };
   ListSkillsResponse: {
     items?: definitions["Skill"][];
+    next_cursor?: string;
+  };
+  ListTaskRevisionsResponse: {
+    items?: definitions["TaskRevision"][];
     next_cursor?: string;
   };
   ListTasksResponse: {
@@ -1154,6 +1218,7 @@ export interface definitions {
   ReplacePingPathBody: { [key: string]: unknown };
   RerunChainBody: { [key: string]: unknown };
   ResetTaskExecutionsBody: { [key: string]: unknown };
+  RestoreTaskBody: { [key: string]: unknown };
   /** @description What a command or handler left. */
   Result: {
     /**
@@ -1200,6 +1265,18 @@ export interface definitions {
      * @description The longest wait. Defaults to 3600.
      */
     max_backoff_seconds?: number;
+  };
+  RollbackTaskBody: {
+    /**
+     * Format: int32
+     * @description The revision to go back to.
+     */
+    revision?: number;
+    /**
+     * Format: int32
+     * @description Refuses the change if the task's `revision` is no longer this one.
+     */
+    expected_revision?: number;
   };
   /** @description One attempt at a task's work, or the record of why a slot had none. */
   Run: {
@@ -1272,6 +1349,9 @@ export interface definitions {
     /** @description The run that began its chain and its retries, which may be this one. */
     root_run_id?: string;
     params?: { [key: string]: string };
+    /** @description The name and the ID of the user who asked for it. They are unset where a schedule, a URL, a chain or a retry started it. */
+    started_by?: string;
+    started_by_id?: string;
     /**
      * Format: date-time
      * @description For a monitor: by when its job had to report.
@@ -1633,6 +1713,21 @@ export interface definitions {
     /** Format: int32 */
     grants?: number;
     trigger?: boolean;
+  };
+  /** @description One saved definition of a task. */
+  TaskRevision: {
+    /** Format: int32 */
+    revision?: number;
+    /** Format: date-time */
+    at?: string;
+    /** @description As in a Change. They are empty for a revision that is older than the record. */
+    actor_id?: string;
+    actor_name?: string;
+    action?: string;
+    /** @description How it differs from the revision before. For the first, all that it sets. */
+    fields?: definitions["FieldChange"][];
+    /** Format: int32 */
+    more_fields?: number;
   };
   /** @description What a task's model calls cost, in US dollars. */
   TaskSpend: {
@@ -2863,11 +2958,73 @@ export interface operations {
       };
     };
   };
+  ChangeService_RestoreTask: {
+    parameters: {
+      path: {
+        id: string;
+      };
+      body: {
+        body: definitions["RestoreTaskBody"];
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["Task"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  ChangeService_ListTaskRevisions: {
+    parameters: {
+      path: {
+        id: string;
+      };
+      query: {
+        /** 1 to 100. Defaults to 50. */
+        limit?: number;
+        cursor?: string;
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["ListTaskRevisionsResponse"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
   TaskService_GetTaskRevision: {
     parameters: {
       path: {
         id: string;
         revision: number;
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["Task"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  ChangeService_RollbackTask: {
+    parameters: {
+      path: {
+        id: string;
+      };
+      body: {
+        body: definitions["RollbackTaskBody"];
       };
     };
     responses: {
@@ -3256,6 +3413,34 @@ export interface operations {
       /** A successful response. */
       200: {
         schema: { [key: string]: unknown };
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  ChangeService_ListChanges: {
+    parameters: {
+      query: {
+        /** 1 to 100. Defaults to 50. */
+        limit?: number;
+        cursor?: string;
+        task_id?: string;
+        /** A kind, such as `secret`, or a whole action, such as `task.deleted`. */
+        action?: string;
+        /** The ID or the name of the user who made the change, or `Belfry`. */
+        actor?: string;
+        /** The ID or the name of what was changed. */
+        subject?: string;
+        /** Leaves out what is older. */
+        since?: string;
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["ListChangesResponse"];
       };
       /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
       default: {
