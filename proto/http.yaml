@@ -252,3 +252,29 @@ http:
     - selector: belfry.v1.ChangeService.RestoreTask
       post: /api/build/scheduled-tasks/{id}/restore
       body: "*"
+
+    - selector: belfry.v1.TeamService.CreateTeam
+      post: /api/teams
+      body: "*"
+    - selector: belfry.v1.TeamService.ListTeams
+      get: /api/teams
+    - selector: belfry.v1.TeamService.GetTeam
+      get: /api/teams/{id}
+    - selector: belfry.v1.TeamService.UpdateTeam
+      patch: /api/teams/{id}
+      body: team
+    - selector: belfry.v1.TeamService.DeleteTeam
+      delete: /api/teams/{id}
+    - selector: belfry.v1.TeamService.SetMember
+      put: /api/teams/{team_id}/members/{user_id}
+      body: "*"
+    - selector: belfry.v1.TeamService.RemoveMember
+      delete: /api/teams/{team_id}/members/{user_id}
+    - selector: belfry.v1.OwnershipService.TransferTask
+      post: /api/build/scheduled-tasks/{id}/transfer
+      body: "*"
+    - selector: belfry.v1.OwnershipService.ListTenantTasks
+      get: /api/admin/tasks
+    - selector: belfry.v1.OwnershipService.StopTask
+      post: /api/admin/tasks/{id}/stop
+      body: "*"

@@ -63,12 +63,12 @@ UPDATE deliveries SET next_attempt_at = now() WHERE channel_id = @channel_id AND
 -- One entry that has not been dismissed stands for a channel's further failures about the same task.
 -- name: RingDeliveryFailed :exec
 INSERT INTO notifications (user_id, type, title, description, task_id, run_id, data, created_at)
-SELECT c.owner_id, 'delivery_failed', 'A message to the channel “' || c.name || '” could not be sent', @description,
+SELECT l.user_id, 'delivery_failed', 'A message to the channel “' || c.name || '” could not be sent', @description,
        d.task_id, d.run_id, jsonb_build_object('channel_id', c.id), clock_timestamp()
-FROM deliveries d JOIN channels c ON c.id = d.channel_id
+FROM deliveries d JOIN channels c ON c.id = d.channel_id JOIN listeners l ON l.owner_id = c.owner_id
 WHERE d.id = @id AND NOT EXISTS (
     SELECT FROM notifications n
-    WHERE n.user_id = c.owner_id AND NOT n.dismissed AND n.type = 'delivery_failed' AND n.task_id = d.task_id
+    WHERE n.user_id = l.user_id AND NOT n.dismissed AND n.type = 'delivery_failed' AND n.task_id = d.task_id
       AND n.data ->> 'channel_id' = c.id::text AND n.created_at > now() - @remind_after::interval);
 
 -- name: FailedDeliveries :many

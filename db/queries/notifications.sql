@@ -1,9 +1,7 @@
--- What concerns the system user's tasks goes to every operator.
 -- name: InsertNotification :exec
 INSERT INTO notifications (user_id, type, title, description, task_id, run_id, data, created_at)
-SELECT a.id, @type, @title, @description, @task_id, @run_id, @data, @created_at
-FROM accounts a
-WHERE CASE WHEN @to_operators::boolean THEN a.operator ELSE a.id = @owner_id::uuid END;
+SELECT l.user_id, @type, @title, @description, @task_id, @run_id, @data, @created_at
+FROM listeners l WHERE l.owner_id = @owner_id;
 
 -- name: ListNotifications :many
 SELECT * FROM bell_entries

@@ -22,11 +22,13 @@ WITH claimable AS MATERIALIZED (
     RETURNING r.id, r.generation, r.task_id, r.revision, r.owner_id, r.trigger_source, r.scheduled_for, r.attempt, r.started_at,
               r.session_id, r.worked, r.usage, r.trace, r.dry_run, r.root_run_id, r.params
 ), owners AS MATERIALIZED (
-    SELECT id, (operator OR role = 'system')::boolean AS privileged, effectively_enabled
+    SELECT id, operator OR role = 'system' AS privileged, role = 'team' AS team, effectively_enabled
     FROM accounts WHERE id = ANY(array(SELECT DISTINCT owner_id FROM claimed))
 )
 SELECT c.id, c.generation, c.task_id, c.owner_id, c.trigger_source, c.scheduled_for, c.attempt, c.started_at,
-       c.session_id, c.worked, c.usage, c.trace, c.dry_run, c.root_run_id, c.params, a.privileged, a.effectively_enabled,
+       c.session_id, c.worked, c.usage, c.trace, c.dry_run, c.root_run_id, c.params, a.effectively_enabled,
+       -- Only an operator can give a team a command.
+       (a.privileged OR a.team AND v.kind <> 'handler')::boolean AS privileged,
        v.route, v.spec,
        EXISTS (SELECT FROM tasks t WHERE t.id = c.task_id AND t.deleted_at IS NOT NULL) AS task_deleted
 FROM claimed c JOIN owners a ON a.id = c.owner_id JOIN task_revisions v USING (task_id, revision);

@@ -1,9 +1,10 @@
 -- name: InsertTask :exec
 INSERT INTO tasks (id, tenant_id, owner_id, revision, declared_by) VALUES (@id, @tenant_id, @owner_id, 0, @declared_by);
 
+-- A person's task counts as saved by that person, and a team's by whichever member saved it.
 -- name: InsertRevision :exec
 INSERT INTO task_revisions (task_id, revision, spec, rules, name, kind, route, saved_by_admin)
-SELECT t.id, @revision, @spec, @rules, @name, @kind, @route, u.role <> 'user'
+SELECT t.id, @revision, @spec, @rules, @name, @kind, @route, u.role IN ('admin', 'system') OR u.role = 'team' AND t.role = 'scheduled' AND @by_admin::boolean
 FROM tasks t JOIN users u ON u.id = t.owner_id WHERE t.id = @task_id;
 
 -- name: GetTask :one

@@ -20,7 +20,7 @@ HAVING (min(u.first_noted_at) < now() - @longest_wait::interval
             SELECT FROM tasks t JOIN users o ON o.tenant_id = t.tenant_id AND o.id = t.owner_id
             WHERE o.id = u.owner_id AND t.due_at < now() - @quiet::interval))
    AND (SELECT count(DISTINCT n.created_at) FROM notifications n JOIN tasks t ON t.id = n.task_id
-        WHERE n.user_id IN (SELECT a.id FROM accounts a WHERE a.id = u.owner_id OR a.operator) AND t.owner_id = u.owner_id
+        WHERE n.user_id IN (SELECT l.user_id FROM listeners l WHERE l.owner_id = u.owner_id) AND t.owner_id = u.owner_id
           AND n.created_at > now() - interval '1 hour' AND n.type = 'scheduled_task_not_run') < @per_hour::integer
 LIMIT @batch;
 

@@ -2,11 +2,11 @@
 INSERT INTO users (id, tenant_id, name, role) VALUES (@id, @tenant_id, @name, @role);
 
 -- name: GetAccount :one
-SELECT * FROM accounts WHERE id = @id AND tenant_id = @tenant_id AND role <> 'system';
+SELECT * FROM accounts WHERE id = @id AND tenant_id = @tenant_id AND role IN ('user', 'admin');
 
 -- name: ListAccounts :many
 SELECT * FROM accounts
-WHERE tenant_id = @tenant_id AND role <> 'system' AND (created_at, id) < (@before::timestamptz, @before_id::uuid)
+WHERE tenant_id = @tenant_id AND role IN ('user', 'admin') AND (created_at, id) < (@before::timestamptz, @before_id::uuid)
 ORDER BY created_at DESC, id DESC
 LIMIT @page_size;
 
@@ -17,7 +17,7 @@ SELECT id FROM users WHERE tenant_id = @tenant_id AND role = 'admin' ORDER BY cr
 UPDATE users SET name = @name, role = @role, enabled = @enabled WHERE id = @id;
 
 -- name: HasSeveralUsers :one
-SELECT EXISTS (SELECT FROM users WHERE role <> 'system' OFFSET 1);
+SELECT EXISTS (SELECT FROM users WHERE role IN ('user', 'admin') OFFSET 1);
 
 -- An admin who is switched off is one no more, unless nobody else could switch them on again. The deployment's switch does not count.
 -- name: MayAdminister :one

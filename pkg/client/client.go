@@ -30,6 +30,8 @@ type Client struct {
 	Skills        pb.SkillServiceClient
 	Integrations  pb.IntegrationServiceClient
 	Plugins       pb.PluginServiceClient
+	Teams         pb.TeamServiceClient
+	Ownership     pb.OwnershipServiceClient
 
 	conn *grpc.ClientConn
 }
@@ -65,6 +67,8 @@ func New(addr, token string, opts ...grpc.DialOption) (*Client, error) {
 		Integrations:  pb.NewIntegrationServiceClient(conn),
 		Audit:         pb.NewAuditServiceClient(conn),
 		Channels:      pb.NewChannelServiceClient(conn),
+		Teams:         pb.NewTeamServiceClient(conn),
+		Ownership:     pb.NewOwnershipServiceClient(conn),
 		conn:          conn,
 	}, nil
 }

@@ -133,6 +133,22 @@ const (
 	RoleAdmin = "admin"
 )
 
+// A member's role in a team. Each may do all that the one before may.
+const (
+	RoleViewer    = "viewer"
+	RoleResponder = "responder"
+	RoleEditor    = "editor"
+)
+
+// What an owner is.
+const (
+	OwnerUser = "user"
+	OwnerTeam = "team"
+)
+
+// TeamHeader is the HTTP header, or gRPC metadata, with the ID of the team that a call is about.
+const TeamHeader = "belfry-team"
+
 // A notification's type.
 const (
 	NotifyFailed         = "scheduled_task_failed"

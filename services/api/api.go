@@ -20,6 +20,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
 	"github.com/belfry-scheduler/belfry/services/api/internal/auditing"
 	"github.com/belfry-scheduler/belfry/services/api/internal/gateway"
+	"github.com/belfry-scheduler/belfry/services/api/internal/teams"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
@@ -178,6 +179,7 @@ func register(server grpc.ServiceRegistrar, st *stores.Stores, secrets vault.Vau
 	pb.RegisterPingServiceServer(server, &pingService{store: st})
 	pb.RegisterCalendarServiceServer(server, &calendarService{store: st})
 	pb.RegisterAdminServiceServer(server, &adminService{store: st})
+	pb.RegisterTeamServiceServer(server, teams.New(st))
 	pb.RegisterPluginServiceServer(server, &pluginService{store: st})
 	pb.RegisterNotificationServiceServer(server, &notificationService{notifier: pb.NewNotificationServiceClient(notifier)})
 }

@@ -43,7 +43,7 @@ func ensureOperator(ctx context.Context, st *stores.Stores, cfg Config) (uuid.UU
 func holdsOurToken(ctx context.Context, st *stores.Stores, dir string) bool {
 	token, err := os.ReadFile(filepath.Join(dir, client.TokenFile))
 	if err == nil {
-		_, err = st.Accounts.Authenticate(ctx, strings.TrimSpace(string(token)))
+		_, err = st.Accounts.Authenticate(ctx, strings.TrimSpace(string(token)), "")
 	}
 	return err == nil
 }

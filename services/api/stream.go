@@ -52,13 +52,13 @@ func (s *sessionService) StreamSession(req *pb.StreamSessionRequest, stream pb.S
 		select {
 		case <-changed:
 		case <-poll.C:
-			if err := rpc.Reauthenticate(ctx, s.store.Accounts.Authenticate); err != nil {
-				return err
-			}
 		case <-s.watchers.closing:
 			return fault.Unavailable("this api is stopping: connect again")
 		case <-ctx.Done():
 			return ctx.Err()
+		}
+		if err := rpc.Reauthenticate(ctx, s.store.Accounts.Authenticate); err != nil {
+			return err
 		}
 	}
 }

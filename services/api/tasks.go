@@ -99,7 +99,7 @@ func (s *taskService) UpdateTask(ctx context.Context, req *pb.UpdateTaskRequest)
 		if same && spec.Status != vocab.TaskActive && spec.PausedUntil.IsZero() {
 			return spec, nil
 		}
-		return spec, fault.First(authorizeShell(who, settings, saved), authorizeShell(who, settings, task), err)
+		return spec, fault.First(rpc.RequireRole(who, core.Editor), authorizeShell(who, settings, saved), authorizeShell(who, settings, task), err)
 	})
 	return s.withPingPath(ctx, updated, err)
 }

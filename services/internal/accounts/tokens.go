@@ -52,13 +52,17 @@ func NewPingSecret() (secret string, hash []byte) {
 }
 
 // Authenticate returns the user that a token, a sign-in link's code, or the secret of a trigger or a monitor stands for.
-func (s *Store) Authenticate(ctx context.Context, secret string) (core.Caller, error) {
+// They act for the team with the given ID, or for themselves if that is empty.
+func (s *Store) Authenticate(ctx context.Context, secret, team string) (core.Caller, error) {
 	who, err := s.findCaller(ctx, secret)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return core.Caller{}, fault.Unauthenticated("the token is unknown, expired or revoked")
 	}
-	who.OwnerID = who.ID
-	return who, err
+	who.OwnerID, who.Role = who.ID, core.Editor
+	if err != nil || team == "" {
+		return who, err
+	}
+	return s.ActFor(ctx, who, team)
 }
 
 func (s *Store) findCaller(ctx context.Context, secret string) (core.Caller, error) {

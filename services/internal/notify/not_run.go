@@ -8,7 +8,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 )
@@ -68,7 +67,7 @@ func (s *Store) ReportNotRun(ctx context.Context, owner uuid.UUID, describe func
 				return err
 			}
 		}
-		entry := dbgen.InsertNotificationParams{Type: vocab.NotifyNotRun, TaskID: all[0].TaskID, Data: []byte("{}"), CreatedAt: now, OwnerID: owner, ToOperators: owner == core.SystemUser}
+		entry := dbgen.InsertNotificationParams{Type: vocab.NotifyNotRun, TaskID: all[0].TaskID, Data: []byte("{}"), CreatedAt: now, OwnerID: owner}
 		entry.Title, entry.Description = describe(all)
 		return q.InsertNotification(ctx, entry)
 	})

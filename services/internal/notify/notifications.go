@@ -43,7 +43,7 @@ func (s *Store) ConsumeEvents(ctx context.Context, ids []uuid.UUID, title func(e
 			}
 			err := q.InsertNotification(ctx, dbgen.InsertNotificationParams{
 				Type: e.Type, Title: title(e.Type, e.TaskName), Description: e.Detail, TaskID: e.TaskID, RunID: e.RunID,
-				Data: e.Data, CreatedAt: e.CreatedAt, OwnerID: e.OwnerID, ToOperators: e.OwnerID == core.SystemUser,
+				Data: e.Data, CreatedAt: e.CreatedAt, OwnerID: e.OwnerID,
 			})
 			if err != nil {
 				return err
@@ -102,8 +102,11 @@ func notificationMessage(n dbgen.BellEntry) *pb.Notification {
 	var more map[string]string
 	_ = json.Unmarshal(n.Data, &more) // It was written from such a map.
 	maps.Copy(data, more)
-	if task := core.VisibleTask(n.TaskID, n.UserID); task != nil {
+	if task := core.VisibleTask(n.TaskID, n.OwnerID); task != nil {
 		data["task_id"] = *task
+	}
+	if n.TeamName != "" {
+		data["team_id"], data["team_name"] = n.OwnerID.String(), n.TeamName
 	}
 	if n.RunID != nil {
 		data["run_id"] = n.RunID.String()

@@ -11,14 +11,13 @@ import (
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
 	"google.golang.org/grpc"
 
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 )
 
-// An Authenticator returns the caller that a secret stands for.
-type Authenticator func(ctx context.Context, secret string) (core.Caller, error)
-
-type callerKey struct{}
+// An Authenticator returns the caller that a secret stands for, acting for a team unless that is empty.
+type Authenticator func(ctx context.Context, secret, team string) (core.Caller, error)
 
 // isPublic reports whether a method needs no credential.
 func isPublic(method string) bool {
@@ -57,37 +56,37 @@ func authenticate(find Authenticator) auth.AuthFunc {
 		if err != nil {
 			return nil, err
 		}
-		who, err := find(ctx, secret)
-		if err == nil && !accepts(method, who.Credential) {
-			err = fault.Unauthenticated("this call takes another kind of token")
+		rule, team := ruleOf(method), ""
+		if rule.about == anOwner {
+			team = strings.Join(metadata.ValueFromIncomingContext(ctx, vocab.TeamHeader), ",")
 		}
-		return context.WithValue(core.WithActor(ctx, who.Person()), callerKey{}, who), err
+		who, err := find(ctx, secret, team)
+		if err != nil {
+			return nil, err
+		}
+		if !accepts(method, who.Credential) {
+			return nil, fault.Unauthenticated("this call takes another kind of token")
+		}
+		return core.WithCaller(core.WithActor(ctx, who.Person()), who), rule.check(who)
 	}
 }
 
-// Reauthenticate refuses a long call whose token has since expired or been revoked.
+// Reauthenticate refuses a long call whose token has since expired or been revoked, or whose caller has left the team.
 func Reauthenticate(ctx context.Context, find Authenticator) error {
 	_, err := authenticate(find)(ctx)
 	return err
 }
 
 // Caller returns who made the call. Only a handler may ask.
-func Caller(ctx context.Context) core.Caller { return ctx.Value(callerKey{}).(core.Caller) }
+func Caller(ctx context.Context) core.Caller {
+	who, _ := core.CallerOf(ctx)
+	return who
+}
 
 // Admin returns the caller, or refuses one who is not an admin.
-func Admin(ctx context.Context) (core.Caller, error) {
-	if who := Caller(ctx); who.Admin {
-		return who, nil
-	} else if !who.Enabled {
-		return core.Caller{}, fault.Forbidden("only an admin may do this, and not while Belfry is switched off for them")
-	}
-	return core.Caller{}, fault.Forbidden("only an admin may do this")
-}
+func Admin(ctx context.Context) (core.Caller, error) { return Caller(ctx), requireAdmin(Caller(ctx)) }
 
 // Operator returns the caller, or refuses one who does not manage the deployment.
 func Operator(ctx context.Context) (core.Caller, error) {
-	if who := Caller(ctx); who.Operator {
-		return who, nil
-	}
-	return core.Caller{}, fault.Forbidden("only an admin of the first tenant may do this")
+	return Caller(ctx), requireOperator(Caller(ctx))
 }

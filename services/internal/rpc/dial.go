@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
@@ -44,9 +45,10 @@ func dial(addr string, more ...grpc.DialOption) (*grpc.ClientConn, error) {
 	}, more...)...)
 }
 
-// Forward makes calls under ctx carry the token and the trace of the call that is being handled.
+// Forward makes calls under ctx carry the token, the team and the trace of the call that is being handled.
 func Forward(ctx context.Context) context.Context {
 	return metadata.NewOutgoingContext(ctx, metadata.MD{
 		"authorization": metadata.ValueFromIncomingContext(ctx, "authorization"), telemetry.Header: {telemetry.Parent(ctx)},
+		vocab.TeamHeader: metadata.ValueFromIncomingContext(ctx, vocab.TeamHeader),
 	})
 }

@@ -96,7 +96,7 @@ func (g *gate) lookUp(ctx context.Context, authorization string) error {
 	defer cancel()
 	if err = g.lookups.Acquire(ctx, 1); err == nil {
 		defer g.lookups.Release(1)
-		_, err = g.authenticate(ctx, secret)
+		_, err = g.authenticate(ctx, secret, "")
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return errNoDatabase

@@ -26,7 +26,7 @@ type rates struct {
 func (s *Server) LimitRate(perSecond int) { s.rates.perSecond = perSecond }
 
 func (r *rates) admit(ctx context.Context) error {
-	who, known := ctx.Value(callerKey{}).(core.Caller)
+	who, known := core.CallerOf(ctx)
 	if !known || who.Credential != core.ByToken || r.perSecond == 0 || r.limiter(who.ID).Allow() {
 		return nil
 	}

@@ -48,7 +48,7 @@ func newField(t *testing.T, yearsLate int) *field {
 	t.Cleanup(f.DB.Close)
 	var token string
 	must(f.Accounts.EnsureOperator(t.Context(), func(first string) error { token = first; return nil }))
-	f.who = must(f.Accounts.Authenticate(t.Context(), token))
+	f.who = must(f.Accounts.Authenticate(t.Context(), token, ""))
 	return f
 }
 

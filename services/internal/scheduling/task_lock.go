@@ -163,8 +163,9 @@ func InsertRevision(ctx context.Context, q *dbgen.Queries, task uuid.UUID, revis
 	if err != nil {
 		return err
 	}
+	who, _ := core.CallerOf(ctx)
 	return q.InsertRevision(ctx, dbgen.InsertRevisionParams{
-		TaskID: task, Revision: revision, Spec: encoded, Rules: spec.Rules, Name: spec.Task.Name, Kind: spec.Kind, Route: spec.Rules.Route,
+		TaskID: task, Revision: revision, Spec: encoded, Rules: spec.Rules, Name: spec.Task.Name, Kind: spec.Kind, Route: spec.Rules.Route, ByAdmin: who.Admin,
 	})
 }
 

@@ -33,7 +33,7 @@ type Notification struct {
 	Title       string `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
 	Description string `protobuf:"bytes,4,opt,name=description,proto3" json:"description,omitempty"`
 	Dismissed   bool   `protobuf:"varint,5,opt,name=dismissed,proto3" json:"dismissed,omitempty"`
-	// Those that apply of `task_id`, `run_id`, `session_id`, `approval_id` and `channel_id`.
+	// Those that apply of `task_id`, `run_id`, `session_id`, `approval_id`, `channel_id`, `team_id` and `team_name`.
 	AdditionalData map[string]string      `protobuf:"bytes,6,rep,name=additional_data,json=additionalData,proto3" json:"additional_data,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	CreatedAt      *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
 	// The same for all the entries about one task, and for all those about conversations.

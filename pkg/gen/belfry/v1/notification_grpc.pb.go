@@ -31,7 +31,7 @@ const (
 //
 // The bell. The notifier serves it, and the api passes calls on.
 type NotificationServiceClient interface {
-	// Lists the caller's notifications, newest first.
+	// Lists the caller's notifications, newest first. They cover all of the caller's teams.
 	ListNotifications(ctx context.Context, in *ListNotificationsRequest, opts ...grpc.CallOption) (*ListNotificationsResponse, error)
 	// Marks one notification as seen.
 	DismissNotification(ctx context.Context, in *DismissNotificationRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
@@ -83,7 +83,7 @@ func (c *notificationServiceClient) DismissAllNotifications(ctx context.Context,
 //
 // The bell. The notifier serves it, and the api passes calls on.
 type NotificationServiceServer interface {
-	// Lists the caller's notifications, newest first.
+	// Lists the caller's notifications, newest first. They cover all of the caller's teams.
 	ListNotifications(context.Context, *ListNotificationsRequest) (*ListNotificationsResponse, error)
 	// Marks one notification as seen.
 	DismissNotification(context.Context, *DismissNotificationRequest) (*emptypb.Empty, error)

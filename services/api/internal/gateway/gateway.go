@@ -142,6 +142,8 @@ func (cfg Config) restRoutes(ctx context.Context, conn restConn) (http.Handler, 
 		pb.RegisterIntegrationServiceHandlerClient(ctx, mux, pb.NewIntegrationServiceClient(conn)),
 		pb.RegisterAuditServiceHandlerClient(ctx, mux, pb.NewAuditServiceClient(conn)),
 		pb.RegisterChannelServiceHandlerClient(ctx, mux, pb.NewChannelServiceClient(conn)),
+		pb.RegisterTeamServiceHandlerClient(ctx, mux, pb.NewTeamServiceClient(conn)),
+		pb.RegisterOwnershipServiceHandlerClient(ctx, mux, pb.NewOwnershipServiceClient(conn)),
 		pb.RegisterAdminServiceHandlerClient(ctx, mux, pb.NewAdminServiceClient(conn)),
 	)
 }

@@ -3,11 +3,13 @@ package gateway
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
@@ -22,6 +24,10 @@ func (cfg Config) raw(handle rawHandler) rawHandler {
 		if err != nil {
 			return err
 		}
+		// A browser can put no header on a link or an event stream.
+		if team := r.URL.Query().Get("team"); team != "" && r.Method == http.MethodGet {
+			r.Header.Set(vocab.TeamHeader, team)
+		}
 		return handle(w, r.WithContext(outgoing(r, authorization)))
 	}
 }
@@ -34,11 +40,15 @@ func (h rawHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // outgoing returns the context of a gRPC call that is made for a request.
 func outgoing(r *http.Request, authorization string) context.Context {
-	return withTrace(metadata.AppendToOutgoingContext(r.Context(), "authorization", authorization), r)
+	return passHeaders(metadata.AppendToOutgoingContext(r.Context(), "authorization", authorization), r)
 }
 
-// withTrace has a gRPC call continue the request's trace.
-func withTrace(ctx context.Context, r *http.Request) context.Context {
+// passHeaders has a gRPC call be about the request's team, and continue its trace.
+func passHeaders(ctx context.Context, r *http.Request) context.Context {
+	for _, team := range r.Header.Values(vocab.TeamHeader) {
+		// Metadata must be printable ASCII, as any ID is.
+		ctx = metadata.AppendToOutgoingContext(ctx, vocab.TeamHeader, url.QueryEscape(team))
+	}
 	if parent := telemetry.Parent(telemetry.Under(ctx, r.Header.Get(telemetry.Header))); parent != "" {
 		return metadata.AppendToOutgoingContext(ctx, telemetry.Header, parent)
 	}

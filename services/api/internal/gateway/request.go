@@ -97,7 +97,7 @@ func (c restConn) Invoke(ctx context.Context, method string, args, reply any, op
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	return c.ClientConn.Invoke(withTrace(ctx, r), method, args, reply, opts...)
+	return c.ClientConn.Invoke(passHeaders(ctx, r), method, args, reply, opts...)
 }
 
 // NewStream refuses a query, which would otherwise be ignored even if it asked for a dry run.
@@ -106,7 +106,7 @@ func (c restConn) NewStream(ctx context.Context, desc *grpc.StreamDesc, method s
 	if r.URL.RawQuery != "" {
 		return nil, fault.Invalid("", "this call takes its fields in the body, and no query")
 	}
-	return c.ClientConn.NewStream(withTrace(ctx, r), desc, method, opts...)
+	return c.ClientConn.NewStream(passHeaders(ctx, r), desc, method, opts...)
 }
 
 func setIdempotencyKey(request proto.Message, key string) error {

@@ -58,6 +58,8 @@ type BellEntry struct {
 	GroupKey    string
 	Resolved    bool
 	Dismissed   bool
+	OwnerID     uuid.UUID
+	TeamName    string
 }
 
 type Calendar struct {

@@ -47,9 +47,8 @@ func (q *Queries) DismissNotification(ctx context.Context, iD uuid.UUID, userID 
 
 const insertNotification = `-- name: InsertNotification :exec
 INSERT INTO notifications (user_id, type, title, description, task_id, run_id, data, created_at)
-SELECT a.id, $1, $2, $3, $4, $5, $6, $7
-FROM accounts a
-WHERE CASE WHEN $8::boolean THEN a.operator ELSE a.id = $9::uuid END
+SELECT l.user_id, $1, $2, $3, $4, $5, $6, $7
+FROM listeners l WHERE l.owner_id = $8
 `
 
 type InsertNotificationParams struct {
@@ -60,11 +59,9 @@ type InsertNotificationParams struct {
 	RunID       *uuid.UUID
 	Data        []byte
 	CreatedAt   time.Time
-	ToOperators bool
 	OwnerID     uuid.UUID
 }
 
-// What concerns the system user's tasks goes to every operator.
 func (q *Queries) InsertNotification(ctx context.Context, arg InsertNotificationParams) error {
 	_, err := q.db.Exec(ctx, insertNotification,
 		arg.Type,
@@ -74,14 +71,13 @@ func (q *Queries) InsertNotification(ctx context.Context, arg InsertNotification
 		arg.RunID,
 		arg.Data,
 		arg.CreatedAt,
-		arg.ToOperators,
 		arg.OwnerID,
 	)
 	return err
 }
 
 const listNotificationGroups = `-- name: ListNotificationGroups :many
-SELECT e.id, e.user_id, e.type, e.title, e.description, e.task_id, e.run_id, e.data, e.created_at, e.group_key, e.resolved, e.dismissed, g.entries, g.undismissed
+SELECT e.id, e.user_id, e.type, e.title, e.description, e.task_id, e.run_id, e.data, e.created_at, e.group_key, e.resolved, e.dismissed, e.owner_id, e.team_name, g.entries, g.undismissed
 FROM (
     SELECT DISTINCT ON (group_key) id, count(*) OVER same::integer AS entries, count(*) FILTER (WHERE NOT dismissed) OVER same::integer AS undismissed
     FROM bell_entries b WHERE b.user_id = $1 AND $2::text IN ('', b.group_key)
@@ -135,6 +131,8 @@ func (q *Queries) ListNotificationGroups(ctx context.Context, arg ListNotificati
 			&i.BellEntry.GroupKey,
 			&i.BellEntry.Resolved,
 			&i.BellEntry.Dismissed,
+			&i.BellEntry.OwnerID,
+			&i.BellEntry.TeamName,
 			&i.Entries,
 			&i.Undismissed,
 		); err != nil {
@@ -149,7 +147,7 @@ func (q *Queries) ListNotificationGroups(ctx context.Context, arg ListNotificati
 }
 
 const listNotifications = `-- name: ListNotifications :many
-SELECT id, user_id, type, title, description, task_id, run_id, data, created_at, group_key, resolved, dismissed FROM bell_entries
+SELECT id, user_id, type, title, description, task_id, run_id, data, created_at, group_key, resolved, dismissed, owner_id, team_name FROM bell_entries
 WHERE user_id = $1 AND (created_at, id) < ($2::timestamptz, $3::uuid) AND $4::text IN ('', group_key)
 ORDER BY created_at DESC, id DESC
 LIMIT $5
@@ -191,6 +189,8 @@ func (q *Queries) ListNotifications(ctx context.Context, arg ListNotificationsPa
 			&i.GroupKey,
 			&i.Resolved,
 			&i.Dismissed,
+			&i.OwnerID,
+			&i.TeamName,
 		); err != nil {
 			return nil, err
 		}

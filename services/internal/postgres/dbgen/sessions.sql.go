@@ -74,7 +74,7 @@ func (q *Queries) GetSession(ctx context.Context, iD uuid.UUID, owners []uuid.UU
 const getTurnAuthority = `-- name: GetTurnAuthority :one
 SELECT a.effectively_enabled, (a.operator OR a.role = 'system')::boolean AS privileged, a.tenant_id, n.tool_policy, v.spec,
        (t.deleted_at IS NOT NULL)::boolean AS task_deleted,
-       (CASE WHEN t.role = 'conversation' THEN a.role <> 'user' ELSE v.saved_by_admin END)::boolean AS saved_by_admin
+       (CASE WHEN t.role = 'conversation' THEN a.role IN ('admin', 'system') ELSE v.saved_by_admin END)::boolean AS saved_by_admin
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 JOIN accounts a ON a.id = t.owner_id JOIN tenants n ON n.id = a.tenant_id
 WHERE t.id = $1

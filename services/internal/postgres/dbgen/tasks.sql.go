@@ -293,8 +293,8 @@ func (q *Queries) GetTaskRevision(ctx context.Context, iD uuid.UUID, owners []uu
 
 const insertRevision = `-- name: InsertRevision :exec
 INSERT INTO task_revisions (task_id, revision, spec, rules, name, kind, route, saved_by_admin)
-SELECT t.id, $1, $2, $3, $4, $5, $6, u.role <> 'user'
-FROM tasks t JOIN users u ON u.id = t.owner_id WHERE t.id = $7
+SELECT t.id, $1, $2, $3, $4, $5, $6, u.role IN ('admin', 'system') OR u.role = 'team' AND t.role = 'scheduled' AND $7::boolean
+FROM tasks t JOIN users u ON u.id = t.owner_id WHERE t.id = $8
 `
 
 type InsertRevisionParams struct {
@@ -304,9 +304,11 @@ type InsertRevisionParams struct {
 	Name     string
 	Kind     string
 	Route    string
+	ByAdmin  bool
 	TaskID   uuid.UUID
 }
 
+// A person's task counts as saved by that person, and a team's by whichever member saved it.
 func (q *Queries) InsertRevision(ctx context.Context, arg InsertRevisionParams) error {
 	_, err := q.db.Exec(ctx, insertRevision,
 		arg.Revision,
@@ -315,6 +317,7 @@ func (q *Queries) InsertRevision(ctx context.Context, arg InsertRevisionParams) 
 		arg.Name,
 		arg.Kind,
 		arg.Route,
+		arg.ByAdmin,
 		arg.TaskID,
 	)
 	return err

@@ -51,7 +51,7 @@ HAVING (min(u.first_noted_at) < now() - $1::interval
             SELECT FROM tasks t JOIN users o ON o.tenant_id = t.tenant_id AND o.id = t.owner_id
             WHERE o.id = u.owner_id AND t.due_at < now() - $2::interval))
    AND (SELECT count(DISTINCT n.created_at) FROM notifications n JOIN tasks t ON t.id = n.task_id
-        WHERE n.user_id IN (SELECT a.id FROM accounts a WHERE a.id = u.owner_id OR a.operator) AND t.owner_id = u.owner_id
+        WHERE n.user_id IN (SELECT l.user_id FROM listeners l WHERE l.owner_id = u.owner_id) AND t.owner_id = u.owner_id
           AND n.created_at > now() - interval '1 hour' AND n.type = 'scheduled_task_not_run') < $3::integer
 LIMIT $4
 `

@@ -13,7 +13,7 @@ import (
 )
 
 const getAccount = `-- name: GetAccount :one
-SELECT id, tenant_id, name, role, enabled, created_at, effectively_enabled, operator FROM accounts WHERE id = $1 AND tenant_id = $2 AND role <> 'system'
+SELECT id, tenant_id, name, role, enabled, created_at, effectively_enabled, operator FROM accounts WHERE id = $1 AND tenant_id = $2 AND role IN ('user', 'admin')
 `
 
 func (q *Queries) GetAccount(ctx context.Context, iD uuid.UUID, tenantID uuid.UUID) (Account, error) {
@@ -33,7 +33,7 @@ func (q *Queries) GetAccount(ctx context.Context, iD uuid.UUID, tenantID uuid.UU
 }
 
 const hasSeveralUsers = `-- name: HasSeveralUsers :one
-SELECT EXISTS (SELECT FROM users WHERE role <> 'system' OFFSET 1)
+SELECT EXISTS (SELECT FROM users WHERE role IN ('user', 'admin') OFFSET 1)
 `
 
 func (q *Queries) HasSeveralUsers(ctx context.Context) (bool, error) {
@@ -75,7 +75,7 @@ func (q *Queries) KeepEnabled(ctx context.Context, id uuid.UUID) error {
 
 const listAccounts = `-- name: ListAccounts :many
 SELECT id, tenant_id, name, role, enabled, created_at, effectively_enabled, operator FROM accounts
-WHERE tenant_id = $1 AND role <> 'system' AND (created_at, id) < ($2::timestamptz, $3::uuid)
+WHERE tenant_id = $1 AND role IN ('user', 'admin') AND (created_at, id) < ($2::timestamptz, $3::uuid)
 ORDER BY created_at DESC, id DESC
 LIMIT $4
 `

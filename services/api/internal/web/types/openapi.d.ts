@@ -36,6 +36,12 @@ export interface paths {
     get: operations["AdminService_GetSettings"];
     patch: operations["AdminService_UpdateSettings"];
   };
+  "/api/admin/tasks": {
+    get: operations["OwnershipService_ListTenantTasks"];
+  };
+  "/api/admin/tasks/{id}/stop": {
+    post: operations["OwnershipService_StopTask"];
+  };
   "/api/admin/tenants": {
     get: operations["AdminService_ListTenants"];
     post: operations["AdminService_CreateTenant"];
@@ -162,6 +168,9 @@ export interface paths {
   "/api/build/scheduled-tasks/{id}/run-now": {
     post: operations["TaskService_RunTaskNow"];
   };
+  "/api/build/scheduled-tasks/{id}/transfer": {
+    post: operations["OwnershipService_TransferTask"];
+  };
   "/api/build/scheduled-tasks/{id}/trigger": {
     post: operations["TaskService_CreateTrigger"];
     delete: operations["TaskService_DeleteTrigger"];
@@ -235,6 +244,19 @@ export interface paths {
   };
   "/api/notifications/{id}/dismiss": {
     post: operations["NotificationService_DismissNotification"];
+  };
+  "/api/teams": {
+    get: operations["TeamService_ListTeams"];
+    post: operations["TeamService_CreateTeam"];
+  };
+  "/api/teams/{id}": {
+    get: operations["TeamService_GetTeam"];
+    delete: operations["TeamService_DeleteTeam"];
+    patch: operations["TeamService_UpdateTeam"];
+  };
+  "/api/teams/{team_id}/members/{user_id}": {
+    put: operations["TeamService_SetMember"];
+    delete: operations["TeamService_RemoveMember"];
   };
   "/api/tokens": {
     get: operations["AccountService_ListTokens"];
@@ -609,6 +631,9 @@ export interface definitions {
     /** @description A repeat with the same key answers with the first session. */
     idempotency_key?: string;
   };
+  CreateTeamRequest: {
+    name?: string;
+  };
   CreateTenantRequest: {
     name?: string;
   };
@@ -941,6 +966,13 @@ export interface definitions {
     items?: definitions["Task"][];
     next_cursor?: string;
   };
+  ListTeamsResponse: {
+    items?: definitions["Team"][];
+  };
+  ListTenantTasksResponse: {
+    items?: definitions["TenantTask"][];
+    next_cursor?: string;
+  };
   ListTenantsResponse: {
     items?: definitions["Tenant"][];
     next_cursor?: string;
@@ -963,6 +995,13 @@ export interface definitions {
      * @description How much output, of both streams, was dropped just before this chunk.
      */
     skipped_bytes?: string;
+  };
+  /** @description A user's place in a team. */
+  Member: {
+    user_id?: string;
+    name?: string;
+    /** @description viewer, responder or editor. */
+    role?: string;
   };
   /** @description One entry of a transcript. */
   Message: {
@@ -1012,6 +1051,12 @@ export interface definitions {
      */
     grace_seconds?: number;
   };
+  /** @description Something that a task refers to. */
+  Need: {
+    /** @description secret, channel, calendar, app, mcp, agent, handler, or operator for a command. */
+    kind?: string;
+    name?: string;
+  };
   /** @description A live executor. */
   Node: {
     id?: string;
@@ -1042,7 +1087,7 @@ export interface definitions {
     title?: string;
     description?: string;
     dismissed?: boolean;
-    /** @description Those that apply of `task_id`, `run_id`, `session_id`, `approval_id` and `channel_id`. */
+    /** @description Those that apply of `task_id`, `run_id`, `session_id`, `approval_id`, `channel_id`, `team_id` and `team_name`. */
     additional_data?: { [key: string]: string };
     /** Format: date-time */
     created_at?: string;
@@ -1110,6 +1155,13 @@ export interface definitions {
     timeline?: definitions["TimelineRow"][];
     /** @description The tasks that spent most in 30 days. */
     spend?: definitions["TaskSpend"][];
+  };
+  /** @description A user or a team. */
+  Owner: {
+    id?: string;
+    name?: string;
+    /** @description user or team. */
+    kind?: string;
   };
   /** @description A value that a run can be given. A command sees it as BELFRY_PARAM_NAME. */
   Param: {
@@ -1433,6 +1485,10 @@ export interface definitions {
     /** @description The text of an iCalendar file. */
     ics?: string;
   };
+  SetMemberBody: {
+    /** @description viewer, responder or editor. */
+    role?: string;
+  };
   SetSecretBody: {
     value?: string;
   };
@@ -1507,6 +1563,7 @@ export interface definitions {
     /** @description What to open in a browser, within 15 minutes. */
     authorization_url?: string;
   };
+  StopTaskBody: { [key: string]: unknown };
   /**
    * @description A piece of work with a schedule. Exactly one of `prompt`, `shell`, `handler`
    * and `monitor` is set. Output-only fields are ignored in requests.
@@ -1742,6 +1799,23 @@ export interface definitions {
     /** Format: double */
     month_usd?: number;
   };
+  /** @description A group of users that owns tasks, and all that tasks use. */
+  Team: {
+    id?: string;
+    name?: string;
+    /** @description The team's own switch. Unset follows the tenant's default. */
+    enabled?: boolean;
+    /** @description Whether the team's tasks run, given all three switches. */
+    effectively_enabled?: boolean;
+    /** @description The caller's role: viewer, responder or editor. It is empty for an admin who is no member. */
+    role?: string;
+    /** Format: int32 */
+    member_count?: number;
+    /** @description Lists leave this empty. */
+    members?: definitions["Member"][];
+    /** Format: date-time */
+    created_at?: string;
+  };
   /** @description A group of users that shares nothing with another. */
   Tenant: {
     id?: string;
@@ -1761,6 +1835,22 @@ export interface definitions {
     max_tasks?: number;
     /** Format: int32 */
     max_running?: number;
+  };
+  /** @description As much of someone's task as an admin sees. */
+  TenantTask: {
+    id?: string;
+    name?: string;
+    /** @description prompt, shell, handler or monitor. */
+    kind?: string;
+    owner?: definitions["Owner"];
+    /** @description ACTIVE or PAUSED. */
+    status?: string;
+    /** Format: date-time */
+    next_run_at?: string;
+    /** Format: int32 */
+    unfinished_runs?: number;
+    /** Format: date-time */
+    created_at?: string;
   };
   TestChannelBody: { [key: string]: unknown };
   TimelineMark: {
@@ -1799,6 +1889,32 @@ export interface definitions {
     name?: string;
     /** @description JSON text, as the model wrote it. Not repeated on the result. */
     input?: string;
+  };
+  /** @description What a transfer did. */
+  Transfer: {
+    owner?: definitions["Owner"];
+    /** @description The task, and any others of its chain. */
+    tasks?: definitions["TransferredTask"][];
+  };
+  TransferTaskBody: {
+    /** @description The new owner is a team in which the caller is an editor, or a user of the tenant. Give one of the two. */
+    team_id?: string;
+    user_id?: string;
+    /** @description A task in a chain moves only together with the rest of the chain, which this asks for. */
+    with_chain?: boolean;
+    /** @description Transfers the task even if the new owner lacks something that it needs. It then arrives paused. */
+    force?: boolean;
+    /** @description Only says what would happen. */
+    dry_run?: boolean;
+  };
+  /** @description A task that changed hands. */
+  TransferredTask: {
+    id?: string;
+    name?: string;
+    /** @description What it needs that the new owner lacks. */
+    missing?: definitions["Need"][];
+    /** @description Whether the transfer paused it. */
+    paused?: boolean;
   };
   Trigger: {
     /** @description What to POST to, on the api's HTTP address. Only its hash is stored. */
@@ -2111,6 +2227,47 @@ export interface operations {
       /** A successful response. */
       200: {
         schema: definitions["Settings"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  OwnershipService_ListTenantTasks: {
+    parameters: {
+      query: {
+        /** 1 to 100. Defaults to 50. */
+        limit?: number;
+        cursor?: string;
+        /** Only the tasks of this user or team. */
+        owner_id?: string;
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["ListTenantTasksResponse"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  OwnershipService_StopTask: {
+    parameters: {
+      path: {
+        id: string;
+      };
+      body: {
+        body: definitions["StopTaskBody"];
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["TenantTask"];
       };
       /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
       default: {
@@ -3062,6 +3219,26 @@ export interface operations {
       };
     };
   };
+  OwnershipService_TransferTask: {
+    parameters: {
+      path: {
+        id: string;
+      };
+      body: {
+        body: definitions["TransferTaskBody"];
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["Transfer"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
   TaskService_CreateTrigger: {
     parameters: {
       path: {
@@ -3627,6 +3804,128 @@ export interface operations {
       };
       body: {
         body: definitions["DismissNotificationBody"];
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: { [key: string]: unknown };
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  TeamService_ListTeams: {
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["ListTeamsResponse"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  TeamService_CreateTeam: {
+    parameters: {
+      body: {
+        body: definitions["CreateTeamRequest"];
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["Team"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  TeamService_GetTeam: {
+    parameters: {
+      path: {
+        id: string;
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["Team"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  TeamService_DeleteTeam: {
+    parameters: {
+      path: {
+        id: string;
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: { [key: string]: unknown };
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  TeamService_UpdateTeam: {
+    parameters: {
+      path: {
+        id: string;
+      };
+      body: {
+        team: definitions["Team"];
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["Team"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  TeamService_SetMember: {
+    parameters: {
+      path: {
+        team_id: string;
+        user_id: string;
+      };
+      body: {
+        body: definitions["SetMemberBody"];
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["Member"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  TeamService_RemoveMember: {
+    parameters: {
+      path: {
+        team_id: string;
+        user_id: string;
       };
     };
     responses: {
