@@ -73,7 +73,7 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/pluginspec
             - github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen
         foundations:
-          files: ["**/services/internal/accounts/**", "**/services/internal/catalog/**", "**/services/internal/events/**", "**/services/internal/idempotency/**", "!$test"]
+          files: ["**/services/internal/accounts/**", "**/services/internal/catalog/**", "**/services/internal/events/**", "**/services/internal/idempotency/**", "**/services/internal/keyring/**", "!$test"]
           list-mode: lax
           deny: [{ pkg: github.com/belfry-scheduler/belfry/services, desc: imports point down only }]
           allow:

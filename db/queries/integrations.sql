@@ -8,7 +8,11 @@ RETURNING *;
 SELECT * FROM integrations WHERE id = @id AND tenant_id = @tenant_id FOR UPDATE;
 
 -- name: UpdateIntegration :one
-UPDATE integrations SET disabled = @disabled, spec = @spec, sealed = @sealed WHERE id = @id RETURNING *;
+UPDATE integrations SET disabled = @disabled, spec = @spec, sealed = @sealed, secrets_revision = secrets_revision + (sealed IS DISTINCT FROM @sealed)::integer
+WHERE id = @id RETURNING *;
+
+-- name: LockIntegrationsWithClearURLs :many
+SELECT * FROM integrations WHERE spec->>'url' NOT LIKE '%#%' ORDER BY id FOR UPDATE;
 
 -- name: SetIntegrationSignIn :exec
 UPDATE integrations SET sign_in = @sign_in, sealed_sign_in = @sealed_sign_in WHERE id = @id;

@@ -19,8 +19,5 @@ SELECT wanted::text FROM unnest(@names::text[]) wanted
 WHERE NOT EXISTS (SELECT FROM secrets WHERE owner_id = @owner_id AND name = wanted)
 ORDER BY 1;
 
--- name: OldestSecret :one
-SELECT owner_id, name, sealed FROM secrets ORDER BY id LIMIT 1;
-
 -- name: DeleteSecret :execrows
 DELETE FROM secrets WHERE owner_id = @owner_id AND name = @name;

@@ -52,10 +52,11 @@ const (
 	WasDeactivated = "deactivated"
 	WasReactivated = "reactivated"
 	WasRotated     = "rotated"
+	WasRetired     = "retired"
 )
 
 // ChangeVerbs lists the verbs.
 var ChangeVerbs = []string{
 	WasCreated, WasUpdated, WasDeleted, WasPaused, WasResumed, WasRolledBack, WasRestored, WasTransferred, WasCancelled,
-	WasApproved, WasRejected, WasExpired, WasRevoked, WasSignedIn, WasSignedOut, WasDeactivated, WasReactivated, WasRotated,
+	WasApproved, WasRejected, WasExpired, WasRevoked, WasSignedIn, WasSignedOut, WasDeactivated, WasReactivated, WasRotated, WasRetired,
 }

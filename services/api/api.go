@@ -22,6 +22,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/api/internal/gateway"
 	"github.com/belfry-scheduler/belfry/services/api/internal/teams"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/keyring"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
@@ -77,8 +78,7 @@ func Run(ctx context.Context, cfg Config) error {
 }
 
 func run(ctx context.Context, cfg Config) error {
-	secrets, err := cfg.Vault()
-	if err != nil {
+	if _, err := cfg.Ring(); err != nil {
 		return err
 	}
 	secure, err := cfg.Serving.ServerConfig(false)
@@ -90,6 +90,13 @@ func run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	defer st.DB.Close()
+	secrets, err := keyring.Open(ctx, st.DB, cfg.Key, cfg.Log)
+	if err != nil {
+		return err
+	}
+	if err := st.Catalog.SealURLs(ctx, secrets); err != nil {
+		cfg.Log.Warn("the URL of an app or MCP server has a key in it, and stays unencrypted", "error", err)
+	}
 	operator, dataDir, err := ensureOperator(ctx, st, cfg)
 	if err != nil {
 		return err

@@ -62,8 +62,8 @@ func checkEndpoint(i *pb.Integration) error {
 		return fault.Invalid("url", "must have no user or fragment: a key belongs in credential")
 	case i.Kind == vocab.IntegrationApp && strings.Contains(i.Url, "?"):
 		return fault.Invalid("url", "must have no query, since an app's paths are added to it: a key belongs in credential")
-	case strings.Contains(i.Url, catalog.HiddenQuery):
-		return fault.Invalid("url", "must have its query written out: *** only stands for the query of a URL that is unchanged")
+	case strings.Contains(i.Url, catalog.Hidden):
+		return fault.Invalid("url", "must be written out: *** only stands for a part of a URL that is unchanged")
 	case !httpguts.ValidHeaderFieldName(i.Header):
 		return fault.Invalid("header", "is not the name of an HTTP header")
 	case !httpguts.ValidHeaderFieldValue(i.Credential):

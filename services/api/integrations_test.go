@@ -1,14 +1,16 @@
 package api_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/services/api"
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 )
 
 const integrationsPath = "/api/admin/integrations"
 
-func TestTheQueryOfAnMCPServersURLIsHidden(t *testing.T) {
+func TestAKeyInAnMCPServersURLIsHidden(t *testing.T) {
 	t.Parallel()
 	operator := start(t, func(c *api.Config) { c.SecretKey = "0123456789abcdefghijklmnopqrstuvwxyz" }).operator
 	hidden := object{"url": "https://mcp.example/v1?***"}
@@ -16,7 +18,10 @@ func TestTheQueryOfAnMCPServersURLIsHidden(t *testing.T) {
 	path := integrationsPath + "/" + server.text("id")
 	operator.get("/api/build/integrations?kind=mcp").has(object{"items.0.url": hidden["url"]})
 	operator.patch(path, server.body).has(hidden)
-	operator.patch(path, object{"url": "https://other.example/v1?***"}).refused(422, "query written out")
+	operator.patch(path, object{"url": "https://other.example/v1?***"}).refused(422, "must be written out")
+	hidden = object{"url": "https://mcp.example/s/***/streamable-http-server"}
+	operator.patch(path, object{"url": "https://mcp.example/s/s3cret0123456789/streamable-http-server"}).has(hidden)
+	operator.patch(path, hidden).has(hidden)
 	operator.patch(path, object{"url": "https://mcp.example/v2"}).has(object{"url": "https://mcp.example/v2"})
 }
 
@@ -46,4 +51,16 @@ func TestIntegrationsKeepTheirSecrets(t *testing.T) {
 	operator.post(integrationsPath, object{"kind": "app", "name": "crm", "url": "https://a.example"}).refused(409, "crm")
 	foreign, _ := operator.addTenant("other")
 	foreign.post(integrationsPath, object{"kind": "mcp", "name": "a", "command": []string{"x"}}).refused(403, "operator")
+}
+
+func TestAKeyThatTheReleaseStoredInAURLsPathIsSealedAtStartUp(t *testing.T) {
+	t.Parallel()
+	s := start(t, withKey("a"))
+	s.operator.post(integrationsPath, object{"kind": "mcp", "name": "docs", "url": "https://mcp.example"}).ok()
+	servertest.Exec(t, s.database, `UPDATE integrations SET spec = spec || '{"url": "https://mcp.example/s3cret0123456789"}'`)
+	s.operator.get("/api/build/integrations").has(object{"items.0.url": "https://mcp.example/***"})
+	start(t, withKey("a"), func(cfg *api.Config) { cfg.DatabaseURL, cfg.DataDir = s.database, "" })
+	if spec := servertest.Query[string](t, s.database, "SELECT spec::text FROM integrations WHERE sealed IS NOT NULL"); strings.Contains(spec, "s3cret") {
+		t.Errorf("stored %s", spec)
+	}
 }

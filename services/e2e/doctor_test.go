@@ -17,7 +17,7 @@ func TestDoctor(t *testing.T) {
 	env := append(modeltest.New(t, obliging).Env("openai"), home)
 	up, _, _ := startUp(t, env, filepath.Join(t.TempDir(), "it's data"))
 	well := launch(t, env, belfry(t), "doctor")
-	if well.exitCode(t) != 0 || len(regexp.MustCompile(`(?m)^(database|clock|bus|model|sandbox) +ok`).FindAllString(well.output(), -1)) != 5 {
+	if well.exitCode(t) != 0 || len(regexp.MustCompile(`(?m)^(database|clock|bus|key|model|sandbox) +ok`).FindAllString(well.output(), -1)) != 6 {
 		t.Error(well.output())
 	}
 	up.signal(syscall.SIGTERM)

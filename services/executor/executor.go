@@ -22,6 +22,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runlog"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
+	"github.com/belfry-scheduler/belfry/services/internal/keyring"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
@@ -68,8 +69,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if err := cfg.Validate(); err != nil {
 		return err
 	}
-	secrets, err := cfg.Vault()
-	if err != nil {
+	if _, err := cfg.Ring(); err != nil {
 		return err
 	}
 	level := &maintenance.Level{}
@@ -79,6 +79,10 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	defer st.DB.Close()
+	secrets, err := keyring.Open(ctx, st.DB, cfg.Key, log)
+	if err != nil {
+		return err
+	}
 	b, err := bus.Connect(ctx, cfg.NATSURL, cfg.Access, log)
 	if err != nil {
 		return err

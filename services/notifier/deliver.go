@@ -133,7 +133,7 @@ func (c *deliveryWorker) send(ctx context.Context, d notify.Delivery) error {
 }
 
 func (c *deliveryWorker) transport(ctx context.Context, channel notify.Channel) (transport.Transport, error) {
-	secrets, err := channel.Open(c.vault)
+	secrets, err := channel.Open(ctx, c.vault)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/keyring"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/notify"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
@@ -66,7 +67,7 @@ type Config struct {
 
 // Run notifies until ctx ends.
 func Run(ctx context.Context, cfg Config) error {
-	secrets, keyErr := cfg.Vault()
+	_, keyErr := cfg.Ring()
 	mail, mailErr := transport.NewMailServer(cfg.SMTPURL, cfg.SMTPFrom)
 	if err := fault.First(cfg.Validate(), keyErr, mailErr); err != nil {
 		return err
@@ -77,6 +78,10 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	defer st.DB.Close()
+	secrets, err := keyring.Open(ctx, st.DB, cfg.Key, log)
+	if err != nil {
+		return err
+	}
 	server, err := rpc.Listen(cfg.GRPC, cfg.Serving, st.Accounts.Authenticate, log)
 	if err != nil {
 		return err

@@ -18,6 +18,6 @@ func (c *Config) ensureKey() error {
 			return fmt.Errorf("making the key of secrets: %w", err)
 		}
 	}
-	_, err := c.Vault()
+	_, err := c.Ring()
 	return err
 }

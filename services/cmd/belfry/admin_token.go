@@ -10,11 +10,8 @@ import (
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
-	"github.com/belfry-scheduler/belfry/services/internal/fault"
-	"github.com/belfry-scheduler/belfry/services/internal/local"
 	"github.com/belfry-scheduler/belfry/services/internal/process"
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
-	"github.com/belfry-scheduler/belfry/services/up"
 )
 
 // adminTokenCommand is the way back in after the last admin's token was lost or revoked.
@@ -38,21 +35,13 @@ func (c adminTokenCommand) Run(ctx context.Context, io *console.IO) error {
 
 func (c adminTokenCommand) issuePrivate(ctx context.Context) (string, error) {
 	dir := cmp.Or(c.DataDir, client.DefaultDataDir())
-	if _, err := os.Stat(up.PostgresDir(dir)); err != nil {
-		return "", fault.Invalid("--data-dir", "%s has no private database: name another, or give --database-url", dir)
-	}
-	unlock, err := local.LockDir(dir)
+	var token string
+	err := withPrivateDatabase(ctx, dir, func(url string) (err error) {
+		c.DatabaseURL = url
+		token, err = c.issue(ctx)
+		return err
+	})
 	if err != nil {
-		return "", err
-	}
-	defer unlock()
-	postgres, err := local.StartPostgres(ctx, local.PostgresOptions{Dir: up.PostgresDir(dir)})
-	if err != nil {
-		return "", err
-	}
-	c.DatabaseURL = postgres.URL()
-	token, err := c.issue(ctx)
-	if err := fault.First(err, postgres.Stop()); err != nil {
 		return "", err
 	}
 	return token, os.WriteFile(filepath.Join(dir, client.TokenFile), []byte(token+"\n"), 0o600)

@@ -6,25 +6,35 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"text/tabwriter"
 	"time"
+
+	"google.golang.org/grpc/codes"
 
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/executor"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
+	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/keyring"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
+	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 	"github.com/belfry-scheduler/belfry/services/up"
 )
 
 const (
-	checkTimeout = 20 * time.Second
-	maxSkew      = 2 * time.Second
+	checkTimeout   = 20 * time.Second
+	maxDetailBytes = 2000
+	maxSkew        = 2 * time.Second
 )
 
 type doctorCommand struct {
 	DatabaseURL string `help:"PostgreSQL's URL. Default: that of the 'belfry up' on this machine."`
 	NATSURL     string `name:"nats-url" help:"The URL of NATS, likewise."`
 	bus.Access
+	vault.Key
 	DataDir     string   `type:"path" help:"The data directory of that 'belfry up'."`
 	Model       string   `placeholder:"VENDOR/NAME" help:"The model, which is sent one short request."`
 	OtherModels []string `placeholder:"VENDOR/NAME" help:"More models."`
@@ -50,9 +60,12 @@ func (c doctorCommand) Run(ctx context.Context, streams *console.IO) error {
 	if c.DatabaseURL == "" || c.NATSURL == "" {
 		joined := up.ReadJoinFile(c.DataDir)
 		c.DatabaseURL, c.NATSURL = cmp.Or(c.DatabaseURL, joined["BELFRY_DATABASE_URL"]), cmp.Or(c.NATSURL, joined["BELFRY_NATS_URL"])
+		if c.DatabaseURL == joined["BELFRY_DATABASE_URL"] {
+			c.Key = cmp.Or(c.Key, joinedKey(joined))
+		}
 	}
 	var findings []finding
-	for _, check := range []func(context.Context) []finding{c.checkDatabase, c.checkBus, c.checkModel, checkSandbox} {
+	for _, check := range []func(context.Context) []finding{c.checkDatabase, c.checkBus, c.checkKey, c.checkModel, checkSandbox} {
 		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 		findings = append(findings, check(ctx)...)
 		cancel()
@@ -103,6 +116,37 @@ func (c doctorCommand) checkBus(ctx context.Context) []finding {
 	}
 	return []finding{judge("bus", "NATS "+version+" with JetStream", err, "failed",
 		"Start `belfry up`, or set --nats-url to a NATS of version 2.11 or later that runs with --jetstream, and check its credentials and its disk.")}
+}
+
+func (c doctorCommand) checkKey(ctx context.Context) []finding {
+	given, err := c.Ring()
+	var status keyring.Status
+	asked := false
+	if err == nil && c.DatabaseURL != "" {
+		err = postgres.Inspect(ctx, c.DatabaseURL, func(q *dbgen.Queries) (err error) {
+			asked = true
+			status, err = keyring.Check(ctx, q, given)
+			return err
+		})
+	}
+	found := func(status, detail, remedy string) []finding { return []finding{{"key", status, detail, remedy}} }
+	switch {
+	case errors.Is(err, postgres.ErrNotMigrated):
+		return found("warning", "not checked: "+err.Error(), "Start a service, or run `belfry migrate`.")
+	case !asked && !fault.Is(err, codes.InvalidArgument):
+		return found("warning", "not checked", "It is tried on the database, so mend that first.")
+	case err != nil:
+		return found("failed", err.Error(), "If the key is lost, `belfry key rotate --lost` starts again with a new one.")
+	case len(status.Unreadable) > 0:
+		return found("failed", "does not open "+text.Clip(strings.Join(status.Unreadable, ", "), maxDetailBytes), "Another key encrypted these. Remove them, and add them again.")
+	case len(given) == 0:
+		return found("warning", "none is set in this environment, and secrets need one", "Give every api, executor and notifier the same --secret-key-file.")
+	case status.Outdated:
+		return found("warning", "has been replaced by a newer one", "Give every service the new key, and run `belfry key retire`. If a rotation was cut short, run it again.")
+	case status.Unretired:
+		return found("warning", "an older key still works too", "Once every service has this key, run `belfry key retire`.")
+	}
+	return found("ok", "opens all that is encrypted: "+text.Count(status.Readable, "value"), "")
 }
 
 func (c doctorCommand) checkModel(ctx context.Context) []finding {

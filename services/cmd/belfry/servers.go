@@ -23,7 +23,8 @@ type serverCommands struct {
 	Executor   executorCommand   `cmd:"" group:"Servers:" help:"Do the work of runs."`
 	Notifier   notifierCommand   `cmd:"" group:"Servers:" help:"Ring the bell."`
 	Migrate    migrateCommand    `cmd:"" group:"Servers:" help:"Bring the database's schema up to date, and exit."`
-	Doctor     doctorCommand     `cmd:"" group:"Servers:" help:"Check the database, bus, clock, model and sandbox."`
+	Doctor     doctorCommand     `cmd:"" group:"Servers:" help:"Check the database, bus, clock, key, model and sandbox."`
+	Key        keyCommand        `cmd:"" group:"Servers:" help:"Change the key that encrypts secrets."`
 	AdminToken adminTokenCommand `cmd:"" group:"Servers:" help:"Print a new token for the first admin, straight from the database."`
 }
 

@@ -1,7 +1,7 @@
 package catalog
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -26,26 +26,18 @@ import (
 
 const maxIntegrations = 100
 
-// HiddenQuery is shown in place of a URL's query, which may hold a key and is therefore sealed.
-const HiddenQuery = "?***"
-
-// ShownURL returns an integration's URL as answers show it.
-func ShownURL(whole string) string {
-	if base, _, hasQuery := strings.Cut(whole, "?"); hasQuery {
-		return base + HiddenQuery
-	}
-	return whole
-}
-
 // An Integration is one as an executor finds it, with its secrets still sealed.
 type Integration struct {
 	*pb.Integration
 	// Trusted is whether operators registered it, and so whether it may reach private addresses.
-	Trusted  bool
-	TenantID uuid.UUID
-	sealed   []byte
+	Trusted         bool
+	TenantID        uuid.UUID
+	sealed          []byte
+	secretsRevision int32
 	// storedURL is the shown URL, followed by a digest of the whole one if they differ.
 	storedURL string
+	// exposedURL is the whole URL, if it is stored in the clear although a part of it is hidden.
+	exposedURL string
 }
 
 // Target is what the targets of all of its calls start with, such as app:github.
@@ -60,16 +52,17 @@ func (i Integration) Destination() string {
 func (i Integration) SameSettings(other Integration) bool {
 	described := proto.CloneOf(other.Integration)
 	described.Description = i.Description
-	return proto.Equal(i.Integration, described) && bytes.Equal(i.sealed, other.sealed)
+	return proto.Equal(i.Integration, described) && i.secretsRevision == other.secretsRevision
 }
 
-// Open returns the integration with its credential, its environment and its URL's query.
-func (i Integration) Open(v vault.Vault) (*pb.Integration, error) {
+// Open returns the integration with its credential, its environment and its whole URL.
+func (i Integration) Open(ctx context.Context, v vault.Vault) (*pb.Integration, error) {
 	whole := proto.CloneOf(i.Integration)
+	whole.Url = cmp.Or(i.exposedURL, whole.Url)
 	if i.sealed == nil {
 		return whole, nil
 	}
-	plain, err := v.Open("integration/"+i.Id, i.sealed)
+	plain, err := v.Open(ctx, "integration/"+i.Id, i.sealed)
 	if err != nil {
 		return nil, err
 	}
@@ -79,22 +72,19 @@ func (i Integration) Open(v vault.Vault) (*pb.Integration, error) {
 // secretsOf returns the fields of an integration that are sealed.
 func secretsOf(whole *pb.Integration) *pb.Integration {
 	secrets := &pb.Integration{Credential: whole.Credential, Env: maps.Clone(whole.Env)}
-	if strings.Contains(whole.Url, "?") {
+	if ShownURL(whole.Url) != whole.Url {
 		secrets.Url = whole.Url
 	}
 	return secrets
 }
 
 // split returns what is stored of an integration in the clear, and its secrets, sealed.
-func split(v vault.Vault, id uuid.UUID, whole *pb.Integration) (spec, sealed []byte, err error) {
+func split(ctx context.Context, v vault.Vault, id uuid.UUID, whole *pb.Integration) (spec, sealed []byte, err error) {
 	public := proto.CloneOf(whole)
 	public.Credential, public.Env, public.Id, public.CreatedAt, public.SignIn = "", nil, "", nil, ""
 	public.HasCredential, public.EnvNames = whole.Credential != "", slices.Sorted(maps.Keys(whole.Env))
 	secrets := secretsOf(whole)
-	if secrets.Url != "" {
-		// The digest makes another query another destination. A URL has no fragment of its own.
-		public.Url = fmt.Sprintf("%s#%x", ShownURL(whole.Url), sha256.Sum256([]byte(id.String()+whole.Url)))
-	}
+	public.Url = storedURL(id, whole.Url)
 	if spec, err = postgres.EncodeJSON.Marshal(public); err != nil || proto.Size(secrets) == 0 {
 		return spec, nil, err
 	}
@@ -102,7 +92,7 @@ func split(v vault.Vault, id uuid.UUID, whole *pb.Integration) (spec, sealed []b
 	if err != nil {
 		return nil, nil, err
 	}
-	sealed, err = v.Seal("integration/"+id.String(), plain)
+	sealed, err = v.Seal(ctx, "integration/"+id.String(), plain)
 	return spec, sealed, err
 }
 
@@ -112,16 +102,22 @@ func integrationOf(row dbgen.Integration) (Integration, error) {
 		return Integration{}, fmt.Errorf("reading integration %s: %w", row.ID, err)
 	}
 	message.Id, message.CreatedAt, message.SignIn = row.ID.String(), timestamppb.New(row.CreatedAt), row.SignIn
-	storedURL := message.Url
-	message.Url = ShownURL(storedURL)
-	return Integration{message, row.TenantID == core.FirstTenant, row.TenantID, row.Sealed, storedURL}, nil
+	i := Integration{
+		Integration: message, Trusted: row.TenantID == core.FirstTenant, TenantID: row.TenantID,
+		sealed: row.Sealed, secretsRevision: row.SecretsRevision, storedURL: message.Url,
+	}
+	if !strings.Contains(message.Url, "#") && ShownURL(message.Url) != message.Url {
+		i.exposedURL, i.storedURL = message.Url, storedURL(row.ID, message.Url)
+	}
+	message.Url, _, _ = strings.Cut(i.storedURL, "#")
+	return i, nil
 }
 
 // CreateIntegration adds one to a tenant.
 func (s *Store) CreateIntegration(ctx context.Context, v vault.Vault, tenant uuid.UUID, whole *pb.Integration) (*pb.Integration, error) {
 	p := dbgen.InsertIntegrationParams{ID: postgres.NewID(), TenantID: tenant, Kind: whole.Kind, Name: whole.Name, Disabled: whole.Disabled, Most: maxIntegrations}
 	var err error
-	if p.Spec, p.Sealed, err = split(v, p.ID, whole); err != nil {
+	if p.Spec, p.Sealed, err = split(ctx, v, p.ID, whole); err != nil {
 		return nil, err
 	}
 	row, err := s.db.Queries.InsertIntegration(ctx, p)
@@ -146,7 +142,7 @@ func (s *Store) UpdateIntegration(ctx context.Context, v vault.Vault, tenant, id
 		if err != nil {
 			return nil, err
 		}
-		whole, err := before.Open(v)
+		whole, err := before.Open(ctx, v)
 		if err != nil {
 			return nil, err
 		}
@@ -155,11 +151,11 @@ func (s *Store) UpdateIntegration(ctx context.Context, v vault.Vault, tenant, id
 			return nil, err
 		}
 		p := dbgen.UpdateIntegrationParams{ID: id, Disabled: whole.Disabled}
-		if p.Spec, p.Sealed, err = split(v, id, whole); err != nil {
+		if p.Spec, p.Sealed, err = split(ctx, v, id, whole); err != nil {
 			return nil, err
 		}
 		// Sealing them anew would look like a change to the runs under way.
-		if proto.Equal(secretsOf(whole), secrets) {
+		if proto.Equal(secretsOf(whole), secrets) && before.exposedURL == "" {
 			p.Sealed = row.Sealed
 		}
 		if row, err = q.UpdateIntegration(ctx, p); err != nil {

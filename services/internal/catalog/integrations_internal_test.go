@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"bytes"
+	"context"
+	"fmt"
 	"testing"
 
 	"github.com/google/uuid"
@@ -11,16 +13,17 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
-func TestAURLsQueryIsSealedAndStillSetsTheDestination(t *testing.T) {
+func TestAKeyInAURLIsSealedAndStillSetsTheDestination(t *testing.T) {
 	t.Parallel()
-	v, err := vault.Key{SecretKey: "0123456789abcdefghijklmnopqrstuvwxyz"}.Vault()
+	ring, err := vault.Key{SecretKey: "0123456789abcdefghijklmnopqrstuvwxyz"}.Ring()
 	if err != nil {
 		t.Fatal(err)
 	}
+	v := vault.New(ring, func(context.Context, vault.Ring) (vault.Ring, error) { return ring, nil })
 	id := uuid.New()
 	destination := func(address string) string {
 		t.Helper()
-		spec, sealed, err := split(v, id, &pb.Integration{Url: address})
+		spec, sealed, err := split(t.Context(), v, id, &pb.Integration{Url: address})
 		if err != nil || bytes.Contains(spec, []byte("s3cret")) || bytes.Contains(sealed, []byte("s3cret")) {
 			t.Fatalf("stored %s, %v", spec, err)
 		}
@@ -28,13 +31,19 @@ func TestAURLsQueryIsSealedAndStillSetsTheDestination(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if whole, err := stored.Open(v); err != nil || whole.Url != address {
+		if whole, err := stored.Open(t.Context(), v); err != nil || whole.Url != address {
 			t.Fatalf("opened %v, %v", whole, err)
 		}
 		return stored.Destination()
 	}
-	const address = "https://mcp.example?key=s3cret&team="
-	if first := destination(address + "1"); first != destination(address+"1") || first == destination(address+"2") {
-		t.Error("the destination does not follow the query")
+	for _, address := range []string{"https://mcp.example?key=s3cret&team=", "https://mcp.example/s/s3cret0123456789"} {
+		first := destination(address + "1")
+		if first != destination(address+"1") || first == destination(address+"2") {
+			t.Errorf("the destination does not follow the key in %s", address)
+		}
+		exposed, err := integrationOf(dbgen.Integration{ID: id, Spec: fmt.Appendf(nil, `{"url": "%s1"}`, address)})
+		if whole, _ := exposed.Open(t.Context(), v); err != nil || whole.Url != address+"1" || exposed.Destination() != first {
+			t.Errorf("stored in the clear, %s opens as %v, %v", address, whole, err)
+		}
 	}
 }

@@ -30,11 +30,8 @@ func secretContext(owner uuid.UUID, name string) string {
 
 // SetSecret seals and stores one of the caller's secrets.
 func (s *Store) SetSecret(ctx context.Context, v vault.Vault, who core.Caller, name, value string) (*pb.Secret, error) {
-	sealed, err := v.Seal(secretContext(who.OwnerID, name), []byte(value))
+	sealed, err := v.Seal(ctx, secretContext(who.OwnerID, name), []byte(value))
 	if err != nil {
-		return nil, err
-	}
-	if err := s.checkKey(ctx, v); err != nil {
 		return nil, err
 	}
 	row, err := s.db.Queries.SetSecret(ctx, dbgen.SetSecretParams{ID: postgres.NewID(), OwnerID: who.OwnerID, Name: name, Sealed: sealed, Most: maxSecrets})
@@ -42,18 +39,6 @@ func (s *Store) SetSecret(ctx context.Context, v vault.Vault, who core.Caller, n
 		return nil, fault.Conflict("a user may keep at most %d secrets", maxSecrets)
 	}
 	return secretMessage(dbgen.ListSecretsRow(row)), err
-}
-
-// checkKey keeps an api with another key from storing secrets that no executor could open.
-func (s *Store) checkKey(ctx context.Context, v vault.Vault) error {
-	oldest, err := s.db.Queries.OldestSecret(ctx)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	_, err = v.Open(secretContext(oldest.OwnerID, oldest.Name), oldest.Sealed)
-	return err
 }
 
 // ListSecrets returns a page of the names of the caller's secrets.
@@ -85,7 +70,7 @@ func (s *Store) OpenSecrets(ctx context.Context, v vault.Vault, owner uuid.UUID,
 	}
 	values := make(map[string]string, len(rows))
 	for _, row := range rows {
-		plain, err := v.Open(secretContext(owner, row.Name), row.Sealed)
+		plain, err := v.Open(ctx, secretContext(owner, row.Name), row.Sealed)
 		if err != nil {
 			return nil, fmt.Errorf("the secret %q cannot be read: %w", row.Name, err)
 		}

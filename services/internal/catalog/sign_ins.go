@@ -25,7 +25,7 @@ func ChangeSignIn[State any](ctx context.Context, s *Store, v vault.Vault, tenan
 		}
 		before, purpose := []byte("{}"), "sign-in/"+i.Id
 		if row.SealedSignIn != nil {
-			if before, err = v.Open(purpose, row.SealedSignIn); err != nil {
+			if before, err = v.Open(ctx, purpose, row.SealedSignIn); err != nil {
 				return i, err
 			}
 		}
@@ -40,7 +40,7 @@ func ChangeSignIn[State any](ctx context.Context, s *Store, v vault.Vault, tenan
 		if err != nil || bytes.Equal(before, after) && i.SignIn == row.SignIn {
 			return i, err
 		}
-		sealed, err := v.Seal(purpose, after)
+		sealed, err := v.Seal(ctx, purpose, after)
 		if err != nil {
 			return i, err
 		}

@@ -89,7 +89,7 @@ func (c Client) Start(ctx context.Context, tenant, id uuid.UUID, req *pb.StartIn
 	if server.Kind != vocab.IntegrationMCP || server.Url == "" {
 		return "", fault.Conflict("only an MCP server with a URL has a sign-in")
 	}
-	whole, err := server.Open(c.Vault)
+	whole, err := server.Open(ctx, c.Vault)
 	if err != nil {
 		return "", err
 	}

@@ -36,18 +36,18 @@ func channelOf(row dbgen.Channel) Channel {
 }
 
 // Open returns the channel's secrets.
-func (c Channel) Open(v vault.Vault) (secrets ChannelSecrets, err error) {
+func (c Channel) Open(ctx context.Context, v vault.Vault) (secrets ChannelSecrets, err error) {
 	if c.sealed == nil {
 		return secrets, nil
 	}
-	plain, err := v.Open("channel/"+c.ID.String(), c.sealed)
+	plain, err := v.Open(ctx, "channel/"+c.ID.String(), c.sealed)
 	if err == nil {
 		err = json.Unmarshal(plain, &secrets)
 	}
 	return secrets, err
 }
 
-func (s ChannelSecrets) seal(v vault.Vault, channel uuid.UUID) ([]byte, error) {
+func (s ChannelSecrets) seal(ctx context.Context, v vault.Vault, channel uuid.UUID) ([]byte, error) {
 	if s == (ChannelSecrets{}) {
 		return nil, nil
 	}
@@ -55,14 +55,14 @@ func (s ChannelSecrets) seal(v vault.Vault, channel uuid.UUID) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.Seal("channel/"+channel.String(), plain)
+	return v.Seal(ctx, "channel/"+channel.String(), plain)
 }
 
 // CreateChannel adds one of the caller's.
 func (s *Store) CreateChannel(ctx context.Context, v vault.Vault, who core.Caller, shown *pb.Channel, secrets ChannelSecrets) (*pb.Channel, error) {
 	p := dbgen.InsertChannelParams{ID: postgres.NewID(), OwnerID: who.OwnerID, Name: shown.Name, Kind: shown.Kind, Destination: shown.Destination, IsDefault: shown.Default, Most: maxChannels}
 	var err error
-	if p.Sealed, err = secrets.seal(v, p.ID); err != nil {
+	if p.Sealed, err = secrets.seal(ctx, v, p.ID); err != nil {
 		return nil, err
 	}
 	row, err := s.db.Queries.InsertChannel(ctx, p)
@@ -86,7 +86,7 @@ func (s *Store) UpdateChannel(ctx context.Context, v vault.Vault, who core.Calle
 			return nil, err
 		}
 		if url != "" {
-			if row.Sealed, err = channelOf(row).withURL(v, url); err != nil {
+			if row.Sealed, err = channelOf(row).withURL(ctx, v, url); err != nil {
 				return nil, err
 			}
 		}
@@ -99,13 +99,13 @@ func (s *Store) UpdateChannel(ctx context.Context, v vault.Vault, who core.Calle
 }
 
 // withURL returns the channel's secrets, sealed, with another URL.
-func (c Channel) withURL(v vault.Vault, url string) ([]byte, error) {
-	secrets, err := c.Open(v)
+func (c Channel) withURL(ctx context.Context, v vault.Vault, url string) ([]byte, error) {
+	secrets, err := c.Open(ctx, v)
 	if err != nil {
 		return nil, err
 	}
 	secrets.URL = url
-	return secrets.seal(v, c.ID)
+	return secrets.seal(ctx, v, c.ID)
 }
 
 // GetChannel returns one of the caller's channels.

@@ -15,7 +15,7 @@ import (
 // RidingOutOutages returns a view of the pool whose calls do not fail while the database is away, but wait
 // for it until their own context or until ends. A call whose answer was lost is made again, so it must be safe to repeat.
 func (db *DB) RidingOutOutages(until context.Context) *DB {
-	view := &DB{pool: db.pool, Log: db.Log, rideOut: until}
+	view := &DB{pool: db.pool, aside: db.aside, Aside: db.Aside, Log: db.Log, rideOut: until}
 	view.Queries = dbgen.New(retrying{view})
 	return view
 }

@@ -34,14 +34,19 @@ const (
 	readOnlyTransaction = "25006"
 	idleInTransaction   = "25P03"
 	deadlockDetected    = "40P01"
+	undefinedTable      = "42P01"
+	undefinedColumn     = "42703"
 )
 
 // A DB is a pool of connections to a migrated database.
 type DB struct {
-	pool *pgxpool.Pool
+	pool, aside *pgxpool.Pool
 	// Queries runs single statements, outside any transaction.
 	Queries *dbgen.Queries
-	Log     *slog.Logger
+	// Aside does so on one connection apart from the pool. Whoever is in a transaction
+	// can use it without waiting for a second connection, which others like it may all hold.
+	Aside *dbgen.Queries
+	Log   *slog.Logger
 	// rideOut is set on a DB that waits for the database to come back, and ends when it is to wait no more.
 	rideOut context.Context
 }
@@ -63,13 +68,20 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
-	db := &DB{pool: pool, Queries: dbgen.New(pool), Log: log}
-	if err := db.await(ctx); err != nil {
+	config = config.Copy()
+	config.MinConns, config.MinIdleConns, config.MaxConns, config.MaxConnIdleTime = 0, 0, 1, time.Minute
+	aside, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
 		pool.Close()
+		return nil, fmt.Errorf("opening the database: %w", err)
+	}
+	db := &DB{pool: pool, aside: aside, Queries: dbgen.New(pool), Aside: dbgen.New(aside), Log: log}
+	if err := db.await(ctx); err != nil {
+		db.Close()
 		return nil, fmt.Errorf("connecting to PostgreSQL: %w", err)
 	}
 	if err := db.migrate(ctx); err != nil {
-		pool.Close()
+		db.Close()
 		return nil, fmt.Errorf("migrating the database: %w", err)
 	}
 	return db, nil
@@ -114,7 +126,10 @@ func (db *DB) migrate(ctx context.Context) error {
 }
 
 // Close waits for connections in use, and closes the pool.
-func (db *DB) Close() { db.pool.Close() }
+func (db *DB) Close() {
+	db.pool.Close()
+	db.aside.Close()
+}
 
 // Ping reports whether the database answers, and takes writes.
 func (db *DB) Ping(ctx context.Context) error {

@@ -15,6 +15,11 @@ import (
 // signalWait is how long Probe waits to hear its own signal.
 const signalWait = 3 * time.Second
 
+// ErrNotMigrated is the error for a database whose schema is behind this build's.
+var ErrNotMigrated = errors.New("the database has not been migrated yet")
+
+var errBadURL = errors.New("the URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE")
+
 // Probed is what Probe found.
 type Probed struct {
 	Version string
@@ -26,7 +31,7 @@ type Probed struct {
 func Probe(ctx context.Context, url string) (Probed, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
-		return Probed{}, errors.New("the URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE")
+		return Probed{}, errBadURL
 	}
 	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
 	if err != nil {
@@ -68,4 +73,22 @@ func probeSignals(ctx context.Context, listener *pgx.Conn, config *pgx.ConnConfi
 		return errors.New("a NOTIFY did not reach its listener: a pooler such as PgBouncer must be in session mode")
 	}
 	return nil
+}
+
+// Inspect runs reads on a database without migrating it. It returns ErrNotMigrated if they need a table or a column that is not there yet.
+func Inspect(ctx context.Context, url string, read func(*dbgen.Queries) error) error {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return errBadURL
+	}
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	err = read(dbgen.New(conn))
+	if code := sqlState(err); code == undefinedTable || code == undefinedColumn {
+		return ErrNotMigrated
+	}
+	return err
 }

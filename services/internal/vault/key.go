@@ -1,12 +1,15 @@
 package vault
 
 import (
+	"crypto/hkdf"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
@@ -20,26 +23,38 @@ type Key struct {
 	SecretKeyFile string `type:"path" placeholder:"FILE" help:"A file that holds that key."`
 }
 
-// Vault returns a vault with the key, or one with none if no flag is set.
-func (k Key) Vault() (Vault, error) {
-	flag, key := "--secret-key", k.SecretKey
+// Ring returns the key, or an empty ring if no flag is set.
+func (k Key) Ring() (Ring, error) {
 	switch {
 	case k == Key{}:
-		return Vault{}, nil
+		return nil, nil
 	case k.SecretKey != "" && k.SecretKeyFile != "":
-		return Vault{}, fault.Invalid(flag, "cannot be given together with --secret-key-file")
+		return nil, fault.Invalid("--secret-key", "cannot be given together with --secret-key-file")
 	case k.SecretKeyFile != "":
-		flag = "--secret-key-file"
-		var err error
-		if key, err = readKey(k.SecretKeyFile); err != nil {
-			return Vault{}, fault.Invalid(flag, "%v", err)
-		}
+		return ReadKeyFile("--secret-key-file", k.SecretKeyFile)
 	}
+	return derive("--secret-key", k.SecretKey)
+}
+
+// ReadKeyFile returns the key in the file that a flag names.
+func ReadKeyFile(flag, path string) (Ring, error) {
+	key, err := readKey(path)
+	if err != nil {
+		return nil, fault.Invalid(flag, "%v", err)
+	}
+	return derive(flag, key)
+}
+
+func derive(flag, key string) (Ring, error) {
 	trimmed := strings.TrimSpace(key)
 	if len(trimmed) < minKeyBytes || len(key) > maxKeyBytes {
-		return Vault{}, fault.Invalid(flag, "the key must have %d to %d bytes: make one with `openssl rand -base64 32`", minKeyBytes, maxKeyBytes)
+		return nil, fault.Invalid(flag, "the key must have %d to %d bytes: make one with `openssl rand -base64 32`", minKeyBytes, maxKeyBytes)
 	}
-	return newVault(trimmed)
+	derived, err := hkdf.Key(sha256.New, []byte(trimmed), nil, "belfry vault", aesKeyBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Ring{aesKey(derived)}, nil
 }
 
 func readKey(path string) (string, error) {
@@ -66,5 +81,25 @@ func EnsureKeyFile(path string) error {
 	if err := errors.Join(err, temporary.Sync(), temporary.Close()); err != nil {
 		return err
 	}
-	return os.Rename(temporary.Name(), path)
+	return rename(temporary.Name(), path)
+}
+
+// ReplaceKeyFile moves the file next to path, and keeps what was there as old. At every moment, path holds one of the two keys.
+func ReplaceKeyFile(path, next, old string) error {
+	if err := os.Link(path, old); err != nil {
+		return err
+	}
+	return rename(next, path)
+}
+
+// rename returns once the new name would survive a power cut.
+func rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -2,16 +2,12 @@
 package vault
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/hkdf"
-	"crypto/sha256"
+	"context"
+	"errors"
+	"sync/atomic"
 
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 )
-
-// format is the first byte of what is sealed, so that another can follow it one day.
-const format = 1
 
 // Why a vault refuses. Both are fit for a caller of the API to read.
 var (
@@ -21,42 +17,55 @@ var (
 		"set --secret-key (BELFRY_SECRET_KEY) or --secret-key-file to that key")
 )
 
-// A Vault seals with AES-256-GCM. The zero Vault has no key, and refuses with ErrNoKey.
-type Vault struct{ aead cipher.AEAD }
+// A Lookup returns the ring that is in use now, given the keys that are already known.
+type Lookup func(ctx context.Context, known Ring) (Ring, error)
 
-func newVault(key string) (Vault, error) {
-	derived, err := hkdf.Key(sha256.New, []byte(key), nil, "belfry vault", 32)
-	if err != nil {
-		return Vault{}, err
-	}
-	block, err := aes.NewCipher(derived)
-	if err != nil {
-		return Vault{}, err
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return Vault{aead}, err
+// A Vault seals and opens with a ring that another process may rotate at any time. The zero Vault has no key, and refuses with ErrNoKey.
+type Vault struct {
+	known  *atomic.Pointer[Ring]
+	lookup Lookup
 }
 
-// Seal encrypts plain so that it opens only in the same context. The context
-// names the value's kind and place, so that a row cannot be passed off as another.
-func (v Vault) Seal(context string, plain []byte) ([]byte, error) {
-	if v.aead == nil {
-		return nil, ErrNoKey
+// New returns a vault that starts with the given keys.
+func New(given Ring, lookup Lookup) Vault {
+	if len(given) == 0 {
+		return Vault{}
 	}
-	return v.aead.Seal([]byte{format}, nil, plain, []byte(context)), nil
+	v := Vault{&atomic.Pointer[Ring]{}, lookup}
+	v.known.Store(&given)
+	return v
 }
 
-// Open returns what was sealed with this key and context.
-func (v Vault) Open(context string, sealed []byte) ([]byte, error) {
-	if v.aead == nil {
+// Seal encrypts plain with the newest key, as [Ring.Seal] does.
+func (v Vault) Seal(ctx context.Context, purpose string, plain []byte) ([]byte, error) {
+	ring, err := v.refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return ring.Seal(purpose, plain), nil
+}
+
+// Open returns what was sealed for this purpose. It looks for a newer key only if no known one fits.
+func (v Vault) Open(ctx context.Context, purpose string, sealed []byte) ([]byte, error) {
+	if v.known != nil {
+		if plain, err := v.known.Load().Open(purpose, sealed); !errors.Is(err, ErrWrongKey) {
+			return plain, err
+		}
+	}
+	ring, err := v.refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return ring.Open(purpose, sealed)
+}
+
+func (v Vault) refresh(ctx context.Context) (Ring, error) {
+	if v.known == nil {
 		return nil, ErrNoKey
 	}
-	if len(sealed) == 0 || sealed[0] != format {
-		return nil, ErrWrongKey
+	ring, err := v.lookup(ctx, *v.known.Load())
+	if err == nil {
+		v.known.Store(&ring)
 	}
-	plain, err := v.aead.Open(nil, nil, sealed[1:], []byte(context))
-	if err != nil {
-		return nil, ErrWrongKey
-	}
-	return plain, nil
+	return ring, err
 }

@@ -9,27 +9,27 @@ import (
 	"testing"
 )
 
-func mustOpen(t *testing.T, key Key) Vault {
+func mustOpen(t *testing.T, key Key) Ring {
 	t.Helper()
-	v, err := key.Vault()
+	v, err := key.Ring()
 	if err != nil {
 		t.Fatal(err)
 	}
 	return v
 }
 
-func TestWhatIsSealedOpensOnlyWithItsKeyAndContext(t *testing.T) {
+func TestWhatIsSealedOpensOnlyWithItsKeyAndPurpose(t *testing.T) {
 	t.Parallel()
 	v, other := mustOpen(t, Key{SecretKey: strings.Repeat("a", 32)}), mustOpen(t, Key{SecretKey: strings.Repeat("b", 32)})
-	sealed, _ := v.Seal("here", []byte("hunter2"))
-	again, _ := v.Seal("here", []byte("hunter2"))
+	sealed := v.Seal("here", []byte("hunter2"))
+	again := v.Seal("here", []byte("hunter2"))
 	if plain, err := v.Open("here", sealed); string(plain) != "hunter2" || bytes.Contains(sealed, plain) || bytes.Equal(sealed, again) {
 		t.Fatalf("got %q, %v from %q", plain, err, sealed)
 	}
-	refused := func(v Vault, context string, sealed []byte, want error) {
+	refused := func(v Ring, purpose string, sealed []byte, want error) {
 		t.Helper()
-		if _, err := v.Open(context, sealed); !errors.Is(err, want) {
-			t.Errorf("%q in %q: got %v, want %v", sealed, context, err, want)
+		if _, err := v.Open(purpose, sealed); !errors.Is(err, want) {
+			t.Errorf("%q in %q: got %v, want %v", sealed, purpose, err, want)
 		}
 	}
 	refused(v, "there", sealed, ErrWrongKey)
@@ -50,7 +50,7 @@ func TestAKeyFileIsMadeOnceAndReadsLikeTheFlag(t *testing.T) {
 		t.Fatal(err)
 	}
 	key, _ := os.ReadFile(path)
-	sealed, _ := mustOpen(t, Key{SecretKey: strings.TrimSpace(string(key))}).Seal("", nil)
+	sealed := mustOpen(t, Key{SecretKey: strings.TrimSpace(string(key))}).Seal("", nil)
 	if err := EnsureKeyFile(path); err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +67,7 @@ func TestBadKeysAreNamedButNotQuoted(t *testing.T) {
 		{SecretKey: "hunter2", SecretKeyFile: "/key"}:    "together",
 		{SecretKeyFile: filepath.Join(t.TempDir(), "x")}: "--secret-key-file: open",
 	} {
-		if _, err := key.Vault(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := key.Ring(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -77,7 +77,7 @@ func (g *Gatherer) appPages(ctx context.Context, job runner.Job, in *pb.AppInput
 		return nil, fmt.Errorf("the app %s has been deleted or disabled", in.Name)
 	}
 	sealed := now.Integrations[i]
-	opened, err := sealed.Open(g.Vault)
+	opened, err := sealed.Open(ctx, g.Vault)
 	if err != nil {
 		return nil, err
 	}

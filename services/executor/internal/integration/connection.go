@@ -37,7 +37,7 @@ func (c *connection) close() {
 }
 
 func (c *connection) connect(ctx context.Context, t *turn.Turn) {
-	i, err := c.Open(t.Vault)
+	i, err := c.Open(ctx, t.Vault)
 	switch {
 	case err != nil:
 	case i.Kind == vocab.IntegrationApp:

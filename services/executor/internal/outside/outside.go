@@ -79,7 +79,7 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 	if !there {
 		return core.Failure(vocab.ClassAgent, "The task's agent has been deleted or disabled."), nil
 	}
-	agent, err := sealed.Open(t.Vault)
+	agent, err := sealed.Open(ctx, t.Vault)
 	if err != nil {
 		return core.Failure(vocab.ClassExecutor, "The environment of the agent %s could not be read: %v.", sealed.Name, err), nil
 	}

@@ -22,7 +22,7 @@ func (q *Queries) DeleteIntegration(ctx context.Context, id uuid.UUID) error {
 }
 
 const enabledIntegrations = `-- name: EnabledIntegrations :many
-SELECT id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in FROM integrations WHERE tenant_id = $1 AND NOT disabled ORDER BY kind, name
+SELECT id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in, secrets_revision FROM integrations WHERE tenant_id = $1 AND NOT disabled ORDER BY kind, name
 `
 
 func (q *Queries) EnabledIntegrations(ctx context.Context, tenantID uuid.UUID) ([]Integration, error) {
@@ -45,6 +45,7 @@ func (q *Queries) EnabledIntegrations(ctx context.Context, tenantID uuid.UUID) (
 			&i.CreatedAt,
 			&i.SealedSignIn,
 			&i.SignIn,
+			&i.SecretsRevision,
 		); err != nil {
 			return nil, err
 		}
@@ -60,7 +61,7 @@ const insertIntegration = `-- name: InsertIntegration :one
 INSERT INTO integrations (id, tenant_id, kind, name, disabled, spec, sealed)
 SELECT $1, $2, $3, $4, $5, $6, $7
 WHERE (SELECT count(*) FROM integrations i WHERE i.tenant_id = $2) < $8::integer
-RETURNING id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in
+RETURNING id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in, secrets_revision
 `
 
 type InsertIntegrationParams struct {
@@ -97,12 +98,13 @@ func (q *Queries) InsertIntegration(ctx context.Context, arg InsertIntegrationPa
 		&i.CreatedAt,
 		&i.SealedSignIn,
 		&i.SignIn,
+		&i.SecretsRevision,
 	)
 	return i, err
 }
 
 const listIntegrations = `-- name: ListIntegrations :many
-SELECT id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in FROM integrations
+SELECT id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in, secrets_revision FROM integrations
 WHERE tenant_id = $1 AND $2::text IN ('', kind) AND (created_at, id) < ($3::timestamptz, $4::uuid)
 ORDER BY created_at DESC, id DESC
 LIMIT $5
@@ -142,6 +144,7 @@ func (q *Queries) ListIntegrations(ctx context.Context, arg ListIntegrationsPara
 			&i.CreatedAt,
 			&i.SealedSignIn,
 			&i.SignIn,
+			&i.SecretsRevision,
 		); err != nil {
 			return nil, err
 		}
@@ -154,7 +157,7 @@ func (q *Queries) ListIntegrations(ctx context.Context, arg ListIntegrationsPara
 }
 
 const lockIntegration = `-- name: LockIntegration :one
-SELECT id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in FROM integrations WHERE id = $1 AND tenant_id = $2 FOR UPDATE
+SELECT id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in, secrets_revision FROM integrations WHERE id = $1 AND tenant_id = $2 FOR UPDATE
 `
 
 func (q *Queries) LockIntegration(ctx context.Context, iD uuid.UUID, tenantID uuid.UUID) (Integration, error) {
@@ -171,8 +174,45 @@ func (q *Queries) LockIntegration(ctx context.Context, iD uuid.UUID, tenantID uu
 		&i.CreatedAt,
 		&i.SealedSignIn,
 		&i.SignIn,
+		&i.SecretsRevision,
 	)
 	return i, err
+}
+
+const lockIntegrationsWithClearURLs = `-- name: LockIntegrationsWithClearURLs :many
+SELECT id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in, secrets_revision FROM integrations WHERE spec->>'url' NOT LIKE '%#%' ORDER BY id FOR UPDATE
+`
+
+func (q *Queries) LockIntegrationsWithClearURLs(ctx context.Context) ([]Integration, error) {
+	rows, err := q.db.Query(ctx, lockIntegrationsWithClearURLs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Integration
+	for rows.Next() {
+		var i Integration
+		if err := rows.Scan(
+			&i.ID,
+			&i.TenantID,
+			&i.Kind,
+			&i.Name,
+			&i.Disabled,
+			&i.Spec,
+			&i.Sealed,
+			&i.CreatedAt,
+			&i.SealedSignIn,
+			&i.SignIn,
+			&i.SecretsRevision,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const setIntegrationSignIn = `-- name: SetIntegrationSignIn :exec
@@ -185,7 +225,8 @@ func (q *Queries) SetIntegrationSignIn(ctx context.Context, signIn string, seale
 }
 
 const updateIntegration = `-- name: UpdateIntegration :one
-UPDATE integrations SET disabled = $1, spec = $2, sealed = $3 WHERE id = $4 RETURNING id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in
+UPDATE integrations SET disabled = $1, spec = $2, sealed = $3, secrets_revision = secrets_revision + (sealed IS DISTINCT FROM $3)::integer
+WHERE id = $4 RETURNING id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in, secrets_revision
 `
 
 type UpdateIntegrationParams struct {
@@ -214,6 +255,7 @@ func (q *Queries) UpdateIntegration(ctx context.Context, arg UpdateIntegrationPa
 		&i.CreatedAt,
 		&i.SealedSignIn,
 		&i.SignIn,
+		&i.SecretsRevision,
 	)
 	return i, err
 }

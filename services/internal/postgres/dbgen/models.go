@@ -153,16 +153,17 @@ type Handler struct {
 }
 
 type Integration struct {
-	ID           uuid.UUID
-	TenantID     uuid.UUID
-	Kind         string
-	Name         string
-	Disabled     bool
-	Spec         []byte
-	Sealed       []byte
-	CreatedAt    time.Time
-	SealedSignIn []byte
-	SignIn       string
+	ID              uuid.UUID
+	TenantID        uuid.UUID
+	Kind            string
+	Name            string
+	Disabled        bool
+	Spec            []byte
+	Sealed          []byte
+	CreatedAt       time.Time
+	SealedSignIn    []byte
+	SignIn          string
+	SecretsRevision int32
 }
 
 type Model struct {

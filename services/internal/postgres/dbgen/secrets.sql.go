@@ -130,23 +130,6 @@ func (q *Queries) MissingSecrets(ctx context.Context, names []string, ownerID uu
 	return items, nil
 }
 
-const oldestSecret = `-- name: OldestSecret :one
-SELECT owner_id, name, sealed FROM secrets ORDER BY id LIMIT 1
-`
-
-type OldestSecretRow struct {
-	OwnerID uuid.UUID
-	Name    string
-	Sealed  []byte
-}
-
-func (q *Queries) OldestSecret(ctx context.Context) (OldestSecretRow, error) {
-	row := q.db.QueryRow(ctx, oldestSecret)
-	var i OldestSecretRow
-	err := row.Scan(&i.OwnerID, &i.Name, &i.Sealed)
-	return i, err
-}
-
 const setSecret = `-- name: SetSecret :one
 INSERT INTO secrets (id, owner_id, name, sealed)
 SELECT $1, $2, $3, $4
