@@ -23,6 +23,7 @@ CREATE INDEX changes_by_reader ON changes USING gin (readers);
 CREATE INDEX changes_by_task ON changes (task_id, revision) WHERE task_id IS NOT NULL;
 
 ALTER TABLE runs ADD COLUMN started_by_id uuid, ADD COLUMN started_by text;
+ALTER TABLE approvals ADD COLUMN decided_by_name text;
 
 -- Whoever made a trigger URL knows it, so it ends when they leave.
 ALTER TABLE tasks ADD COLUMN trigger_made_by uuid;

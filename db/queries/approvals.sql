@@ -26,7 +26,9 @@ LIMIT @page_size;
 SELECT FROM runs WHERE runs.id = (SELECT a.run_id FROM approvals a WHERE a.id = @id AND a.owner_id = @owner_id) FOR NO KEY UPDATE;
 
 -- name: DecideApproval :exec
-UPDATE approvals SET decision = @decision::text, decided_by = 'person', decided_at = now(), reason = @reason, grant_id = @grant_id WHERE id = @id;
+UPDATE approvals SET decision = @decision::text, decided_by = 'person', decided_at = now(), reason = @reason, grant_id = @grant_id,
+    decided_by_name = (SELECT name FROM users WHERE users.id = @decider_id)
+WHERE approvals.id = @id;
 
 -- name: UnspentApprovals :many
 SELECT * FROM approvals WHERE run_id = @run_id AND decided_by = 'person' AND NOT spent ORDER BY created_at, id;

@@ -35,9 +35,14 @@ UPDATE runs SET started_by_id = u.id, started_by = u.name FROM users u WHERE u.i
 
 -- name: ListTaskRevisions :many
 SELECT v.revision, v.created_at, v.spec, earlier.spec AS earlier_spec, c.actor_id, c.actor_name, c.verb
-FROM task_revisions v
+FROM tasks t JOIN task_revisions v ON v.task_id = t.id
 LEFT JOIN task_revisions earlier ON (earlier.task_id, earlier.revision) = (v.task_id, v.revision - 1)
 LEFT JOIN changes c ON (c.task_id, c.revision) = (v.task_id, v.revision)
-WHERE v.task_id = @task_id AND v.revision < @below
+WHERE t.id = @task_id AND t.owner_id = ANY(@owners::uuid[]) AND t.role = 'scheduled' AND v.created_at < @before
 ORDER BY v.revision DESC
 LIMIT @page_size;
+
+-- A trigger URL ended with the delete, and stays so.
+-- name: RestoreTask :execrows
+UPDATE tasks SET deleted_at = NULL, trigger_hash = NULL, trigger_made_by = NULL
+WHERE id = @id AND owner_id = @owner_id AND deleted_at IS NOT NULL AND declared_by IS NULL;

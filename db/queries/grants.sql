@@ -19,8 +19,8 @@ WHERE g.owner_id = @owner_id AND (g.created_at, g.id) < (@before::timestamptz, @
 ORDER BY g.created_at DESC, g.id DESC
 LIMIT @page_size;
 
--- name: DeleteGrant :execrows
-DELETE FROM grants WHERE id = @id AND owner_id = @owner_id;
+-- name: DeleteGrant :one
+DELETE FROM grants WHERE id = @id AND owner_id = @owner_id RETURNING *;
 
 -- name: DeleteTaskGrants :exec
 DELETE FROM grants WHERE task_id = @task_id;

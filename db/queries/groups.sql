@@ -10,8 +10,11 @@ WHERE owner_id = @owner_id AND (created_at, id) < (@before::timestamptz, @before
 ORDER BY created_at DESC, id DESC
 LIMIT @page_size;
 
+-- name: LockGroup :one
+SELECT * FROM groups WHERE id = @id AND owner_id = @owner_id FOR NO KEY UPDATE;
+
 -- name: RenameGroup :one
 UPDATE groups SET name = @name WHERE id = @id AND owner_id = @owner_id RETURNING *;
 
--- name: DeleteGroup :execrows
-DELETE FROM groups WHERE id = @id AND owner_id = @owner_id;
+-- name: DeleteGroup :one
+DELETE FROM groups WHERE id = @id AND owner_id = @owner_id RETURNING *;

@@ -1,8 +1,9 @@
--- name: SetPingSecret :execrows
+-- name: SetPingSecret :many
 UPDATE tasks t SET ping_hash = @ping_hash
 FROM task_revisions v
 WHERE t.id = @id AND t.owner_id = @owner_id AND listed(t) AND (v.task_id, v.revision) = (t.id, t.revision) AND v.kind = 'monitor'
-  AND (@overwrite::boolean OR t.ping_hash IS NULL);
+  AND (@overwrite::boolean OR t.ping_hash IS NULL)
+RETURNING v.name;
 
 -- name: ClearPingSecret :exec
 UPDATE tasks SET ping_hash = NULL WHERE id = @id;

@@ -1,5 +1,5 @@
 -- name: LockRun :one
-SELECT status, generation FROM runs WHERE id = @id AND owner_id = ANY(@owners::uuid[]) FOR NO KEY UPDATE;
+SELECT status, generation, cancel_requested, task_id, owner_id FROM runs WHERE id = @id AND owner_id = ANY(@owners::uuid[]) FOR NO KEY UPDATE;
 
 -- name: RequestCancel :exec
 UPDATE runs SET cancel_requested = true WHERE id = @id;

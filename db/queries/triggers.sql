@@ -1,5 +1,5 @@
 -- name: SetTrigger :exec
-UPDATE tasks SET trigger_hash = @trigger_hash WHERE id = @id;
+UPDATE tasks SET trigger_hash = @trigger_hash, trigger_made_by = @made_by WHERE id = @id;
 
 -- name: FindTrigger :one
 SELECT t.id, t.owner_id, t.tenant_id, a.effectively_enabled

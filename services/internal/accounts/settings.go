@@ -3,7 +3,11 @@ package accounts
 import (
 	"context"
 
+	"google.golang.org/protobuf/proto"
+
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/netguard"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
@@ -29,7 +33,12 @@ func (s *Store) UpdateSettings(ctx context.Context, edit func(*pb.Settings) erro
 			return nil, err
 		}
 		settings := settingsMessage(row)
+		before := proto.CloneOf(settings)
 		if err := edit(settings); err != nil {
+			return nil, err
+		}
+		change := changes.Change{Kind: vocab.OfSettings, Readers: changes.Operators, Before: before, After: settings}
+		if err := changes.Record(ctx, q, change); err != nil {
 			return nil, err
 		}
 		return settings, q.UpdateSettings(ctx, dbgen.UpdateSettingsParams{

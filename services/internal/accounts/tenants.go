@@ -9,6 +9,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
@@ -22,6 +23,9 @@ func (s *Store) CreateTenant(ctx context.Context, name string) (*pb.Tenant, erro
 			return nil, postgres.Named("tenant", name, err)
 		}
 		tenant := tenantMessage(row)
+		if err := recordTenant(ctx, q, nil, row); err != nil {
+			return nil, err
+		}
 		tenant.Admin, err = createUser(ctx, q, row.ID, "admin", vocab.RoleAdmin)
 		return tenant, err
 	})
@@ -43,7 +47,7 @@ func (s *Store) UpdateTenant(ctx context.Context, who core.Caller, id uuid.UUID,
 		if err != nil {
 			return nil, postgres.Found("tenant", err)
 		}
-		tenant := tenantMessage(row)
+		before, tenant := tenantMessage(row), tenantMessage(row)
 		if err := edit(tenant); err != nil {
 			return nil, err
 		}
@@ -60,7 +64,17 @@ func (s *Store) UpdateTenant(ctx context.Context, who core.Caller, id uuid.UUID,
 		err = q.UpdateTenant(ctx, dbgen.UpdateTenantParams{
 			ID: id, Name: row.Name, EnabledByDefault: row.EnabledByDefault, ToolPolicy: row.ToolPolicy, MaxTasks: row.MaxTasks, MaxRunning: row.MaxRunning,
 		})
-		return tenantMessage(row), postgres.Named("tenant", row.Name, err)
+		if err != nil {
+			return nil, postgres.Named("tenant", row.Name, err)
+		}
+		return tenantMessage(row), recordTenant(ctx, q, before, row)
+	})
+}
+
+// recordTenant writes a change that the tenant's admins and the operators can read.
+func recordTenant(ctx context.Context, q *dbgen.Queries, before *pb.Tenant, t dbgen.Tenant) error {
+	return changes.Record(ctx, q, changes.Change{
+		Kind: vocab.OfTenant, ID: t.ID.String(), Name: t.Name, Readers: changes.Readers{t.ID, core.FirstTenant}, Before: before, After: tenantMessage(t),
 	})
 }
 

@@ -6,8 +6,11 @@ import (
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"google.golang.org/protobuf/proto"
+
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
@@ -55,8 +58,25 @@ func createUser(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID, name, r
 		return nil, err
 	}
 	user, err := getUser(ctx, q, tenant, id)
+	if err != nil {
+		return nil, err
+	}
 	user.Token = token.Token
-	return user, err
+	return user, changes.Record(ctx, q, UserChange(nil, user))
+}
+
+// UserChange returns a change to a user, which they and their tenant's admins can read.
+func UserChange(before, after *pb.User) changes.Change {
+	chosen := func(user *pb.User) *pb.User {
+		if user == nil {
+			return nil
+		}
+		return &pb.User{Name: user.Name, Role: user.Role, Enabled: user.Enabled}
+	}
+	return changes.Change{
+		Kind: vocab.OfUser, ID: after.Id, Name: after.Name, Before: chosen(before), After: chosen(after),
+		Readers: changes.Readers{uuid.MustParse(after.Id), uuid.MustParse(after.TenantId)},
+	}
 }
 
 // GetUser returns a user of a tenant.
@@ -87,6 +107,7 @@ func (s *Store) UpdateUser(ctx context.Context, tenant, id uuid.UUID, edit func(
 		if err != nil {
 			return nil, err
 		}
+		before := proto.CloneOf(user)
 		if err := edit(user); err != nil {
 			return nil, err
 		}
@@ -98,7 +119,10 @@ func (s *Store) UpdateUser(ctx context.Context, tenant, id uuid.UUID, edit func(
 		} else if len(admins) == 0 {
 			return nil, fault.Conflict("%s is the only admin: make another one first", user.Name)
 		}
-		return getUser(ctx, q, tenant, id)
+		if user, err = getUser(ctx, q, tenant, id); err != nil {
+			return nil, err
+		}
+		return user, changes.Record(ctx, q, UserChange(before, user))
 	})
 }
 

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,7 +12,9 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/calendar"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
@@ -30,15 +33,33 @@ func (s *Store) SetCalendar(ctx context.Context, who core.Caller, spec *pb.Calen
 	if err != nil {
 		return nil, err
 	}
-	row, err := s.db.Queries.SetCalendar(ctx, dbgen.SetCalendarParams{
-		ID: postgres.NewID(), OwnerID: who.OwnerID, Name: spec.Name, Spec: encoded, Ics: spec.Ics, EventCount: int32(parsed.Events()), Most: maxCalendars,
+	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (*pb.Calendar, error) {
+		before, err := q.GetCalendar(ctx, who.OwnerID, spec.Name)
+		if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+			return nil, err
+		}
+		row, err := q.SetCalendar(ctx, dbgen.SetCalendarParams{
+			ID: postgres.NewID(), OwnerID: who.OwnerID, Name: spec.Name, Spec: encoded, Ics: spec.Ics, EventCount: int32(parsed.Events()), Most: maxCalendars,
+		})
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil, fault.Conflict("a user may keep at most %d calendars", maxCalendars)
+		} else if err != nil {
+			return nil, err
+		}
+		if err := changes.Record(ctx, q, changes.Owned(who.OwnerID, vocab.OfCalendar, row.Name, recordedCalendar(before), recordedCalendar(row))); err != nil {
+			return nil, err
+		}
+		return calendarMessage(row)
 	})
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, fault.Conflict("a user may keep at most %d calendars", maxCalendars)
-	} else if err != nil {
-		return nil, err
+}
+
+// recordedCalendar returns a calendar with a digest in place of its iCalendar file, or nil for an empty row.
+func recordedCalendar(row dbgen.Calendar) *pb.Calendar {
+	c, err := calendarMessage(row)
+	if err == nil && c.Ics != "" {
+		c.Ics = fmt.Sprintf("a file with the digest %.6x", sha256.Sum256([]byte(c.Ics)))
 	}
-	return calendarMessage(row)
+	return c
 }
 
 // GetCalendar returns one of the caller's calendars.
@@ -75,7 +96,10 @@ func (s *Store) DeleteCalendar(ctx context.Context, who core.Caller, name string
 		if err := postgres.Affected("calendar", rows, err); err != nil {
 			return err
 		}
-		return Removal{"calendar", name, force}.Check(ctx, q, who)
+		if err := (Removal{"calendar", name, force}).Check(ctx, q, who); err != nil {
+			return err
+		}
+		return changes.Record(ctx, q, changes.Owned(who.OwnerID, vocab.OfCalendar, name, nil, nil))
 	})
 }
 

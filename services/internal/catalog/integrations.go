@@ -17,6 +17,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
@@ -120,14 +121,38 @@ func (s *Store) CreateIntegration(ctx context.Context, v vault.Vault, tenant uui
 	if p.Spec, p.Sealed, err = split(ctx, v, p.ID, whole); err != nil {
 		return nil, err
 	}
-	row, err := s.db.Queries.InsertIntegration(ctx, p)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, fault.Conflict("a tenant may have at most %d integrations", maxIntegrations)
-	} else if err != nil {
-		return nil, postgres.Named("registered "+whole.Kind, whole.Name, err)
+	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (*pb.Integration, error) {
+		row, err := q.InsertIntegration(ctx, p)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil, fault.Conflict("a tenant may have at most %d integrations", maxIntegrations)
+		} else if err != nil {
+			return nil, postgres.Named("registered "+whole.Kind, whole.Name, err)
+		}
+		saved, err := integrationOf(row)
+		if err != nil {
+			return nil, err
+		}
+		return saved.Integration, changes.Record(ctx, q, integrationChange(row, nil, saved.Integration))
+	})
+}
+
+// integrationChange takes an integration as answers show it, without its secrets.
+func integrationChange(row dbgen.Integration, before, after *pb.Integration) changes.Change {
+	return changes.Change{Kind: vocab.OfIntegration, ID: row.ID.String(), Name: row.Name, Readers: changes.Readers{row.TenantID}, Before: before, After: after}
+}
+
+// changedSecrets names the sealed fields that differ.
+func changedSecrets(before, after *pb.Integration) (fields []*pb.FieldChange) {
+	if before.Credential != after.Credential {
+		fields = append(fields, changes.Hidden("credential"))
 	}
-	saved, err := integrationOf(row)
-	return saved.Integration, err
+	if !maps.Equal(before.Env, after.Env) {
+		fields = append(fields, changes.Hidden("env"))
+	}
+	if before.Url != after.Url && ShownURL(before.Url) == ShownURL(after.Url) {
+		fields = append(fields, changes.Hidden("url"))
+	}
+	return fields
 }
 
 // UpdateIntegration saves what edit makes of an integration, which it gets with its secrets.
@@ -168,7 +193,12 @@ func (s *Store) UpdateIntegration(ctx context.Context, v vault.Vault, tenant, id
 				err = q.SetIntegrationSignIn(ctx, "", nil, id)
 			}
 		}
-		return saved.Integration, err
+		if err != nil {
+			return nil, err
+		}
+		change := integrationChange(row, before.Integration, saved.Integration)
+		change.Fields = changedSecrets(secrets, secretsOf(whole))
+		return saved.Integration, changes.Record(ctx, q, change)
 	})
 }
 
@@ -186,7 +216,10 @@ func (s *Store) DeleteIntegration(ctx context.Context, who core.Caller, id uuid.
 		if err := q.DeleteTargetGrants(ctx, who.TenantID, row.Kind+":"+row.Name+":"); err != nil {
 			return err
 		}
-		return q.DeleteIntegration(ctx, id)
+		if err := q.DeleteIntegration(ctx, id); err != nil {
+			return err
+		}
+		return changes.Record(ctx, q, integrationChange(row, nil, nil))
 	})
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
@@ -56,7 +58,24 @@ func (s *Store) SetModel(ctx context.Context, model *pb.Model) (*pb.Model, error
 	if price := model.Price; price != nil {
 		p.InputPrice, p.OutputPrice, p.CachedInputPrice = &price.Input, &price.Output, price.CachedInput
 	}
-	if err := s.db.Queries.SetModel(ctx, p); err != nil {
+	err := s.db.Tx(ctx, func(q *dbgen.Queries) error {
+		rows, err := q.ListModels(ctx)
+		if err != nil {
+			return err
+		}
+		before := &pb.Model{}
+		if i := slices.IndexFunc(rows, func(r dbgen.ListModelsRow) bool { return r.Model.Name == model.Name }); i >= 0 {
+			saved := modelOf(rows[i])
+			before.Price, before.ContextTokens = saved.Price, saved.ContextTokens
+		}
+		if err := q.SetModel(ctx, p); err != nil {
+			return err
+		}
+		return changes.Record(ctx, q, changes.Change{
+			Kind: vocab.OfModel, Name: model.Name, Readers: changes.Operators, Before: before, After: &pb.Model{Price: model.Price, ContextTokens: model.ContextTokens},
+		})
+	})
+	if err != nil {
 		return nil, err
 	}
 	return s.Model(ctx, model.Name)

@@ -2,14 +2,18 @@ package catalog
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/google/uuid"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/pluginspec"
@@ -62,7 +66,16 @@ func DeclarePlugin(ctx context.Context, q *dbgen.Queries, kind string, spec plug
 // InstallPlugin saves a WASM plugin for executors to load. Until one has, the handlers and tasks of an earlier install stand.
 func (s *Store) InstallPlugin(ctx context.Context, spec pluginspec.Spec, module []byte) (*pb.Plugin, error) {
 	err := s.db.Tx(ctx, func(q *dbgen.Queries) error {
+		verb := vocab.WasUpdated
+		if _, err := getPlugin(ctx, q, spec.Name); fault.Is(err, codes.NotFound) {
+			verb = vocab.WasCreated
+		} else if err != nil {
+			return err
+		}
 		if err := upsertPlugin(ctx, q, vocab.PluginWASM, spec, module); err != nil {
+			return err
+		}
+		if err := recordPlugin(ctx, q, verb, spec.Name, changes.Field("sha256", "", fmt.Sprintf("%x", sha256.Sum256(module)))); err != nil {
 			return err
 		}
 		return postgres.Signal(ctx, q, postgres.PluginsChanged)
@@ -116,7 +129,14 @@ func (s *Store) EnablePlugin(ctx context.Context, name string, enabled bool) (*p
 		if name == pluginspec.Host {
 			return fault.Conflict("Belfry's own maintenance cannot be disabled, but each of its tasks can be paused")
 		}
-		return q.EnablePlugin(ctx, enabled, name)
+		row, err := getPlugin(ctx, q, name)
+		if err != nil || row.Enabled == enabled {
+			return err
+		}
+		if err := q.EnablePlugin(ctx, enabled, name); err != nil {
+			return err
+		}
+		return recordPlugin(ctx, q, vocab.WasUpdated, name, changes.Field("enabled", strconv.FormatBool(row.Enabled), strconv.FormatBool(enabled)))
 	})
 	if err != nil {
 		return nil, err
@@ -140,8 +160,15 @@ func (s *Store) RemovePlugin(ctx context.Context, who core.Caller, name string, 
 		if err := q.WithdrawHandlers(ctx, name); err != nil {
 			return err
 		}
-		return q.DeletePlugin(ctx, name)
+		if err := q.DeletePlugin(ctx, name); err != nil {
+			return err
+		}
+		return recordPlugin(ctx, q, vocab.WasDeleted, name)
 	})
+}
+
+func recordPlugin(ctx context.Context, q *dbgen.Queries, verb, name string, fields ...*pb.FieldChange) error {
+	return changes.Record(ctx, q, changes.Change{Kind: vocab.OfPlugin, Verb: verb, Name: name, Readers: changes.Operators, Fields: fields})
 }
 
 // GetPlugin returns one plugin.

@@ -12,6 +12,8 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
@@ -34,11 +36,20 @@ func (s *Store) SetSecret(ctx context.Context, v vault.Vault, who core.Caller, n
 	if err != nil {
 		return nil, err
 	}
-	row, err := s.db.Queries.SetSecret(ctx, dbgen.SetSecretParams{ID: postgres.NewID(), OwnerID: who.OwnerID, Name: name, Sealed: sealed, Most: maxSecrets})
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, fault.Conflict("a user may keep at most %d secrets", maxSecrets)
-	}
-	return secretMessage(dbgen.ListSecretsRow(row)), err
+	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (*pb.Secret, error) {
+		id := postgres.NewID()
+		row, err := q.SetSecret(ctx, dbgen.SetSecretParams{ID: id, OwnerID: who.OwnerID, Name: name, Sealed: sealed, Most: maxSecrets})
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil, fault.Conflict("a user may keep at most %d secrets", maxSecrets)
+		} else if err != nil {
+			return nil, err
+		}
+		change := changes.Change{Kind: vocab.OfSecret, Verb: vocab.WasCreated, Name: name, Readers: changes.Readers{who.OwnerID}}
+		if row.ID != id {
+			change.Verb, change.Fields = vocab.WasUpdated, []*pb.FieldChange{changes.Hidden("value")}
+		}
+		return secretMessage(dbgen.ListSecretsRow(row)), changes.Record(ctx, q, change)
+	})
 }
 
 // ListSecrets returns a page of the names of the caller's secrets.
@@ -55,7 +66,10 @@ func (s *Store) DeleteSecret(ctx context.Context, who core.Caller, name string, 
 		if err := postgres.Affected("secret", rows, err); err != nil {
 			return err
 		}
-		return Removal{"secret", name, force}.Check(ctx, q, who)
+		if err := (Removal{"secret", name, force}).Check(ctx, q, who); err != nil {
+			return err
+		}
+		return changes.Record(ctx, q, changes.Owned(who.OwnerID, vocab.OfSecret, name, nil, nil))
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/uuid"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
@@ -44,6 +46,9 @@ func ChangeSignIn[State any](ctx context.Context, s *Store, v vault.Vault, tenan
 		if err != nil {
 			return i, err
 		}
-		return i, q.SetIntegrationSignIn(ctx, i.SignIn, sealed, id)
+		if err := q.SetIntegrationSignIn(ctx, i.SignIn, sealed, id); err != nil {
+			return i, err
+		}
+		return i, changes.Record(ctx, q, integrationChange(row, &pb.Integration{SignIn: row.SignIn}, &pb.Integration{SignIn: i.SignIn}))
 	})
 }

@@ -71,16 +71,16 @@ func (c *chainRun) finished() bool {
 }
 
 // start writes the rows of steps.
-func (c *chainRun) start(ctx context.Context, q *dbgen.Queries, steps []policy.Step) (err error) {
+func (c *chainRun) start(ctx context.Context, q *dbgen.Queries, steps []policy.Step) (_ []scheduling.NewRun, err error) {
 	if len(steps) == 0 {
-		return nil
+		return nil, nil
 	}
 	var batch scheduling.Batch
 	var quiet []uuid.UUID
 	for _, step := range steps {
 		runs, err := c.runsOf(ctx, q, step)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if batch.Runs = append(batch.Runs, runs...); step.SkipReason == vocab.SkipUnchanged {
 			quiet = append(quiet, runs[0].ID)
@@ -90,9 +90,9 @@ func (c *chainRun) start(ctx context.Context, q *dbgen.Queries, steps []policy.S
 		_, err = scheduling.Enqueue(ctx, q, batch)
 	}
 	if err != nil || len(quiet) == 0 {
-		return err
+		return batch.Runs, err
 	}
-	return q.MergeQuietChecks(ctx, quiet)
+	return batch.Runs, q.MergeQuietChecks(ctx, quiet)
 }
 
 func (c *chainRun) runsOf(ctx context.Context, q *dbgen.Queries, step policy.Step) (_ []scheduling.NewRun, err error) {
@@ -146,7 +146,7 @@ func advance(ctx context.Context, q *dbgen.Queries, runs map[uuid.UUID]uuid.UUID
 			return err
 		}
 		look(c)
-		if err := c.start(ctx, q, c.Next()); err != nil {
+		if _, err := c.start(ctx, q, c.Next()); err != nil {
 			return err
 		}
 	}

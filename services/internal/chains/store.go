@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/listing"
@@ -87,7 +88,11 @@ func (s *Store) Rerun(ctx context.Context, who core.Caller, run uuid.UUID) (*pb.
 				return fault.Conflict("the task that failed has been deleted")
 			}
 		}
-		return c.start(ctx, q, postgres.Map(failures, func(task uuid.UUID) policy.Step { return policy.Step{Task: task} }))
+		runs, err := c.start(ctx, q, postgres.Map(failures, func(task uuid.UUID) policy.Step { return policy.Step{Task: task} }))
+		if err != nil {
+			return err
+		}
+		return changes.StartedRuns(ctx, q, postgres.Map(runs, func(run scheduling.NewRun) uuid.UUID { return run.ID })...)
 	})
 	if err != nil {
 		return nil, err

@@ -41,6 +41,11 @@ type Change struct {
 	revision int32
 }
 
+// Owned returns a change to something that its owner knows by name.
+func Owned(owner uuid.UUID, kind, name string, before, after proto.Message) Change {
+	return Change{Kind: kind, Name: name, Readers: Readers{owner}, Before: before, After: after}
+}
+
 // Hidden says that a field has changed whose value is a secret.
 func Hidden(field string) *pb.FieldChange { return &pb.FieldChange{Field: field, Hidden: true} }
 
@@ -54,6 +59,9 @@ func Record(ctx context.Context, q *dbgen.Queries, change Change) error {
 	fields, err := Compare(change.Before, change.After)
 	if err != nil {
 		return err
+	}
+	if slices.Contains(change.Readers, change.Task) {
+		change.Task = uuid.Nil // It is the task of an owner's conversations, which no answer shows.
 	}
 	detail, verb := &pb.Change{}, change.verb()
 	detail.Fields, detail.MoreFields = limit(slices.Concat(change.Fields, fields))

@@ -12,17 +12,43 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/crontab"
 )
 
-const masked = "***"
+const (
+	masked = "***"
+	// maxWordBytes bounds the work of masking. A longer word is data, such as a key, that nobody would read.
+	maxWordBytes = 2000
+)
 
 var (
-	userInfo   = regexp.MustCompile(`://[^\s/'"]+@`)
-	queryValue = regexp.MustCompile(`([?&][\w.%\[\]-]+=)[^\s&#'"]+`)
+	word       = regexp.MustCompile(`\S+`)
+	address    = regexp.MustCompile(`://[^\s'"]+`)
+	userInfo   = regexp.MustCompile(`^://[^/]+@`)
+	bareQuery  = regexp.MustCompile(`([?#])[^=]+$`)
+	queryValue = regexp.MustCompile(`([?&#][\w.%\[\]-]+=)[^\s&#'"]+`)
+	longName   = regexp.MustCompile(`/[\w=:%-]{20,}`)
 )
 
 // mask hides what may be a credential. In a URL any parameter may be one, whatever its name.
 func mask(s string) string {
-	s = crontab.MaskCredentials(s, masked)
-	return queryValue.ReplaceAllString(userInfo.ReplaceAllString(s, "://"+masked+"@"), "${1}"+masked)
+	s = word.ReplaceAllStringFunc(s, func(w string) string {
+		if len(w) > maxWordBytes {
+			return masked
+		}
+		return w
+	})
+	s = address.ReplaceAllStringFunc(crontab.MaskCredentials(s, masked), maskAddress)
+	return queryValue.ReplaceAllString(s, "${1}"+masked)
+}
+
+// maskAddress takes a URL from its "://" on. A long part of its path with a digit in it may be a key, as a webhook's is.
+func maskAddress(url string) string {
+	url = bareQuery.ReplaceAllString(userInfo.ReplaceAllString(url, "://"+masked+"@"), "${1}"+masked)
+	host, _, _ := strings.Cut(url[len("://"):], "/")
+	return "://" + host + longName.ReplaceAllStringFunc(url[len("://")+len(host):], func(part string) string {
+		if strings.ContainsAny(part, "0123456789") {
+			return "/" + masked
+		}
+		return part
+	})
 }
 
 // isSecret reports whether the whole value at a path is a secret. It is if its proto says debug_redact,

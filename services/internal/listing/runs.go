@@ -114,6 +114,7 @@ func RunMessage(r dbgen.Run, taskName, kind string) (*pb.Run, error) {
 		PingBy: postgres.Timestamp(r.PingBy), NodeId: r.NodeID, SessionId: postgres.IDText(r.SessionID), Summary: r.Summary, SkipReason: r.SkipReason,
 		ErrorClass: r.ErrorClass, ErrorDetail: r.ErrorDetail, CancelRequested: r.CancelRequested, TaskRevision: r.Revision, DryRun: r.DryRun,
 		RootRunId: cmp.Or(r.RootRunID, &r.ID).String(), Params: core.ReadParams(r.Params.RawMessage),
+		StartedBy: r.StartedBy, StartedById: postgres.IDText(r.StartedByID),
 	}
 	var usageErr, resultErr error
 	run.Usage, usageErr = UsageMessage(r.Usage)

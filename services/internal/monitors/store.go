@@ -8,7 +8,9 @@ import (
 	"github.com/google/uuid"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/accounts"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
@@ -39,9 +41,13 @@ func dropSecret(ctx context.Context, q *dbgen.Queries, task dbgen.Task, before, 
 // It returns "" for a task that is no monitor and, without replace, for one that has a secret already.
 func (s *Store) IssueSecret(ctx context.Context, who core.Caller, task uuid.UUID, replace bool) (string, error) {
 	secret, hash := accounts.NewPingSecret()
-	set, err := s.db.Queries.SetPingSecret(ctx, dbgen.SetPingSecretParams{ID: task, OwnerID: who.OwnerID, PingHash: hash, Overwrite: replace})
-	if err != nil || set == 0 {
-		return "", err
-	}
-	return secret, nil
+	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (string, error) {
+		names, err := q.SetPingSecret(ctx, dbgen.SetPingSecretParams{ID: task, OwnerID: who.OwnerID, PingHash: hash, Overwrite: replace})
+		if err != nil || len(names) == 0 {
+			return "", err
+		}
+		return secret, changes.Record(ctx, q, changes.Change{
+			Kind: vocab.OfPingURL, Verb: vocab.WasCreated, ID: task.String(), Name: names[0], Task: task, Readers: changes.Readers{who.OwnerID},
+		})
+	})
 }

@@ -10,7 +10,9 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/catalog"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
@@ -65,11 +67,19 @@ func (s *Store) CreateChannel(ctx context.Context, v vault.Vault, who core.Calle
 	if p.Sealed, err = secrets.seal(ctx, v, p.ID); err != nil {
 		return nil, err
 	}
-	row, err := s.db.Queries.InsertChannel(ctx, p)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, fault.Conflict("a user may have at most %d channels", maxChannels)
-	}
-	return channelMessage(row), postgres.Named("channel", shown.Name, err)
+	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (*pb.Channel, error) {
+		row, err := q.InsertChannel(ctx, p)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil, fault.Conflict("a user may have at most %d channels", maxChannels)
+		} else if err != nil {
+			return nil, postgres.Named("channel", shown.Name, err)
+		}
+		return channelMessage(row), changes.Record(ctx, q, channelChange(row, nil, channelMessage(row)))
+	})
+}
+
+func channelChange(row dbgen.Channel, before, after *pb.Channel) changes.Change {
+	return changes.Change{Kind: vocab.OfChannel, ID: row.ID.String(), Name: row.Name, Readers: changes.Readers{row.OwnerID}, Before: before, After: after}
 }
 
 // UpdateChannel saves what edit makes of one of the caller's channels. Edit returns the new URL, if
@@ -80,7 +90,7 @@ func (s *Store) UpdateChannel(ctx context.Context, v vault.Vault, who core.Calle
 		if err != nil {
 			return nil, postgres.Found("channel", err)
 		}
-		shown := channelMessage(row)
+		before, shown := channelMessage(row), channelMessage(row)
 		url, err := edit(shown)
 		if err != nil {
 			return nil, err
@@ -93,6 +103,13 @@ func (s *Store) UpdateChannel(ctx context.Context, v vault.Vault, who core.Calle
 		row, err = q.UpdateChannel(ctx, dbgen.UpdateChannelParams{ID: id, Name: shown.Name, Destination: shown.Destination, Sealed: row.Sealed, IsDefault: shown.Default})
 		if err != nil {
 			return nil, postgres.Named("channel", shown.Name, err)
+		}
+		change := channelChange(row, before, channelMessage(row))
+		if url != "" && row.Destination == before.Destination {
+			change.Fields = []*pb.FieldChange{changes.Hidden("destination")}
+		}
+		if err := changes.Record(ctx, q, change); err != nil {
+			return nil, err
 		}
 		return channelMessage(row), q.HastenChannel(ctx, id)
 	})
@@ -133,14 +150,17 @@ func (s *Store) ListChannels(ctx context.Context, who core.Caller, page postgres
 // DeleteChannel removes one of the caller's channels. Unless forced, it refuses while tasks report to it.
 func (s *Store) DeleteChannel(ctx context.Context, who core.Caller, id uuid.UUID, force bool) error {
 	return s.db.Tx(ctx, func(q *dbgen.Queries) error {
-		if _, err := q.LockChannel(ctx, id, who.OwnerID); err != nil {
+		row, err := q.LockChannel(ctx, id, who.OwnerID)
+		if err != nil {
 			return postgres.Found("channel", err)
 		}
 		if err := (catalog.Removal{Kind: "channel", Key: id.String(), Force: force}).Check(ctx, q, who); err != nil {
 			return err
 		}
-		_, err := q.DeleteChannel(ctx, id, who.OwnerID)
-		return err
+		if _, err := q.DeleteChannel(ctx, id, who.OwnerID); err != nil {
+			return err
+		}
+		return changes.Record(ctx, q, channelChange(row, nil, nil))
 	})
 }
 

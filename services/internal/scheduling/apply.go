@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/catalog"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
@@ -109,7 +110,7 @@ func (a *applier) define(ctx context.Context, change Change, saved *pb.Task) (ta
 	}
 	id, known := a.groups[change.Group]
 	if !known {
-		id, err = a.q.EnsureGroup(ctx, postgres.NewID(), a.who.OwnerID, change.Group)
+		id, err = catalog.EnsureGroup(ctx, a.q, a.who.OwnerID, change.Group)
 		a.groups[change.Group] = id
 	}
 	spec.GroupID = &id

@@ -3,11 +3,13 @@ package scheduling
 import (
 	"context"
 	"errors"
+	"strconv"
 
 	"github.com/google/uuid"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/listing"
@@ -22,7 +24,8 @@ func (s *Store) CancelRun(ctx context.Context, who core.Caller, id uuid.UUID) (*
 		switch {
 		case err != nil:
 			return nil, postgres.Found("run", err)
-		case run.Status == vocab.Cancelled:
+		case run.Status == vocab.Cancelled || run.Status == vocab.Running && run.CancelRequested:
+			return listing.GetRun(ctx, q, who, id)
 		case vocab.Finished(run.Status):
 			return nil, fault.Conflict("the run has already ended as %s", run.Status)
 		case run.Status == vocab.Running:
@@ -34,7 +37,13 @@ func (s *Store) CancelRun(ctx context.Context, who core.Caller, id uuid.UUID) (*
 		if err != nil {
 			return nil, err
 		}
-		return listing.GetRun(ctx, q, who, id)
+		shown, err := listing.GetRun(ctx, q, who, id)
+		if err != nil {
+			return nil, err
+		}
+		return shown, changes.Record(ctx, q, changes.Change{
+			Kind: vocab.OfRun, Verb: vocab.WasCancelled, ID: shown.Id, Name: shown.TaskName, Task: run.TaskID, Readers: changes.Readers{run.OwnerID},
+		})
 	})
 }
 
@@ -45,7 +54,13 @@ func (s *Store) CancelWaitingRuns(ctx context.Context, who core.Caller, id uuid.
 		if err != nil {
 			return 0, err
 		}
-		return task.cancelWaiting(ctx, "It was cancelled with all of the task's waiting runs.")
+		runs, err := task.cancelWaiting(ctx, "It was cancelled with all of the task's waiting runs.")
+		if err != nil || runs == 0 {
+			return 0, err
+		}
+		change := changes.About(task.state(), vocab.OfRun, vocab.WasCancelled)
+		change.Fields = []*pb.FieldChange{changes.Field("waiting_runs", strconv.Itoa(runs), "0")}
+		return runs, changes.Record(ctx, q, change)
 	})
 }
 

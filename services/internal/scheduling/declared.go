@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/catalog"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/pluginspec"
@@ -90,6 +91,9 @@ func (s *Store) redeclare(ctx context.Context, q *dbgen.Queries, row dbgen.Decla
 	task, err := s.lockTask(ctx, q, []uuid.UUID{core.SystemUser}, row.ID)
 	if err != nil || !row.Deleted && !task.changes(spec) {
 		return err
+	}
+	if row.Deleted {
+		task.verb = vocab.WasRestored
 	}
 	if err := task.revise(ctx, spec); err != nil {
 		return err

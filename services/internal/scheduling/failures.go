@@ -9,6 +9,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
@@ -95,7 +96,7 @@ func (s *Store) extendStreak(ctx context.Context, q *dbgen.Queries, run *Finishe
 	if err := task.pause(ctx, vocab.PauseFailures); err != nil {
 		return err
 	}
-	return task.save(ctx)
+	return task.save(changes.Automatic(ctx))
 }
 
 // endStreaks forgets the failures of each task for which one of the runs completes a slot that has none.

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/events"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
@@ -20,6 +21,7 @@ type firings struct {
 	advance dbgen.AdvanceTasksParams
 	ended   []uuid.UUID
 	endedAt []time.Time
+	paused  []uuid.UUID
 	notRun  events.NotRun
 }
 
@@ -34,6 +36,9 @@ func (f *firings) add(task dbgen.GetDueTasksRow, bulk bool, firing policy.Firing
 	if firing.Next.IsZero() {
 		// The slots up to here have their rows, and there will be no more until someone acts.
 		f.ended, f.endedAt = append(f.ended, task.ID), append(f.endedAt, f.Now.Add(-delay))
+		if firing.PauseReason != "" {
+			f.paused = append(f.paused, task.ID)
+		}
 	} else {
 		dueAt = firing.Next.Add(delay)
 	}
@@ -57,5 +62,5 @@ func (f *firings) write(ctx context.Context, q *dbgen.Queries) ([]core.QueuedRun
 	if err != nil {
 		return nil, err
 	}
-	return ready, errors.Join(f.notRun.Write(ctx, q), q.AdvanceTasks(ctx, f.advance))
+	return ready, errors.Join(f.notRun.Write(ctx, q), q.AdvanceTasks(ctx, f.advance), changes.RecordPauses(ctx, q, f.paused))
 }

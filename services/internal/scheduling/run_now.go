@@ -11,6 +11,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/idempotency"
@@ -91,7 +92,15 @@ func (t *lockedTask) request(ctx context.Context, who core.Caller, input core.Ru
 	if err := check(ctx); err != nil {
 		return nil, err
 	}
-	return answer, t.enqueue(ctx, runs)
+	return answer, t.enqueueRequested(ctx, runs)
+}
+
+// enqueueRequested writes runs that say who asked for them.
+func (t *lockedTask) enqueueRequested(ctx context.Context, runs []NewRun) error {
+	if err := t.enqueue(ctx, runs); err != nil {
+		return err
+	}
+	return changes.StartedRuns(ctx, t.q, postgres.Map(runs, func(run NewRun) uuid.UUID { return run.ID })...)
 }
 
 // params checks the values that someone gives for a run, and adds the task's defaults.
@@ -193,5 +202,5 @@ func (t *lockedTask) backfill(ctx context.Context, slots []time.Time, params cor
 			runs = append(runs, template.Runs(entry)...)
 		}
 	}
-	return answer, t.enqueue(ctx, runs)
+	return answer, t.enqueueRequested(ctx, runs)
 }

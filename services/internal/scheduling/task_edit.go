@@ -138,10 +138,16 @@ func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
 	if err := t.followPlugin(ctx); err != nil {
 		return err
 	}
-	err = t.save(ctx)
+	if err := t.save(ctx); err != nil {
+		return err
+	}
+	return t.announceSaved(ctx, before, spec.Task)
+}
+
+func (t *lockedTask) announceSaved(ctx context.Context, before, after *pb.Task) (err error) {
 	for _, hook := range t.store.hooks {
 		if err == nil && hook.TaskSaved != nil {
-			err = hook.TaskSaved(ctx, t.q, t.Task, before, spec.Task)
+			err = hook.TaskSaved(ctx, t.q, t.Task, before, after)
 		}
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/events"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
@@ -30,6 +31,9 @@ type lockedTask struct {
 	rules policy.Rules
 	// now was read after the lock was taken, so no slot up to it can fire behind our back.
 	now time.Time
+	// recorded is the task as the record last saw it. Verb, if set, is what the record is to call the next save.
+	recorded changes.Task
+	verb     string
 }
 
 // lockTask withdraws the task's provisional run, so that whatever the caller does comes before that slot.
@@ -45,7 +49,9 @@ func (s *Store) lockTask(ctx context.Context, q *dbgen.Queries, owners []uuid.UU
 		return nil, postgres.Found("task", err)
 	}
 	now, err := q.Now(ctx)
-	return &lockedTask{Task: row.Task, store: s, q: q, saved: row.TaskRevision, rules: row.TaskRevision.Rules, now: now}, err
+	task := &lockedTask{Task: row.Task, store: s, q: q, saved: row.TaskRevision, rules: row.TaskRevision.Rules, now: now}
+	task.recorded = task.state()
+	return task, err
 }
 
 func (t *lockedTask) template(input core.RunInput) Template {
@@ -143,7 +149,7 @@ func (t *lockedTask) revise(ctx context.Context, spec taskspec.Spec) error {
 		}
 	}
 	t.Revision++
-	t.rules = spec.Rules
+	t.rules, t.saved.Name = spec.Rules, spec.Task.Name
 	// What follows in this transaction, such as a run that starts at once, reads the new definition.
 	t.saved.Spec, _ = postgres.EncodeJSON.Marshal(spec.Task) // InsertRevision reports a failure.
 	switch err := InsertRevision(ctx, t.q, t.ID, t.Revision, spec); {
@@ -176,6 +182,9 @@ func (t *lockedTask) save(ctx context.Context) error {
 		SkippedSince: t.SkippedSince, PausedUntil: t.PausedUntil,
 	})
 	if err != nil {
+		return err
+	}
+	if err := t.record(ctx); err != nil {
 		return err
 	}
 	// A higher max_concurrency makes room for held runs.

@@ -7,7 +7,9 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/accounts"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
@@ -34,9 +36,23 @@ func (s *Store) setTrigger(ctx context.Context, who core.Caller, id uuid.UUID, h
 		if hash != nil && task.rules.Route == policy.RouteMonitor {
 			return errMonitor
 		}
-		return task.q.SetTrigger(ctx, hash, id)
+		return task.setTrigger(ctx, hash, &who.ID)
 	})
 	return err
+}
+
+func (t *lockedTask) setTrigger(ctx context.Context, hash []byte, maker *uuid.UUID) error {
+	verb := vocab.WasCreated
+	if hash == nil {
+		if t.TriggerHash == nil {
+			return nil
+		}
+		verb, maker = vocab.WasDeleted, nil
+	}
+	if err := t.q.SetTrigger(ctx, hash, maker, t.ID); err != nil {
+		return err
+	}
+	return changes.Record(ctx, t.q, changes.About(t.state(), vocab.OfTrigger, verb))
 }
 
 // checkTriggerLimits bounds what the holder of a trigger URL can queue.

@@ -1,8 +1,10 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -10,10 +12,12 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // An ApprovalFilter narrows a list of approvals. Zero fields match everything.
@@ -73,7 +77,7 @@ func (s *Store) Decide(ctx context.Context, who core.Caller, id uuid.UUID, decis
 		if status := approvalStatus(row); status != vocab.Pending {
 			return nil, fault.Conflict("the approval is already %s", status)
 		}
-		update := dbgen.DecideApprovalParams{ID: id, Decision: decision.Verdict, Reason: postgres.NullIfZero(decision.Reason)}
+		update := dbgen.DecideApprovalParams{ID: id, Decision: decision.Verdict, DeciderID: who.ID, Reason: postgres.NullIfZero(decision.Reason)}
 		if decision.Always {
 			grant, err := insertGrant(ctx, q, row.Approval, row.TaskID, decision.Pattern)
 			if err != nil {
@@ -86,9 +90,28 @@ func (s *Store) Decide(ctx context.Context, who core.Caller, id uuid.UUID, decis
 			func() error { return q.ResumeRun(ctx, row.Approval.RunID) },
 			func() error { return postgres.Signal(ctx, q, postgres.OutboxChanged) },
 			func() (err error) { row, err = getApproval(ctx, q, who, id); return err },
+			func() error { return recordDecision(ctx, q, row.Approval, row.TaskID, row.TaskName) },
 		)
 		return approvalMessage(row), err
 	})
+}
+
+// recordDecision writes what became of an approval. One that has no decision has expired.
+func recordDecision(ctx context.Context, q *dbgen.Queries, a dbgen.Approval, task uuid.UUID, taskName string) error {
+	return changes.Record(ctx, q, changes.Change{
+		Kind: vocab.OfApproval, Verb: strings.ToLower(cmp.Or(postgres.Value(a.Decision), vocab.Expired)),
+		ID: a.ID.String(), Name: taskName, Task: task, Readers: changes.Readers{a.OwnerID},
+		After: &pb.Approval{RunId: a.RunID.String(), Target: a.Target, Subject: a.Subject, Reason: a.Reason},
+	})
+}
+
+// recordExpiry writes that a run's approval has expired.
+func recordExpiry(ctx context.Context, q *dbgen.Queries, run *scheduling.FinishedRun) error {
+	rows, err := q.ListApprovals(ctx, dbgen.ListApprovalsParams{OwnerID: run.OwnerID, SessionID: run.SessionID, Before: postgres.EndOfTime, PageSize: 1})
+	if err != nil || len(rows) == 0 || rows[0].Approval.Decision != nil {
+		return err
+	}
+	return recordDecision(ctx, q, rows[0].Approval, rows[0].TaskID, rows[0].TaskName)
 }
 
 func approvalStatus(row dbgen.ListApprovalsRow) string {
@@ -108,7 +131,7 @@ func approvalMessage(row dbgen.ListApprovalsRow) *pb.Approval {
 	approval := &pb.Approval{
 		Id: a.ID.String(), RunId: a.RunID.String(), TaskId: core.VisibleTask(row.TaskID, a.OwnerID), TaskName: row.TaskName,
 		SessionId: a.SessionID.String(), CallId: a.CallID, Tool: a.Tool, Target: a.Target, Subject: a.Subject, InputJson: a.Input,
-		Status: approvalStatus(row), DecidedBy: a.DecidedBy, GrantId: postgres.IDText(a.GrantID), CanAlways: a.CanAlways, Reason: a.Reason,
+		Status: approvalStatus(row), DecidedBy: a.DecidedBy, DecidedByName: a.DecidedByName, GrantId: postgres.IDText(a.GrantID), CanAlways: a.CanAlways, Reason: a.Reason,
 		CreatedAt: timestamppb.New(a.CreatedAt), ExpiresAt: postgres.Timestamp(a.ExpiresAt), DecidedAt: postgres.Timestamp(a.DecidedAt),
 	}
 	// Where a number is too large for this form, the text stands alone.

@@ -10,6 +10,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/catalog"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/idempotency"
@@ -51,6 +52,7 @@ func (s *Store) CreateSession(ctx context.Context, who core.Caller, name string,
 				})
 			},
 			func() (err error) { session, err = q.LockSession(ctx, id, who.OwnerID); return err },
+			func() error { return recordSession(ctx, q, session, vocab.WasCreated) },
 		)
 		if err == nil && content != "" {
 			_, err = startTurn(ctx, q, who, session, postgres.NewID(), content)
@@ -123,7 +125,10 @@ func startTurn(ctx context.Context, q *dbgen.Queries, who core.Caller, session d
 		TaskID: who.OwnerID, OwnerID: who.OwnerID, Revision: revision, Route: spec.Rules.Route,
 		Input: core.RunInput{Trigger: vocab.TriggerMessage, SessionID: session.ID},
 	}}}})
-	return &Sent{RunID: run, Seq: seq}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Sent{RunID: run, Seq: seq}, changes.StartedRuns(ctx, q, run)
 }
 
 // turnSpec follows the task as it is now, so that a policy that was tightened since the run applies.

@@ -9,6 +9,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
@@ -35,8 +36,16 @@ func (s *Store) ListGrants(ctx context.Context, who core.Caller, task *uuid.UUID
 
 // RevokeGrant ends one of the caller's grants.
 func (s *Store) RevokeGrant(ctx context.Context, who core.Caller, id uuid.UUID) error {
-	rows, err := s.db.Queries.DeleteGrant(ctx, id, who.OwnerID)
-	return postgres.Affected("grant", rows, err)
+	return s.db.Tx(ctx, func(q *dbgen.Queries) error {
+		grant, err := q.DeleteGrant(ctx, id, who.OwnerID)
+		if err != nil {
+			return postgres.Found("grant", err)
+		}
+		return changes.Record(ctx, q, changes.Change{
+			Kind: vocab.OfGrant, Verb: vocab.WasRevoked, ID: id.String(), Name: grant.Target, Task: grant.TaskID, Readers: changes.Readers{grant.OwnerID},
+			Before: &pb.Grant{Subject: grant.Subject, Pattern: grant.Pattern},
+		})
+	})
 }
 
 // insertGrant stores a grant for the call that an approval shows, unless the very same is there, and returns its ID.
@@ -65,7 +74,13 @@ func insertGrant(ctx context.Context, q *dbgen.Queries, shown dbgen.Approval, ta
 	if i := slices.IndexFunc(grants, func(g dbgen.Grant) bool { return g.Subject == p.Subject && g.Pattern == p.Pattern }); i >= 0 {
 		return grants[i].ID, nil
 	}
-	return p.ID, q.InsertGrant(ctx, p)
+	if err := q.InsertGrant(ctx, p); err != nil {
+		return uuid.Nil, err
+	}
+	return p.ID, changes.Record(ctx, q, changes.Change{
+		Kind: vocab.OfGrant, ID: p.ID.String(), Name: p.Target, Task: task, Readers: changes.Readers{p.OwnerID},
+		After: &pb.Grant{Subject: p.Subject, Pattern: p.Pattern},
+	})
 }
 
 // UseGrant reports whether a grant covers the call, and records the use.

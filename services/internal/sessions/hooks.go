@@ -45,6 +45,11 @@ func parkOrCommit(ctx context.Context, q *dbgen.Queries, completions []core.Comp
 // closeTurns tells those who follow a run's session that it is over.
 func closeTurns(ctx context.Context, q *dbgen.Queries, runs []*scheduling.FinishedRun) error {
 	for _, run := range runs {
+		if run.ErrorClass == vocab.ClassApprovalExpired {
+			if err := recordExpiry(ctx, q, run); err != nil {
+				return err
+			}
+		}
 		var err error
 		switch {
 		case run.SessionID == nil:

@@ -9,6 +9,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/listing"
@@ -59,8 +60,16 @@ func (s *Store) DeleteSession(ctx context.Context, who core.Caller, id uuid.UUID
 		if session.RunID != nil {
 			return fault.Conflict("the session is the record of a run, and goes when retention deletes that")
 		}
-		return q.DeleteSession(ctx, id)
+		if err := q.DeleteSession(ctx, id); err != nil {
+			return err
+		}
+		return recordSession(ctx, q, session, vocab.WasDeleted)
 	})
+}
+
+// recordSession leaves out the session's name, which is the start of what was said in it.
+func recordSession(ctx context.Context, q *dbgen.Queries, session dbgen.Session, verb string) error {
+	return changes.Record(ctx, q, changes.Change{Kind: vocab.OfSession, Verb: verb, ID: session.ID.String(), Readers: changes.Readers{session.OwnerID}})
 }
 
 // lockIdleSession refuses a session in which a turn is under way.

@@ -8,6 +8,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/accounts"
 	"github.com/belfry-scheduler/belfry/services/internal/catalog"
 	"github.com/belfry-scheduler/belfry/services/internal/chains"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/events"
 	"github.com/belfry-scheduler/belfry/services/internal/history"
@@ -26,6 +27,7 @@ import (
 // Stores has the store of each feature package, all on one pool.
 type Stores struct {
 	DB          *postgres.DB
+	Changes     *changes.Store
 	Accounts    *accounts.Store
 	Catalog     *catalog.Store
 	Events      *events.Store
@@ -56,7 +58,7 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*Stores, error) {
 func New(db *postgres.DB) *Stores {
 	runs := scheduling.New(db, chains.Hooks(), sessions.Hooks(), notify.Hooks(), runfiles.Hooks(), monitors.Hooks())
 	return &Stores{
-		DB: db, Accounts: accounts.New(db), Catalog: catalog.New(db), Events: events.New(db), Idempotency: idempotency.New(db),
+		DB: db, Changes: changes.New(db), Accounts: accounts.New(db), Catalog: catalog.New(db), Events: events.New(db), Idempotency: idempotency.New(db),
 		Scheduling: runs, Listing: listing.New(db), Claims: claims.New(db), Retention: retention.New(db),
 		Chains: chains.New(db, runs), Monitors: monitors.New(db, runs),
 		Sessions: sessions.New(db), RunFiles: runfiles.New(db), Notify: notify.New(db), History: history.New(db), Overview: overview.New(db),

@@ -55,7 +55,9 @@ type Approval struct {
 	CanAlways bool    `protobuf:"varint,17,opt,name=can_always,json=canAlways,proto3" json:"can_always,omitempty"`
 	Reason    *string `protobuf:"bytes,18,opt,name=reason,proto3,oneof" json:"reason,omitempty"`
 	// What a grant would cover within the target: the command, or the path. Empty for a tool of an MCP server.
-	Subject       string `protobuf:"bytes,19,opt,name=subject,proto3" json:"subject,omitempty"`
+	Subject string `protobuf:"bytes,19,opt,name=subject,proto3" json:"subject,omitempty"`
+	// The name of the person who decided, if one did.
+	DecidedByName *string `protobuf:"bytes,75,opt,name=decided_by_name,json=decidedByName,proto3,oneof" json:"decided_by_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -219,6 +221,13 @@ func (x *Approval) GetReason() string {
 func (x *Approval) GetSubject() string {
 	if x != nil {
 		return x.Subject
+	}
+	return ""
+}
+
+func (x *Approval) GetDecidedByName() string {
+	if x != nil && x.DecidedByName != nil {
+		return *x.DecidedByName
 	}
 	return ""
 }
@@ -760,7 +769,7 @@ var File_belfry_v1_approval_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_approval_proto_rawDesc = "" +
 	"\n" +
-	"\x18belfry/v1/approval.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x05\n" +
+	"\x18belfry/v1/approval.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf5\x05\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x1c\n" +
@@ -788,12 +797,14 @@ const file_belfry_v1_approval_proto_rawDesc = "" +
 	"\n" +
 	"can_always\x18\x11 \x01(\bR\tcanAlways\x12\x1b\n" +
 	"\x06reason\x18\x12 \x01(\tH\x03R\x06reason\x88\x01\x01\x12\x18\n" +
-	"\asubject\x18\x13 \x01(\tR\asubjectB\n" +
+	"\asubject\x18\x13 \x01(\tR\asubject\x12+\n" +
+	"\x0fdecided_by_name\x18K \x01(\tH\x04R\rdecidedByName\x88\x01\x01B\n" +
 	"\n" +
 	"\b_task_idB\r\n" +
 	"\v_decided_byB\v\n" +
 	"\t_grant_idB\t\n" +
-	"\a_reason\"\xf3\x02\n" +
+	"\a_reasonB\x12\n" +
+	"\x10_decided_by_name\"\xf3\x02\n" +
 	"\x05Grant\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1c\n" +
 	"\atask_id\x18\x02 \x01(\tH\x00R\x06taskId\x88\x01\x01\x12\x1b\n" +

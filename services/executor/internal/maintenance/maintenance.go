@@ -38,7 +38,7 @@ func (c Chores) Plugin() plugin.Plugin {
 	}{
 		{"cleanup-job-logs", "7 * * * *", vocab.ScopeMasterOnly, "Deletes runs that are past their retention, with their logs and sessions.", c.pruneRuns},
 		{"session-cleanup", "17 * * * *", vocab.ScopeMasterOnly, "Deletes expired sign-ins and tokens.", c.pruneTokens},
-		{"expire-records", "27 * * * *", vocab.ScopeMasterOnly, "Deletes old idempotency keys, notifications and dead nodes.", c.pruneRecords},
+		{"expire-records", "27 * * * *", vocab.ScopeMasterOnly, "Deletes old idempotency keys, notifications, changes and dead nodes.", c.pruneRecords},
 		{"audit", "47 3 * * *", vocab.ScopeMasterOnly, "Audits the past day, and tells owners of anything unexplained.", c.audit},
 		{"cleanup-workspaces", "37 * * * *", vocab.ScopeAllNode, "Deletes a node's old workspace folders.", c.pruneWorkspaces},
 		{"refresh-settings", "*/5 * * * *", vocab.ScopeAllNode, "Gives a node the deployment's settings.", c.RefreshSettings},
@@ -75,8 +75,9 @@ func (c Chores) pruneRecords(ctx context.Context) (string, error) {
 	notifications, notificationsErr := c.Store.Notify.PruneNotifications(ctx)
 	nodes, nodesErr := c.Store.Retention.PruneNodes(ctx)
 	deliveries, deliveriesErr := c.Store.Notify.PruneDeliveries(ctx)
-	return fmt.Sprintf("Idempotency keys deleted: %d. Notifications and deliveries: %d. Dead nodes: %d.", keys, notifications+deliveries, nodes),
-		errors.Join(keysErr, notificationsErr, nodesErr, deliveriesErr)
+	changes, changesErr := c.Store.Changes.Prune(ctx)
+	return fmt.Sprintf("Idempotency keys deleted: %d. Notifications and deliveries: %d. Dead nodes: %d. Changes: %d.", keys, notifications+deliveries, nodes, changes),
+		errors.Join(changesErr, keysErr, notificationsErr, nodesErr, deliveriesErr)
 }
 
 func (c Chores) pruneWorkspaces(ctx context.Context) (string, error) {

@@ -13,14 +13,17 @@ import (
 )
 
 const decideApproval = `-- name: DecideApproval :exec
-UPDATE approvals SET decision = $1::text, decided_by = 'person', decided_at = now(), reason = $2, grant_id = $3 WHERE id = $4
+UPDATE approvals SET decision = $1::text, decided_by = 'person', decided_at = now(), reason = $2, grant_id = $3,
+    decided_by_name = (SELECT name FROM users WHERE users.id = $4)
+WHERE approvals.id = $5
 `
 
 type DecideApprovalParams struct {
-	Decision string
-	Reason   *string
-	GrantID  *uuid.UUID
-	ID       uuid.UUID
+	Decision  string
+	Reason    *string
+	GrantID   *uuid.UUID
+	DeciderID uuid.UUID
+	ID        uuid.UUID
 }
 
 func (q *Queries) DecideApproval(ctx context.Context, arg DecideApprovalParams) error {
@@ -28,6 +31,7 @@ func (q *Queries) DecideApproval(ctx context.Context, arg DecideApprovalParams) 
 		arg.Decision,
 		arg.Reason,
 		arg.GrantID,
+		arg.DeciderID,
 		arg.ID,
 	)
 	return err
@@ -102,7 +106,7 @@ func (q *Queries) InsertStandingApproval(ctx context.Context, arg InsertStanding
 }
 
 const listApprovals = `-- name: ListApprovals :many
-SELECT a.id, a.owner_id, a.run_id, a.session_id, a.call_id, a.tool, a.target, a.input, a.can_always, a.decision, a.decided_by, a.reason, a.grant_id, a.created_at, a.expires_at, a.decided_at, a.spent, a.subject, a.destination, r.status AS run_status, r.error_class, s.task_id,
+SELECT a.id, a.owner_id, a.run_id, a.session_id, a.call_id, a.tool, a.target, a.input, a.can_always, a.decision, a.decided_by, a.reason, a.grant_id, a.created_at, a.expires_at, a.decided_at, a.spent, a.subject, a.destination, a.decided_by_name, r.status AS run_status, r.error_class, s.task_id,
        (CASE WHEN s.run_id IS NULL THEN s.name ELSE v.name END)::text AS task_name, coalesce(a.expires_at <= now(), false)::boolean AS expired
 FROM approvals a JOIN runs r ON r.id = a.run_id JOIN sessions s ON s.id = a.session_id
 JOIN task_revisions v ON (v.task_id, v.revision) = (r.task_id, r.revision)
@@ -173,6 +177,7 @@ func (q *Queries) ListApprovals(ctx context.Context, arg ListApprovalsParams) ([
 			&i.Approval.Spent,
 			&i.Approval.Subject,
 			&i.Approval.Destination,
+			&i.Approval.DecidedByName,
 			&i.RunStatus,
 			&i.ErrorClass,
 			&i.TaskID,
@@ -279,7 +284,7 @@ func (q *Queries) SpendApproval(ctx context.Context, id uuid.UUID) (int64, error
 }
 
 const unspentApprovals = `-- name: UnspentApprovals :many
-SELECT id, owner_id, run_id, session_id, call_id, tool, target, input, can_always, decision, decided_by, reason, grant_id, created_at, expires_at, decided_at, spent, subject, destination FROM approvals WHERE run_id = $1 AND decided_by = 'person' AND NOT spent ORDER BY created_at, id
+SELECT id, owner_id, run_id, session_id, call_id, tool, target, input, can_always, decision, decided_by, reason, grant_id, created_at, expires_at, decided_at, spent, subject, destination, decided_by_name FROM approvals WHERE run_id = $1 AND decided_by = 'person' AND NOT spent ORDER BY created_at, id
 `
 
 func (q *Queries) UnspentApprovals(ctx context.Context, runID uuid.UUID) ([]Approval, error) {
@@ -311,6 +316,7 @@ func (q *Queries) UnspentApprovals(ctx context.Context, runID uuid.UUID) ([]Appr
 			&i.Spent,
 			&i.Subject,
 			&i.Destination,
+			&i.DecidedByName,
 		); err != nil {
 			return nil, err
 		}

@@ -147,13 +147,20 @@ func (q *Queries) ListChanges(ctx context.Context, arg ListChangesParams) ([]Cha
 
 const listTaskRevisions = `-- name: ListTaskRevisions :many
 SELECT v.revision, v.created_at, v.spec, earlier.spec AS earlier_spec, c.actor_id, c.actor_name, c.verb
-FROM task_revisions v
+FROM tasks t JOIN task_revisions v ON v.task_id = t.id
 LEFT JOIN task_revisions earlier ON (earlier.task_id, earlier.revision) = (v.task_id, v.revision - 1)
 LEFT JOIN changes c ON (c.task_id, c.revision) = (v.task_id, v.revision)
-WHERE v.task_id = $1 AND v.revision < $2
+WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND t.role = 'scheduled' AND v.created_at < $3
 ORDER BY v.revision DESC
-LIMIT $3
+LIMIT $4
 `
+
+type ListTaskRevisionsParams struct {
+	TaskID   uuid.UUID
+	Owners   []uuid.UUID
+	Before   time.Time
+	PageSize int32
+}
 
 type ListTaskRevisionsRow struct {
 	Revision    int32
@@ -165,8 +172,13 @@ type ListTaskRevisionsRow struct {
 	Verb        *string
 }
 
-func (q *Queries) ListTaskRevisions(ctx context.Context, taskID uuid.UUID, below int32, pageSize int32) ([]ListTaskRevisionsRow, error) {
-	rows, err := q.db.Query(ctx, listTaskRevisions, taskID, below, pageSize)
+func (q *Queries) ListTaskRevisions(ctx context.Context, arg ListTaskRevisionsParams) ([]ListTaskRevisionsRow, error) {
+	rows, err := q.db.Query(ctx, listTaskRevisions,
+		arg.TaskID,
+		arg.Owners,
+		arg.Before,
+		arg.PageSize,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -200,6 +212,20 @@ UPDATE changes SET readers = array_replace(readers, $1::uuid, $2::uuid) WHERE ta
 func (q *Queries) MoveTaskChanges(ctx context.Context, oldOwner uuid.UUID, newOwner uuid.UUID, taskID uuid.UUID) error {
 	_, err := q.db.Exec(ctx, moveTaskChanges, oldOwner, newOwner, taskID)
 	return err
+}
+
+const restoreTask = `-- name: RestoreTask :execrows
+UPDATE tasks SET deleted_at = NULL, trigger_hash = NULL, trigger_made_by = NULL
+WHERE id = $1 AND owner_id = $2 AND deleted_at IS NOT NULL AND declared_by IS NULL
+`
+
+// A trigger URL ended with the delete, and stays so.
+func (q *Queries) RestoreTask(ctx context.Context, iD uuid.UUID, ownerID uuid.UUID) (int64, error) {
+	result, err := q.db.Exec(ctx, restoreTask, iD, ownerID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const setRunsStarter = `-- name: SetRunsStarter :exec

@@ -12,16 +12,27 @@ import (
 	"github.com/google/uuid"
 )
 
-const deleteGrant = `-- name: DeleteGrant :execrows
-DELETE FROM grants WHERE id = $1 AND owner_id = $2
+const deleteGrant = `-- name: DeleteGrant :one
+DELETE FROM grants WHERE id = $1 AND owner_id = $2 RETURNING id, owner_id, task_id, target, use_count, created_at, last_used_at, subject, pattern, destination, session_id
 `
 
-func (q *Queries) DeleteGrant(ctx context.Context, iD uuid.UUID, ownerID uuid.UUID) (int64, error) {
-	result, err := q.db.Exec(ctx, deleteGrant, iD, ownerID)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+func (q *Queries) DeleteGrant(ctx context.Context, iD uuid.UUID, ownerID uuid.UUID) (Grant, error) {
+	row := q.db.QueryRow(ctx, deleteGrant, iD, ownerID)
+	var i Grant
+	err := row.Scan(
+		&i.ID,
+		&i.OwnerID,
+		&i.TaskID,
+		&i.Target,
+		&i.UseCount,
+		&i.CreatedAt,
+		&i.LastUsedAt,
+		&i.Subject,
+		&i.Pattern,
+		&i.Destination,
+		&i.SessionID,
+	)
+	return i, err
 }
 
 const deleteTargetGrants = `-- name: DeleteTargetGrants :exec

@@ -12,16 +12,20 @@ import (
 	"github.com/google/uuid"
 )
 
-const deleteGroup = `-- name: DeleteGroup :execrows
-DELETE FROM groups WHERE id = $1 AND owner_id = $2
+const deleteGroup = `-- name: DeleteGroup :one
+DELETE FROM groups WHERE id = $1 AND owner_id = $2 RETURNING id, owner_id, name, created_at
 `
 
-func (q *Queries) DeleteGroup(ctx context.Context, iD uuid.UUID, ownerID uuid.UUID) (int64, error) {
-	result, err := q.db.Exec(ctx, deleteGroup, iD, ownerID)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+func (q *Queries) DeleteGroup(ctx context.Context, iD uuid.UUID, ownerID uuid.UUID) (Group, error) {
+	row := q.db.QueryRow(ctx, deleteGroup, iD, ownerID)
+	var i Group
+	err := row.Scan(
+		&i.ID,
+		&i.OwnerID,
+		&i.Name,
+		&i.CreatedAt,
+	)
+	return i, err
 }
 
 const insertGroup = `-- name: InsertGroup :one
@@ -82,6 +86,22 @@ func (q *Queries) ListGroups(ctx context.Context, arg ListGroupsParams) ([]Group
 		return nil, err
 	}
 	return items, nil
+}
+
+const lockGroup = `-- name: LockGroup :one
+SELECT id, owner_id, name, created_at FROM groups WHERE id = $1 AND owner_id = $2 FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockGroup(ctx context.Context, iD uuid.UUID, ownerID uuid.UUID) (Group, error) {
+	row := q.db.QueryRow(ctx, lockGroup, iD, ownerID)
+	var i Group
+	err := row.Scan(
+		&i.ID,
+		&i.OwnerID,
+		&i.Name,
+		&i.CreatedAt,
+	)
+	return i, err
 }
 
 const ownsGroup = `-- name: OwnsGroup :one

@@ -24,25 +24,26 @@ type Account struct {
 }
 
 type Approval struct {
-	ID          uuid.UUID
-	OwnerID     uuid.UUID
-	RunID       uuid.UUID
-	SessionID   uuid.UUID
-	CallID      string
-	Tool        string
-	Target      string
-	Input       string
-	CanAlways   bool
-	Decision    *string
-	DecidedBy   *string
-	Reason      *string
-	GrantID     *uuid.UUID
-	CreatedAt   time.Time
-	ExpiresAt   *time.Time
-	DecidedAt   *time.Time
-	Spent       bool
-	Subject     string
-	Destination string
+	ID            uuid.UUID
+	OwnerID       uuid.UUID
+	RunID         uuid.UUID
+	SessionID     uuid.UUID
+	CallID        string
+	Tool          string
+	Target        string
+	Input         string
+	CanAlways     bool
+	Decision      *string
+	DecidedBy     *string
+	Reason        *string
+	GrantID       *uuid.UUID
+	CreatedAt     time.Time
+	ExpiresAt     *time.Time
+	DecidedAt     *time.Time
+	Spent         bool
+	Subject       string
+	Destination   string
+	DecidedByName *string
 }
 
 type BellEntry struct {

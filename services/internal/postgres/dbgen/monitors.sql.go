@@ -207,11 +207,12 @@ func (q *Queries) PingableRuns(ctx context.Context, taskID uuid.UUID, latest int
 	return items, nil
 }
 
-const setPingSecret = `-- name: SetPingSecret :execrows
+const setPingSecret = `-- name: SetPingSecret :many
 UPDATE tasks t SET ping_hash = $1
 FROM task_revisions v
 WHERE t.id = $2 AND t.owner_id = $3 AND listed(t) AND (v.task_id, v.revision) = (t.id, t.revision) AND v.kind = 'monitor'
   AND ($4::boolean OR t.ping_hash IS NULL)
+RETURNING v.name
 `
 
 type SetPingSecretParams struct {
@@ -221,17 +222,29 @@ type SetPingSecretParams struct {
 	Overwrite bool
 }
 
-func (q *Queries) SetPingSecret(ctx context.Context, arg SetPingSecretParams) (int64, error) {
-	result, err := q.db.Exec(ctx, setPingSecret,
+func (q *Queries) SetPingSecret(ctx context.Context, arg SetPingSecretParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, setPingSecret,
 		arg.PingHash,
 		arg.ID,
 		arg.OwnerID,
 		arg.Overwrite,
 	)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const startPingedRun = `-- name: StartPingedRun :exec

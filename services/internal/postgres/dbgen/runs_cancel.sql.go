@@ -104,18 +104,27 @@ func (q *Queries) LockRoute(ctx context.Context, route string) ([]LockRouteRow, 
 }
 
 const lockRun = `-- name: LockRun :one
-SELECT status, generation FROM runs WHERE id = $1 AND owner_id = ANY($2::uuid[]) FOR NO KEY UPDATE
+SELECT status, generation, cancel_requested, task_id, owner_id FROM runs WHERE id = $1 AND owner_id = ANY($2::uuid[]) FOR NO KEY UPDATE
 `
 
 type LockRunRow struct {
-	Status     string
-	Generation int32
+	Status          string
+	Generation      int32
+	CancelRequested bool
+	TaskID          uuid.UUID
+	OwnerID         uuid.UUID
 }
 
 func (q *Queries) LockRun(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) (LockRunRow, error) {
 	row := q.db.QueryRow(ctx, lockRun, iD, owners)
 	var i LockRunRow
-	err := row.Scan(&i.Status, &i.Generation)
+	err := row.Scan(
+		&i.Status,
+		&i.Generation,
+		&i.CancelRequested,
+		&i.TaskID,
+		&i.OwnerID,
+	)
 	return i, err
 }
 

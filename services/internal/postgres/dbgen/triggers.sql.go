@@ -88,10 +88,10 @@ func (q *Queries) InsertTriggerBodies(ctx context.Context, arg InsertTriggerBodi
 }
 
 const setTrigger = `-- name: SetTrigger :exec
-UPDATE tasks SET trigger_hash = $1 WHERE id = $2
+UPDATE tasks SET trigger_hash = $1, trigger_made_by = $2 WHERE id = $3
 `
 
-func (q *Queries) SetTrigger(ctx context.Context, triggerHash []byte, iD uuid.UUID) error {
-	_, err := q.db.Exec(ctx, setTrigger, triggerHash, iD)
+func (q *Queries) SetTrigger(ctx context.Context, triggerHash []byte, madeBy *uuid.UUID, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, setTrigger, triggerHash, madeBy, iD)
 	return err
 }

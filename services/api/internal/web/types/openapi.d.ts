@@ -326,6 +326,8 @@ export interface definitions {
     reason?: string;
     /** @description What a grant would cover within the target: the command, or the path. Empty for a tool of an MCP server. */
     subject?: string;
+    /** @description The name of the person who decided, if one did. */
+    decided_by_name?: string;
   };
   AuditBlindSpot: {
     task_id?: string;
