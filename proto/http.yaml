@@ -246,10 +246,10 @@ http:
       get: /api/changes
     - selector: belfry.v1.ChangeService.ListTaskRevisions
       get: /api/build/scheduled-tasks/{id}/revisions
-    - selector: belfry.v1.ChangeService.RollbackTask
+    - selector: belfry.v1.TaskService.RollbackTask
       post: /api/build/scheduled-tasks/{id}/rollback
       body: "*"
-    - selector: belfry.v1.ChangeService.RestoreTask
+    - selector: belfry.v1.TaskService.RestoreTask
       post: /api/build/scheduled-tasks/{id}/restore
       body: "*"
 

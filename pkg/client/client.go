@@ -24,6 +24,7 @@ type Client struct {
 	Notifications pb.NotificationServiceClient
 	Account       pb.AccountServiceClient
 	Admin         pb.AdminServiceClient
+	Changes       pb.ChangeServiceClient
 	Channels      pb.ChannelServiceClient
 	Audit         pb.AuditServiceClient
 	Approvals     pb.ApprovalServiceClient
@@ -66,6 +67,7 @@ func New(addr, token string, opts ...grpc.DialOption) (*Client, error) {
 		Skills:        pb.NewSkillServiceClient(conn),
 		Integrations:  pb.NewIntegrationServiceClient(conn),
 		Audit:         pb.NewAuditServiceClient(conn),
+		Changes:       pb.NewChangeServiceClient(conn),
 		Channels:      pb.NewChannelServiceClient(conn),
 		Teams:         pb.NewTeamServiceClient(conn),
 		Ownership:     pb.NewOwnershipServiceClient(conn),

@@ -25,6 +25,16 @@ func (c *Client) AllRuns(ctx context.Context, req *pb.ListRunsRequest) iter.Seq2
 	return pages(ctx, c.Runs.ListRuns, req, (*pb.ListRunsResponse).GetItems)
 }
 
+// AllChanges yields the recorded changes that match req, newest first.
+func (c *Client) AllChanges(ctx context.Context, req *pb.ListChangesRequest) iter.Seq2[*pb.Change, error] {
+	return pages(ctx, c.Changes.ListChanges, req, (*pb.ListChangesResponse).GetItems)
+}
+
+// AllTaskRevisions yields a task's revisions, newest first.
+func (c *Client) AllTaskRevisions(ctx context.Context, req *pb.ListTaskRevisionsRequest) iter.Seq2[*pb.TaskRevision, error] {
+	return pages(ctx, c.Changes.ListTaskRevisions, req, (*pb.ListTaskRevisionsResponse).GetItems)
+}
+
 // AllSessions yields the sessions that match req, newest first.
 func (c *Client) AllSessions(ctx context.Context, req *pb.ListSessionsRequest) iter.Seq2[*pb.Session, error] {
 	return pages(ctx, c.Sessions.ListSessions, req, (*pb.ListSessionsResponse).GetItems)

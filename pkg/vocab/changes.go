@@ -37,6 +37,8 @@ const (
 	WasCreated     = "created"
 	WasUpdated     = "updated"
 	WasDeleted     = "deleted"
+	WasAdded       = "added"
+	WasRemoved     = "removed"
 	WasPaused      = "paused"
 	WasResumed     = "resumed"
 	WasRolledBack  = "rolled_back"
@@ -57,6 +59,6 @@ const (
 
 // ChangeVerbs lists the verbs.
 var ChangeVerbs = []string{
-	WasCreated, WasUpdated, WasDeleted, WasPaused, WasResumed, WasRolledBack, WasRestored, WasTransferred, WasCancelled,
+	WasCreated, WasUpdated, WasDeleted, WasAdded, WasRemoved, WasPaused, WasResumed, WasRolledBack, WasRestored, WasTransferred, WasCancelled,
 	WasApproved, WasRejected, WasExpired, WasRevoked, WasSignedIn, WasSignedOut, WasDeactivated, WasReactivated, WasRotated, WasRetired,
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
 	"github.com/belfry-scheduler/belfry/services/api/internal/auditing"
 	"github.com/belfry-scheduler/belfry/services/api/internal/gateway"
+	"github.com/belfry-scheduler/belfry/services/api/internal/record"
 	"github.com/belfry-scheduler/belfry/services/api/internal/teams"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/keyring"
@@ -175,6 +176,7 @@ func register(server grpc.ServiceRegistrar, st *stores.Stores, secrets vault.Vau
 	pb.RegisterSessionServiceServer(server, &sessionService{store: st, watchers: watchers, defaultZone: defaultZone})
 	pb.RegisterApprovalServiceServer(server, &approvalService{store: st})
 	pb.RegisterAuditServiceServer(server, auditing.New(st))
+	pb.RegisterChangeServiceServer(server, record.New(st.Changes))
 	pb.RegisterChannelServiceServer(server, &channelService{notifier: pb.NewChannelServiceClient(notifier)})
 	pb.RegisterSkillServiceServer(server, &skillService{store: st})
 	pb.RegisterIntegrationServiceServer(server, &integrationService{store: st, vault: secrets})

@@ -89,19 +89,24 @@ func (s *taskService) UpdateTask(ctx context.Context, req *pb.UpdateTaskRequest)
 		if err != nil {
 			return taskspec.Spec{}, err
 		}
-		spec, err := taskspec.New(task, s.defaultZone)
-		same := err == nil && spec.Matches(saved)
-		// An edit that would change nothing is let through, so that it can be repeated after a lost answer.
-		repeat := same && (spec.Status == "" || spec.Status == saved.Status)
-		if expected := req.Task.GetExpectedRevision(); expected != 0 && expected != saved.Revision && !repeat {
-			return spec, staleRevision(expected, saved)
-		}
-		if same && spec.Status != vocab.TaskActive && spec.PausedUntil.IsZero() {
-			return spec, nil
-		}
-		return spec, fault.First(rpc.RequireRole(who, core.Editor), authorizeShell(who, settings, saved), authorizeShell(who, settings, task), err)
+		return s.checkEdit(who, settings, saved, task, req.Task.GetExpectedRevision())
 	})
 	return s.withPingPath(ctx, updated, err)
+}
+
+// checkEdit returns what a saved task is to become, if the caller may make it so. An expected revision of 0 is any.
+func (s *taskService) checkEdit(who core.Caller, settings *pb.Settings, saved, task *pb.Task, expected int32) (taskspec.Spec, error) {
+	spec, err := taskspec.New(task, s.defaultZone)
+	same := err == nil && spec.Matches(saved)
+	// An edit that would change nothing is let through, so that it can be repeated after a lost answer.
+	repeat := same && (spec.Status == "" || spec.Status == saved.Status)
+	if expected != 0 && expected != saved.Revision && !repeat {
+		return spec, staleRevision(expected, saved)
+	}
+	if same && spec.Status != vocab.TaskActive && spec.PausedUntil.IsZero() {
+		return spec, nil
+	}
+	return spec, fault.First(rpc.RequireRole(who, core.Editor), authorizeShell(who, settings, saved), authorizeShell(who, settings, task), err)
 }
 
 func (s *taskService) DeleteTask(ctx context.Context, req *pb.DeleteTaskRequest) (*emptypb.Empty, error) {

@@ -2,10 +2,15 @@ package accounts
 
 import (
 	"context"
+	"errors"
 
 	"github.com/google/uuid"
 
+	"github.com/jackc/pgx/v5"
+
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
@@ -33,14 +38,14 @@ func (s *Store) SetMember(ctx context.Context, tenant, team, user uuid.UUID, rol
 
 // SetMember is [Store.SetMember] within a transaction.
 func SetMember(ctx context.Context, q *dbgen.Queries, tenant, team, user uuid.UUID, role core.Role) (*pb.Member, error) {
-	if _, err := q.LockTeam(ctx, team, tenant); err != nil {
-		return nil, postgres.Found("team", err)
-	}
-	person, err := getUser(ctx, q, tenant, user)
+	m, err := lockMembership(ctx, q, tenant, team, user)
 	if err != nil {
 		return nil, err
 	}
-	return &pb.Member{UserId: person.Id, Name: person.Name, Role: role.String()}, q.SetMember(ctx, team, user, role.String())
+	if err := q.SetMember(ctx, team, user, role.String()); err != nil {
+		return nil, err
+	}
+	return &pb.Member{UserId: m.user.Id, Name: m.user.Name, Role: role.String()}, m.record(ctx, q, role.String())
 }
 
 // RemoveMember takes a user out of one of a tenant's teams.
@@ -50,9 +55,53 @@ func (s *Store) RemoveMember(ctx context.Context, tenant, team, user uuid.UUID) 
 
 // RemoveMember is [Store.RemoveMember] within a transaction.
 func RemoveMember(ctx context.Context, q *dbgen.Queries, tenant, team, user uuid.UUID) error {
-	if _, err := q.LockTeam(ctx, team, tenant); err != nil {
-		return postgres.Found("team", err)
+	m, err := lockMembership(ctx, q, tenant, team, user)
+	if err != nil {
+		return err
 	}
 	rows, err := q.RemoveMember(ctx, team, user)
-	return postgres.Affected("member", rows, err)
+	if err := postgres.Affected("member", rows, err); err != nil {
+		return err
+	}
+	return m.record(ctx, q, "")
+}
+
+// A membership is a user's place in a team. The role is empty if they have none.
+type membership struct {
+	readers    changes.Readers
+	user       *pb.User
+	team, role string
+}
+
+func lockMembership(ctx context.Context, q *dbgen.Queries, tenant, team, user uuid.UUID) (m membership, err error) {
+	locked, err := q.LockTeam(ctx, team, tenant)
+	if err != nil {
+		return m, postgres.Found("team", err)
+	}
+	if m.user, err = getUser(ctx, q, tenant, user); err != nil {
+		return m, err
+	}
+	member, err := q.GetMembership(ctx, team, user)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = nil
+	}
+	m.readers, m.team, m.role = changes.Readers{team, tenant, user}, locked.Name, member.Role
+	return m, err
+}
+
+// record writes that the member now has a role, or none.
+func (m membership) record(ctx context.Context, q *dbgen.Queries, role string) error {
+	verb := vocab.WasUpdated
+	switch {
+	case role == m.role:
+		return nil
+	case role == "":
+		verb = vocab.WasRemoved
+	case m.role == "":
+		verb = vocab.WasAdded
+	}
+	return changes.Record(ctx, q, changes.Change{
+		Kind: vocab.OfMember, Verb: verb, ID: m.user.Id, Name: m.user.Name, Readers: m.readers,
+		Fields: []*pb.FieldChange{changes.Field("team", "", m.team), changes.Field("role", m.role, role)},
+	})
 }

@@ -7,6 +7,8 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
@@ -29,6 +31,9 @@ func (s *Store) CreateTeam(ctx context.Context, who core.Caller, name string) (*
 		id := postgres.NewID()
 		if err := q.InsertTeam(ctx, id, who.TenantID, name); err != nil {
 			return nil, postgres.Named("team", name, err)
+		}
+		if err := recordTeam(ctx, q, who.TenantID, id, name, nil, &pb.Team{Name: name}); err != nil {
+			return nil, err
 		}
 		if _, err := SetMember(ctx, q, who.TenantID, id, who.ID, core.Editor); err != nil {
 			return nil, err
@@ -75,6 +80,10 @@ func (s *Store) UpdateTeam(ctx context.Context, who core.Caller, id uuid.UUID, e
 		if err := q.UpdateTeam(ctx, team.Name, team.Enabled, id); err != nil {
 			return nil, postgres.Named("team", team.Name, err)
 		}
+		before, after := &pb.Team{Name: row.Name, Enabled: row.Enabled}, &pb.Team{Name: team.Name, Enabled: team.Enabled}
+		if err := recordTeam(ctx, q, who.TenantID, id, team.Name, before, after); err != nil {
+			return nil, err
+		}
 		return getTeam(ctx, q, who, id)
 	})
 }
@@ -82,14 +91,22 @@ func (s *Store) UpdateTeam(ctx context.Context, who core.Caller, id uuid.UUID, e
 // DeleteTeam removes a team that has no tasks, with what else it owns.
 func (s *Store) DeleteTeam(ctx context.Context, who core.Caller, id uuid.UUID) error {
 	return s.db.Tx(ctx, func(q *dbgen.Queries) error {
-		if _, err := q.LockTeam(ctx, id, who.TenantID); err != nil {
+		team, err := q.LockTeam(ctx, id, who.TenantID)
+		if err != nil {
 			return postgres.Found("team", err)
 		}
 		if tasks, err := q.CountOwnersTasks(ctx, id); err != nil || tasks > 0 {
 			return fault.First(err, fault.Conflict("the team still has %s: transfer or delete what it has first", text.Count(tasks, "task")))
 		}
-		return q.DeleteTeam(ctx, id)
+		if err := q.DeleteTeam(ctx, id); err != nil {
+			return err
+		}
+		return recordTeam(ctx, q, who.TenantID, id, team.Name, nil, nil)
 	})
+}
+
+func recordTeam(ctx context.Context, q *dbgen.Queries, tenant, id uuid.UUID, name string, before, after *pb.Team) error {
+	return changes.Record(ctx, q, changes.Change{Kind: vocab.OfTeam, ID: id.String(), Name: name, Readers: changes.Readers{id, tenant}, Before: before, After: after})
 }
 
 func teamMessage(row dbgen.ListTeamsRow) *pb.Team {

@@ -35,7 +35,7 @@ type Filter struct {
 // List returns a page of the changes to what the call's owner has. An admin who does not act for a team also gets those of the tenant.
 func (s *Store) List(ctx context.Context, who core.Caller, filter Filter, page postgres.PageRequest) ([]*pb.Change, *string, error) {
 	readers := who.Owners()
-	if who.Admin && who.OwnerID == who.ID {
+	if who.Admin && !who.InTeam() {
 		readers = append(readers, who.TenantID)
 	}
 	rows, err := s.db.Queries.ListChanges(ctx, dbgen.ListChangesParams{

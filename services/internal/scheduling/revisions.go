@@ -2,8 +2,11 @@ package scheduling
 
 import (
 	"context"
+	"errors"
 
 	"github.com/google/uuid"
+
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
@@ -42,9 +45,9 @@ func (s *Store) RollbackTask(ctx context.Context, who core.Caller, id uuid.UUID,
 	})
 }
 
-// RestoreTask undoes the delete of one of the caller's tasks. Check may refuse it.
-// Whatever the task refers to must still exist, as for a new one. Its slots start from now.
-func (s *Store) RestoreTask(ctx context.Context, who core.Caller, id uuid.UUID, check func(*pb.Task) (taskspec.Spec, error)) (*pb.Task, error) {
+// RestoreTask undoes the delete of one of the caller's tasks, unless check refuses it. Its slots start from now.
+// Something that it refers to may have been removed since. As for any saved task that is no refusal, but the answer warns of it.
+func (s *Store) RestoreTask(ctx context.Context, who core.Caller, id uuid.UUID, check func(*pb.Task) error) (*pb.Task, error) {
 	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (*pb.Task, error) {
 		restored, err := q.RestoreTask(ctx, id, who.OwnerID)
 		if err != nil {
@@ -56,35 +59,40 @@ func (s *Store) RestoreTask(ctx context.Context, who core.Caller, id uuid.UUID, 
 		} else if restored == 0 {
 			return nil, fault.Conflict("the task is not deleted")
 		}
-		if err := checkTaskQuota(ctx, q, who.TenantID, 0); err != nil {
-			return nil, err
-		}
 		if err := task.restore(ctx, check); err != nil {
 			return nil, err
 		}
-		return listing.GetTask(ctx, q, who, id)
+		shown, err := listing.GetTask(ctx, q, who, id)
+		if err != nil {
+			return nil, err
+		}
+		err = catalog.CheckTask(ctx, q, who.TenantID, who.OwnerID, shown, &pb.Task{})
+		if lack, refused := errors.AsType[*fault.Error](err); refused {
+			shown.Warnings, err = append(shown.Warnings, "Its runs may fail until this is mended: "+lack.Error()), nil
+		}
+		return shown, err
 	})
 }
 
-func (t *lockedTask) restore(ctx context.Context, check func(*pb.Task) (taskspec.Spec, error)) error {
-	saved, err := listing.TaskMessage(t.Task, t.saved)
-	if err != nil {
+func (t *lockedTask) restore(ctx context.Context, check func(*pb.Task) error) error {
+	saved := &pb.Task{}
+	if err := postgres.DecodeJSON.Unmarshal(t.saved.Spec, saved); err != nil {
 		return err
 	}
-	spec, err := check(saved)
-	if err != nil {
-		return err
-	}
+	// The delete took the task out of its chain, so the hooks are to see its links as new.
+	unlinked := proto.CloneOf(saved)
+	unlinked.After = nil
 	t.verb = vocab.WasRestored
 	if t.PausedUntil != nil && !t.PausedUntil.After(t.now) {
-		// The pause would have ended while the task was deleted, and the slots since then are not owed.
+		// The pause ran out while the task was deleted, and the slots since then are not owed.
 		t.PausedUntil = &t.now
 	}
 	return postgres.InOrder(
-		func() error { return catalog.CheckTask(ctx, t.q, t.TenantID, t.OwnerID, spec.Task, &pb.Task{}) },
+		func() error { return check(saved) },
+		func() error { return checkTaskQuota(ctx, t.q, t.TenantID, 0) },
 		func() error { return t.start(ctx, t.now) },
 		func() error { return t.followPlugin(ctx) },
 		func() error { return t.save(ctx) },
-		func() error { return t.announceSaved(ctx, &pb.Task{}, spec.Task) },
+		func() error { return t.announceSaved(ctx, unlinked, saved) },
 	)
 }

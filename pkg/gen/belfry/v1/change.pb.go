@@ -610,117 +610,11 @@ func (x *ListTaskRevisionsResponse) GetNextCursor() string {
 	return ""
 }
 
-type RollbackTaskRequest struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The revision to go back to.
-	Revision int32 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
-	// Refuses the change if the task's `revision` is no longer this one.
-	ExpectedRevision *int32 `protobuf:"varint,3,opt,name=expected_revision,json=expectedRevision,proto3,oneof" json:"expected_revision,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
-}
-
-func (x *RollbackTaskRequest) Reset() {
-	*x = RollbackTaskRequest{}
-	mi := &file_belfry_v1_change_proto_msgTypes[7]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *RollbackTaskRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*RollbackTaskRequest) ProtoMessage() {}
-
-func (x *RollbackTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_change_proto_msgTypes[7]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use RollbackTaskRequest.ProtoReflect.Descriptor instead.
-func (*RollbackTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_change_proto_rawDescGZIP(), []int{7}
-}
-
-func (x *RollbackTaskRequest) GetId() string {
-	if x != nil {
-		return x.Id
-	}
-	return ""
-}
-
-func (x *RollbackTaskRequest) GetRevision() int32 {
-	if x != nil {
-		return x.Revision
-	}
-	return 0
-}
-
-func (x *RollbackTaskRequest) GetExpectedRevision() int32 {
-	if x != nil && x.ExpectedRevision != nil {
-		return *x.ExpectedRevision
-	}
-	return 0
-}
-
-type RestoreTaskRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *RestoreTaskRequest) Reset() {
-	*x = RestoreTaskRequest{}
-	mi := &file_belfry_v1_change_proto_msgTypes[8]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *RestoreTaskRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*RestoreTaskRequest) ProtoMessage() {}
-
-func (x *RestoreTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_change_proto_msgTypes[8]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use RestoreTaskRequest.ProtoReflect.Descriptor instead.
-func (*RestoreTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_change_proto_rawDescGZIP(), []int{8}
-}
-
-func (x *RestoreTaskRequest) GetId() string {
-	if x != nil {
-		return x.Id
-	}
-	return ""
-}
-
 var File_belfry_v1_change_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_change_proto_rawDesc = "" +
 	"\n" +
-	"\x16belfry/v1/change.proto\x12\tbelfry.v1\x1a\x14belfry/v1/task.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc5\x03\n" +
+	"\x16belfry/v1/change.proto\x12\tbelfry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc5\x03\n" +
 	"\x06Change\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12*\n" +
 	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x1e\n" +
@@ -786,19 +680,10 @@ const file_belfry_v1_change_proto_rawDesc = "" +
 	"\x05items\x18\x01 \x03(\v2\x17.belfry.v1.TaskRevisionR\x05items\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\x89\x01\n" +
-	"\x13RollbackTaskRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\x05R\brevision\x120\n" +
-	"\x11expected_revision\x18\x03 \x01(\x05H\x00R\x10expectedRevision\x88\x01\x01B\x14\n" +
-	"\x12_expected_revision\"$\n" +
-	"\x12RestoreTaskRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id2\xbd\x02\n" +
+	"\f_next_cursor2\xbd\x01\n" +
 	"\rChangeService\x12L\n" +
 	"\vListChanges\x12\x1d.belfry.v1.ListChangesRequest\x1a\x1e.belfry.v1.ListChangesResponse\x12^\n" +
-	"\x11ListTaskRevisions\x12#.belfry.v1.ListTaskRevisionsRequest\x1a$.belfry.v1.ListTaskRevisionsResponse\x12?\n" +
-	"\fRollbackTask\x12\x1e.belfry.v1.RollbackTaskRequest\x1a\x0f.belfry.v1.Task\x12=\n" +
-	"\vRestoreTask\x12\x1d.belfry.v1.RestoreTaskRequest\x1a\x0f.belfry.v1.TaskB\xa0\x01\n" +
+	"\x11ListTaskRevisions\x12#.belfry.v1.ListTaskRevisionsRequest\x1a$.belfry.v1.ListTaskRevisionsResponseB\xa0\x01\n" +
 	"\rcom.belfry.v1B\vChangeProtoP\x01Z=github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1;belfryv1\xa2\x02\x03BXX\xaa\x02\tBelfry.V1\xca\x02\tBelfry\\V1\xe2\x02\x15Belfry\\V1\\GPBMetadata\xea\x02\n" +
 	"Belfry::V1b\x06proto3"
 
@@ -814,7 +699,7 @@ func file_belfry_v1_change_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_change_proto_rawDescData
 }
 
-var file_belfry_v1_change_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_belfry_v1_change_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_belfry_v1_change_proto_goTypes = []any{
 	(*Change)(nil),                    // 0: belfry.v1.Change
 	(*FieldChange)(nil),               // 1: belfry.v1.FieldChange
@@ -823,32 +708,25 @@ var file_belfry_v1_change_proto_goTypes = []any{
 	(*ListChangesResponse)(nil),       // 4: belfry.v1.ListChangesResponse
 	(*ListTaskRevisionsRequest)(nil),  // 5: belfry.v1.ListTaskRevisionsRequest
 	(*ListTaskRevisionsResponse)(nil), // 6: belfry.v1.ListTaskRevisionsResponse
-	(*RollbackTaskRequest)(nil),       // 7: belfry.v1.RollbackTaskRequest
-	(*RestoreTaskRequest)(nil),        // 8: belfry.v1.RestoreTaskRequest
-	(*timestamppb.Timestamp)(nil),     // 9: google.protobuf.Timestamp
-	(*Task)(nil),                      // 10: belfry.v1.Task
+	(*timestamppb.Timestamp)(nil),     // 7: google.protobuf.Timestamp
 }
 var file_belfry_v1_change_proto_depIdxs = []int32{
-	9,  // 0: belfry.v1.Change.at:type_name -> google.protobuf.Timestamp
-	1,  // 1: belfry.v1.Change.fields:type_name -> belfry.v1.FieldChange
-	9,  // 2: belfry.v1.TaskRevision.at:type_name -> google.protobuf.Timestamp
-	1,  // 3: belfry.v1.TaskRevision.fields:type_name -> belfry.v1.FieldChange
-	9,  // 4: belfry.v1.ListChangesRequest.since:type_name -> google.protobuf.Timestamp
-	0,  // 5: belfry.v1.ListChangesResponse.items:type_name -> belfry.v1.Change
-	2,  // 6: belfry.v1.ListTaskRevisionsResponse.items:type_name -> belfry.v1.TaskRevision
-	3,  // 7: belfry.v1.ChangeService.ListChanges:input_type -> belfry.v1.ListChangesRequest
-	5,  // 8: belfry.v1.ChangeService.ListTaskRevisions:input_type -> belfry.v1.ListTaskRevisionsRequest
-	7,  // 9: belfry.v1.ChangeService.RollbackTask:input_type -> belfry.v1.RollbackTaskRequest
-	8,  // 10: belfry.v1.ChangeService.RestoreTask:input_type -> belfry.v1.RestoreTaskRequest
-	4,  // 11: belfry.v1.ChangeService.ListChanges:output_type -> belfry.v1.ListChangesResponse
-	6,  // 12: belfry.v1.ChangeService.ListTaskRevisions:output_type -> belfry.v1.ListTaskRevisionsResponse
-	10, // 13: belfry.v1.ChangeService.RollbackTask:output_type -> belfry.v1.Task
-	10, // 14: belfry.v1.ChangeService.RestoreTask:output_type -> belfry.v1.Task
-	11, // [11:15] is the sub-list for method output_type
-	7,  // [7:11] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	7, // 0: belfry.v1.Change.at:type_name -> google.protobuf.Timestamp
+	1, // 1: belfry.v1.Change.fields:type_name -> belfry.v1.FieldChange
+	7, // 2: belfry.v1.TaskRevision.at:type_name -> google.protobuf.Timestamp
+	1, // 3: belfry.v1.TaskRevision.fields:type_name -> belfry.v1.FieldChange
+	7, // 4: belfry.v1.ListChangesRequest.since:type_name -> google.protobuf.Timestamp
+	0, // 5: belfry.v1.ListChangesResponse.items:type_name -> belfry.v1.Change
+	2, // 6: belfry.v1.ListTaskRevisionsResponse.items:type_name -> belfry.v1.TaskRevision
+	3, // 7: belfry.v1.ChangeService.ListChanges:input_type -> belfry.v1.ListChangesRequest
+	5, // 8: belfry.v1.ChangeService.ListTaskRevisions:input_type -> belfry.v1.ListTaskRevisionsRequest
+	4, // 9: belfry.v1.ChangeService.ListChanges:output_type -> belfry.v1.ListChangesResponse
+	6, // 10: belfry.v1.ChangeService.ListTaskRevisions:output_type -> belfry.v1.ListTaskRevisionsResponse
+	9, // [9:11] is the sub-list for method output_type
+	7, // [7:9] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_belfry_v1_change_proto_init() }
@@ -856,7 +734,6 @@ func file_belfry_v1_change_proto_init() {
 	if File_belfry_v1_change_proto != nil {
 		return
 	}
-	file_belfry_v1_task_proto_init()
 	file_belfry_v1_change_proto_msgTypes[0].OneofWrappers = []any{}
 	file_belfry_v1_change_proto_msgTypes[1].OneofWrappers = []any{}
 	file_belfry_v1_change_proto_msgTypes[2].OneofWrappers = []any{}
@@ -864,14 +741,13 @@ func file_belfry_v1_change_proto_init() {
 	file_belfry_v1_change_proto_msgTypes[4].OneofWrappers = []any{}
 	file_belfry_v1_change_proto_msgTypes[5].OneofWrappers = []any{}
 	file_belfry_v1_change_proto_msgTypes[6].OneofWrappers = []any{}
-	file_belfry_v1_change_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_change_proto_rawDesc), len(file_belfry_v1_change_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

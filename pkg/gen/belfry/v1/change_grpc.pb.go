@@ -21,24 +21,18 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	ChangeService_ListChanges_FullMethodName       = "/belfry.v1.ChangeService/ListChanges"
 	ChangeService_ListTaskRevisions_FullMethodName = "/belfry.v1.ChangeService/ListTaskRevisions"
-	ChangeService_RollbackTask_FullMethodName      = "/belfry.v1.ChangeService/RollbackTask"
-	ChangeService_RestoreTask_FullMethodName       = "/belfry.v1.ChangeService/RestoreTask"
 )
 
 // ChangeServiceClient is the client API for ChangeService service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// The record of who changed what, and the ways back.
+// The record of who changed what.
 type ChangeServiceClient interface {
 	// Lists the changes that the caller may see, newest first.
 	ListChanges(ctx context.Context, in *ListChangesRequest, opts ...grpc.CallOption) (*ListChangesResponse, error)
 	// Lists a task's revisions, newest first, each with how it differs from the one before. The task may be deleted.
 	ListTaskRevisions(ctx context.Context, in *ListTaskRevisionsRequest, opts ...grpc.CallOption) (*ListTaskRevisionsResponse, error)
-	// Saves an earlier revision's definition as a new revision, with the checks of any edit. The status and the group stay.
-	RollbackTask(ctx context.Context, in *RollbackTaskRequest, opts ...grpc.CallOption) (*Task, error)
-	// Brings back a deleted task with its runs and revisions, with the checks of a new task.
-	RestoreTask(ctx context.Context, in *RestoreTaskRequest, opts ...grpc.CallOption) (*Task, error)
 }
 
 type changeServiceClient struct {
@@ -69,40 +63,16 @@ func (c *changeServiceClient) ListTaskRevisions(ctx context.Context, in *ListTas
 	return out, nil
 }
 
-func (c *changeServiceClient) RollbackTask(ctx context.Context, in *RollbackTaskRequest, opts ...grpc.CallOption) (*Task, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(Task)
-	err := c.cc.Invoke(ctx, ChangeService_RollbackTask_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
-func (c *changeServiceClient) RestoreTask(ctx context.Context, in *RestoreTaskRequest, opts ...grpc.CallOption) (*Task, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(Task)
-	err := c.cc.Invoke(ctx, ChangeService_RestoreTask_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
 // ChangeServiceServer is the server API for ChangeService service.
 // All implementations must embed UnimplementedChangeServiceServer
 // for forward compatibility.
 //
-// The record of who changed what, and the ways back.
+// The record of who changed what.
 type ChangeServiceServer interface {
 	// Lists the changes that the caller may see, newest first.
 	ListChanges(context.Context, *ListChangesRequest) (*ListChangesResponse, error)
 	// Lists a task's revisions, newest first, each with how it differs from the one before. The task may be deleted.
 	ListTaskRevisions(context.Context, *ListTaskRevisionsRequest) (*ListTaskRevisionsResponse, error)
-	// Saves an earlier revision's definition as a new revision, with the checks of any edit. The status and the group stay.
-	RollbackTask(context.Context, *RollbackTaskRequest) (*Task, error)
-	// Brings back a deleted task with its runs and revisions, with the checks of a new task.
-	RestoreTask(context.Context, *RestoreTaskRequest) (*Task, error)
 	mustEmbedUnimplementedChangeServiceServer()
 }
 
@@ -118,12 +88,6 @@ func (UnimplementedChangeServiceServer) ListChanges(context.Context, *ListChange
 }
 func (UnimplementedChangeServiceServer) ListTaskRevisions(context.Context, *ListTaskRevisionsRequest) (*ListTaskRevisionsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTaskRevisions not implemented")
-}
-func (UnimplementedChangeServiceServer) RollbackTask(context.Context, *RollbackTaskRequest) (*Task, error) {
-	return nil, status.Error(codes.Unimplemented, "method RollbackTask not implemented")
-}
-func (UnimplementedChangeServiceServer) RestoreTask(context.Context, *RestoreTaskRequest) (*Task, error) {
-	return nil, status.Error(codes.Unimplemented, "method RestoreTask not implemented")
 }
 func (UnimplementedChangeServiceServer) mustEmbedUnimplementedChangeServiceServer() {}
 func (UnimplementedChangeServiceServer) testEmbeddedByValue()                       {}
@@ -182,42 +146,6 @@ func _ChangeService_ListTaskRevisions_Handler(srv interface{}, ctx context.Conte
 	return interceptor(ctx, in, info, handler)
 }
 
-func _ChangeService_RollbackTask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(RollbackTaskRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(ChangeServiceServer).RollbackTask(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: ChangeService_RollbackTask_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(ChangeServiceServer).RollbackTask(ctx, req.(*RollbackTaskRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
-func _ChangeService_RestoreTask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(RestoreTaskRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(ChangeServiceServer).RestoreTask(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: ChangeService_RestoreTask_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(ChangeServiceServer).RestoreTask(ctx, req.(*RestoreTaskRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
 // ChangeService_ServiceDesc is the grpc.ServiceDesc for ChangeService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -232,14 +160,6 @@ var ChangeService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListTaskRevisions",
 			Handler:    _ChangeService_ListTaskRevisions_Handler,
-		},
-		{
-			MethodName: "RollbackTask",
-			Handler:    _ChangeService_RollbackTask_Handler,
-		},
-		{
-			MethodName: "RestoreTask",
-			Handler:    _ChangeService_RestoreTask_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

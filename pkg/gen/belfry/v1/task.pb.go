@@ -1956,6 +1956,112 @@ func (x *DeleteTaskRequest) GetForce() bool {
 	return false
 }
 
+type RollbackTaskRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The revision to go back to.
+	Revision int32 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Refuses the change if the task's `revision` is no longer this one.
+	ExpectedRevision *int32 `protobuf:"varint,3,opt,name=expected_revision,json=expectedRevision,proto3,oneof" json:"expected_revision,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *RollbackTaskRequest) Reset() {
+	*x = RollbackTaskRequest{}
+	mi := &file_belfry_v1_task_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RollbackTaskRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RollbackTaskRequest) ProtoMessage() {}
+
+func (x *RollbackTaskRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_task_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RollbackTaskRequest.ProtoReflect.Descriptor instead.
+func (*RollbackTaskRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *RollbackTaskRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *RollbackTaskRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *RollbackTaskRequest) GetExpectedRevision() int32 {
+	if x != nil && x.ExpectedRevision != nil {
+		return *x.ExpectedRevision
+	}
+	return 0
+}
+
+type RestoreTaskRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreTaskRequest) Reset() {
+	*x = RestoreTaskRequest{}
+	mi := &file_belfry_v1_task_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreTaskRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreTaskRequest) ProtoMessage() {}
+
+func (x *RestoreTaskRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_task_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreTaskRequest.ProtoReflect.Descriptor instead.
+func (*RestoreTaskRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *RestoreTaskRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
 type ApplyTasksRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A refusal names one by its place among all of them, as in the field `changes[2].name`.
@@ -1968,7 +2074,7 @@ type ApplyTasksRequest struct {
 
 func (x *ApplyTasksRequest) Reset() {
 	*x = ApplyTasksRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[21]
+	mi := &file_belfry_v1_task_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1980,7 +2086,7 @@ func (x *ApplyTasksRequest) String() string {
 func (*ApplyTasksRequest) ProtoMessage() {}
 
 func (x *ApplyTasksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[21]
+	mi := &file_belfry_v1_task_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1993,7 +2099,7 @@ func (x *ApplyTasksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyTasksRequest.ProtoReflect.Descriptor instead.
 func (*ApplyTasksRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{21}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ApplyTasksRequest) GetChanges() []*TaskChange {
@@ -2026,7 +2132,7 @@ type TaskChange struct {
 
 func (x *TaskChange) Reset() {
 	*x = TaskChange{}
-	mi := &file_belfry_v1_task_proto_msgTypes[22]
+	mi := &file_belfry_v1_task_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2038,7 +2144,7 @@ func (x *TaskChange) String() string {
 func (*TaskChange) ProtoMessage() {}
 
 func (x *TaskChange) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[22]
+	mi := &file_belfry_v1_task_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2051,7 +2157,7 @@ func (x *TaskChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskChange.ProtoReflect.Descriptor instead.
 func (*TaskChange) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{22}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *TaskChange) GetId() string {
@@ -2092,7 +2198,7 @@ type ApplyTasksResponse struct {
 
 func (x *ApplyTasksResponse) Reset() {
 	*x = ApplyTasksResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[23]
+	mi := &file_belfry_v1_task_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2104,7 +2210,7 @@ func (x *ApplyTasksResponse) String() string {
 func (*ApplyTasksResponse) ProtoMessage() {}
 
 func (x *ApplyTasksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[23]
+	mi := &file_belfry_v1_task_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2117,7 +2223,7 @@ func (x *ApplyTasksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyTasksResponse.ProtoReflect.Descriptor instead.
 func (*ApplyTasksResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{23}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ApplyTasksResponse) GetResults() []*TaskChangeResult {
@@ -2144,7 +2250,7 @@ type TaskChangeResult struct {
 
 func (x *TaskChangeResult) Reset() {
 	*x = TaskChangeResult{}
-	mi := &file_belfry_v1_task_proto_msgTypes[24]
+	mi := &file_belfry_v1_task_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2156,7 +2262,7 @@ func (x *TaskChangeResult) String() string {
 func (*TaskChangeResult) ProtoMessage() {}
 
 func (x *TaskChangeResult) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[24]
+	mi := &file_belfry_v1_task_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2169,7 +2275,7 @@ func (x *TaskChangeResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskChangeResult.ProtoReflect.Descriptor instead.
 func (*TaskChangeResult) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{24}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *TaskChangeResult) GetId() string {
@@ -2220,7 +2326,7 @@ type TaskLoss struct {
 
 func (x *TaskLoss) Reset() {
 	*x = TaskLoss{}
-	mi := &file_belfry_v1_task_proto_msgTypes[25]
+	mi := &file_belfry_v1_task_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2232,7 +2338,7 @@ func (x *TaskLoss) String() string {
 func (*TaskLoss) ProtoMessage() {}
 
 func (x *TaskLoss) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[25]
+	mi := &file_belfry_v1_task_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2245,7 +2351,7 @@ func (x *TaskLoss) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskLoss.ProtoReflect.Descriptor instead.
 func (*TaskLoss) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{25}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *TaskLoss) GetRuns() int32 {
@@ -2291,7 +2397,7 @@ type RunTaskNowRequest struct {
 
 func (x *RunTaskNowRequest) Reset() {
 	*x = RunTaskNowRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[26]
+	mi := &file_belfry_v1_task_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2303,7 +2409,7 @@ func (x *RunTaskNowRequest) String() string {
 func (*RunTaskNowRequest) ProtoMessage() {}
 
 func (x *RunTaskNowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[26]
+	mi := &file_belfry_v1_task_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2316,7 +2422,7 @@ func (x *RunTaskNowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunTaskNowRequest.ProtoReflect.Descriptor instead.
 func (*RunTaskNowRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{26}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *RunTaskNowRequest) GetId() string {
@@ -2362,7 +2468,7 @@ type RunTaskNowResponse struct {
 
 func (x *RunTaskNowResponse) Reset() {
 	*x = RunTaskNowResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[27]
+	mi := &file_belfry_v1_task_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2374,7 +2480,7 @@ func (x *RunTaskNowResponse) String() string {
 func (*RunTaskNowResponse) ProtoMessage() {}
 
 func (x *RunTaskNowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[27]
+	mi := &file_belfry_v1_task_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2387,7 +2493,7 @@ func (x *RunTaskNowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunTaskNowResponse.ProtoReflect.Descriptor instead.
 func (*RunTaskNowResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{27}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *RunTaskNowResponse) GetRunId() string {
@@ -2432,7 +2538,7 @@ type BackfillTaskRequest struct {
 
 func (x *BackfillTaskRequest) Reset() {
 	*x = BackfillTaskRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[28]
+	mi := &file_belfry_v1_task_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2444,7 +2550,7 @@ func (x *BackfillTaskRequest) String() string {
 func (*BackfillTaskRequest) ProtoMessage() {}
 
 func (x *BackfillTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[28]
+	mi := &file_belfry_v1_task_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2457,7 +2563,7 @@ func (x *BackfillTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackfillTaskRequest.ProtoReflect.Descriptor instead.
 func (*BackfillTaskRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{28}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *BackfillTaskRequest) GetId() string {
@@ -2500,7 +2606,7 @@ type BackfillTaskResponse struct {
 
 func (x *BackfillTaskResponse) Reset() {
 	*x = BackfillTaskResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[29]
+	mi := &file_belfry_v1_task_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2512,7 +2618,7 @@ func (x *BackfillTaskResponse) String() string {
 func (*BackfillTaskResponse) ProtoMessage() {}
 
 func (x *BackfillTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[29]
+	mi := &file_belfry_v1_task_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2525,7 +2631,7 @@ func (x *BackfillTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackfillTaskResponse.ProtoReflect.Descriptor instead.
 func (*BackfillTaskResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{29}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *BackfillTaskResponse) GetQueued() int32 {
@@ -2551,7 +2657,7 @@ type ResetTaskExecutionsRequest struct {
 
 func (x *ResetTaskExecutionsRequest) Reset() {
 	*x = ResetTaskExecutionsRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[30]
+	mi := &file_belfry_v1_task_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2563,7 +2669,7 @@ func (x *ResetTaskExecutionsRequest) String() string {
 func (*ResetTaskExecutionsRequest) ProtoMessage() {}
 
 func (x *ResetTaskExecutionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[30]
+	mi := &file_belfry_v1_task_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2576,7 +2682,7 @@ func (x *ResetTaskExecutionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResetTaskExecutionsRequest.ProtoReflect.Descriptor instead.
 func (*ResetTaskExecutionsRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{30}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ResetTaskExecutionsRequest) GetId() string {
@@ -2608,7 +2714,7 @@ type PreviewScheduleRequest struct {
 
 func (x *PreviewScheduleRequest) Reset() {
 	*x = PreviewScheduleRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[31]
+	mi := &file_belfry_v1_task_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2620,7 +2726,7 @@ func (x *PreviewScheduleRequest) String() string {
 func (*PreviewScheduleRequest) ProtoMessage() {}
 
 func (x *PreviewScheduleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[31]
+	mi := &file_belfry_v1_task_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2633,7 +2739,7 @@ func (x *PreviewScheduleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewScheduleRequest.ProtoReflect.Descriptor instead.
 func (*PreviewScheduleRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{31}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *PreviewScheduleRequest) GetCron() string {
@@ -2722,7 +2828,7 @@ type PreviewScheduleResponse struct {
 
 func (x *PreviewScheduleResponse) Reset() {
 	*x = PreviewScheduleResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[32]
+	mi := &file_belfry_v1_task_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2734,7 +2840,7 @@ func (x *PreviewScheduleResponse) String() string {
 func (*PreviewScheduleResponse) ProtoMessage() {}
 
 func (x *PreviewScheduleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[32]
+	mi := &file_belfry_v1_task_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2747,7 +2853,7 @@ func (x *PreviewScheduleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewScheduleResponse.ProtoReflect.Descriptor instead.
 func (*PreviewScheduleResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{32}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *PreviewScheduleResponse) GetTimes() []*timestamppb.Timestamp {
@@ -2810,7 +2916,7 @@ type SkippedSlot struct {
 
 func (x *SkippedSlot) Reset() {
 	*x = SkippedSlot{}
-	mi := &file_belfry_v1_task_proto_msgTypes[33]
+	mi := &file_belfry_v1_task_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2822,7 +2928,7 @@ func (x *SkippedSlot) String() string {
 func (*SkippedSlot) ProtoMessage() {}
 
 func (x *SkippedSlot) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[33]
+	mi := &file_belfry_v1_task_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2835,7 +2941,7 @@ func (x *SkippedSlot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkippedSlot.ProtoReflect.Descriptor instead.
 func (*SkippedSlot) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{33}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *SkippedSlot) GetTime() *timestamppb.Timestamp {
@@ -2861,7 +2967,7 @@ type ReplacePingPathRequest struct {
 
 func (x *ReplacePingPathRequest) Reset() {
 	*x = ReplacePingPathRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[34]
+	mi := &file_belfry_v1_task_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2873,7 +2979,7 @@ func (x *ReplacePingPathRequest) String() string {
 func (*ReplacePingPathRequest) ProtoMessage() {}
 
 func (x *ReplacePingPathRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[34]
+	mi := &file_belfry_v1_task_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2886,7 +2992,7 @@ func (x *ReplacePingPathRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplacePingPathRequest.ProtoReflect.Descriptor instead.
 func (*ReplacePingPathRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{34}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ReplacePingPathRequest) GetId() string {
@@ -2908,7 +3014,7 @@ type PingPath struct {
 
 func (x *PingPath) Reset() {
 	*x = PingPath{}
-	mi := &file_belfry_v1_task_proto_msgTypes[35]
+	mi := &file_belfry_v1_task_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2920,7 +3026,7 @@ func (x *PingPath) String() string {
 func (*PingPath) ProtoMessage() {}
 
 func (x *PingPath) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[35]
+	mi := &file_belfry_v1_task_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2933,7 +3039,7 @@ func (x *PingPath) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PingPath.ProtoReflect.Descriptor instead.
 func (*PingPath) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{35}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *PingPath) GetPingPath() string {
@@ -2967,7 +3073,7 @@ type TriggerRules struct {
 
 func (x *TriggerRules) Reset() {
 	*x = TriggerRules{}
-	mi := &file_belfry_v1_task_proto_msgTypes[36]
+	mi := &file_belfry_v1_task_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2979,7 +3085,7 @@ func (x *TriggerRules) String() string {
 func (*TriggerRules) ProtoMessage() {}
 
 func (x *TriggerRules) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[36]
+	mi := &file_belfry_v1_task_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2992,7 +3098,7 @@ func (x *TriggerRules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TriggerRules.ProtoReflect.Descriptor instead.
 func (*TriggerRules) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{36}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *TriggerRules) GetSignature() string {
@@ -3032,7 +3138,7 @@ type CreateTriggerRequest struct {
 
 func (x *CreateTriggerRequest) Reset() {
 	*x = CreateTriggerRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[37]
+	mi := &file_belfry_v1_task_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3044,7 +3150,7 @@ func (x *CreateTriggerRequest) String() string {
 func (*CreateTriggerRequest) ProtoMessage() {}
 
 func (x *CreateTriggerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[37]
+	mi := &file_belfry_v1_task_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3057,7 +3163,7 @@ func (x *CreateTriggerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTriggerRequest.ProtoReflect.Descriptor instead.
 func (*CreateTriggerRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{37}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *CreateTriggerRequest) GetId() string {
@@ -3077,7 +3183,7 @@ type Trigger struct {
 
 func (x *Trigger) Reset() {
 	*x = Trigger{}
-	mi := &file_belfry_v1_task_proto_msgTypes[38]
+	mi := &file_belfry_v1_task_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3089,7 +3195,7 @@ func (x *Trigger) String() string {
 func (*Trigger) ProtoMessage() {}
 
 func (x *Trigger) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[38]
+	mi := &file_belfry_v1_task_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3102,7 +3208,7 @@ func (x *Trigger) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trigger.ProtoReflect.Descriptor instead.
 func (*Trigger) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{38}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Trigger) GetPath() string {
@@ -3121,7 +3227,7 @@ type DeleteTriggerRequest struct {
 
 func (x *DeleteTriggerRequest) Reset() {
 	*x = DeleteTriggerRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[39]
+	mi := &file_belfry_v1_task_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3133,7 +3239,7 @@ func (x *DeleteTriggerRequest) String() string {
 func (*DeleteTriggerRequest) ProtoMessage() {}
 
 func (x *DeleteTriggerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[39]
+	mi := &file_belfry_v1_task_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3146,7 +3252,7 @@ func (x *DeleteTriggerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteTriggerRequest.ProtoReflect.Descriptor instead.
 func (*DeleteTriggerRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{39}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *DeleteTriggerRequest) GetId() string {
@@ -3164,7 +3270,7 @@ type ListRecipesRequest struct {
 
 func (x *ListRecipesRequest) Reset() {
 	*x = ListRecipesRequest{}
-	mi := &file_belfry_v1_task_proto_msgTypes[40]
+	mi := &file_belfry_v1_task_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3176,7 +3282,7 @@ func (x *ListRecipesRequest) String() string {
 func (*ListRecipesRequest) ProtoMessage() {}
 
 func (x *ListRecipesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[40]
+	mi := &file_belfry_v1_task_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3189,7 +3295,7 @@ func (x *ListRecipesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRecipesRequest.ProtoReflect.Descriptor instead.
 func (*ListRecipesRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{40}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{42}
 }
 
 type ListRecipesResponse struct {
@@ -3201,7 +3307,7 @@ type ListRecipesResponse struct {
 
 func (x *ListRecipesResponse) Reset() {
 	*x = ListRecipesResponse{}
-	mi := &file_belfry_v1_task_proto_msgTypes[41]
+	mi := &file_belfry_v1_task_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3213,7 +3319,7 @@ func (x *ListRecipesResponse) String() string {
 func (*ListRecipesResponse) ProtoMessage() {}
 
 func (x *ListRecipesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[41]
+	mi := &file_belfry_v1_task_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3226,7 +3332,7 @@ func (x *ListRecipesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRecipesResponse.ProtoReflect.Descriptor instead.
 func (*ListRecipesResponse) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{41}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ListRecipesResponse) GetItems() []*Recipe {
@@ -3250,7 +3356,7 @@ type Recipe struct {
 
 func (x *Recipe) Reset() {
 	*x = Recipe{}
-	mi := &file_belfry_v1_task_proto_msgTypes[42]
+	mi := &file_belfry_v1_task_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3262,7 +3368,7 @@ func (x *Recipe) String() string {
 func (*Recipe) ProtoMessage() {}
 
 func (x *Recipe) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_task_proto_msgTypes[42]
+	mi := &file_belfry_v1_task_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3275,7 +3381,7 @@ func (x *Recipe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recipe.ProtoReflect.Descriptor instead.
 func (*Recipe) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_task_proto_rawDescGZIP(), []int{42}
+	return file_belfry_v1_task_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Recipe) GetName() string {
@@ -3524,7 +3630,14 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"updateMask\"9\n" +
 	"\x11DeleteTaskRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
-	"\x05force\x18\x02 \x01(\bR\x05force\"]\n" +
+	"\x05force\x18\x02 \x01(\bR\x05force\"\x89\x01\n" +
+	"\x13RollbackTaskRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\x05R\brevision\x120\n" +
+	"\x11expected_revision\x18\x03 \x01(\x05H\x00R\x10expectedRevision\x88\x01\x01B\x14\n" +
+	"\x12_expected_revision\"$\n" +
+	"\x12RestoreTaskRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"]\n" +
 	"\x11ApplyTasksRequest\x12/\n" +
 	"\achanges\x18\x01 \x03(\v2\x15.belfry.v1.TaskChangeR\achanges\x12\x17\n" +
 	"\adry_run\x18\x02 \x01(\bR\x06dryRun\"n\n" +
@@ -3625,7 +3738,7 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\x06Recipe\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\x04task\x18\x02 \x01(\v2\x0f.belfry.v1.TaskR\x04task\x12\x14\n" +
-	"\x05needs\x18\x03 \x03(\tR\x05needs2\xcc\b\n" +
+	"\x05needs\x18\x03 \x03(\tR\x05needs2\xcc\t\n" +
 	"\vTaskService\x12;\n" +
 	"\n" +
 	"CreateTask\x12\x1c.belfry.v1.CreateTaskRequest\x1a\x0f.belfry.v1.Task\x125\n" +
@@ -3635,7 +3748,9 @@ const file_belfry_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"UpdateTask\x12\x1c.belfry.v1.UpdateTaskRequest\x1a\x0f.belfry.v1.Task\x12B\n" +
 	"\n" +
-	"DeleteTask\x12\x1c.belfry.v1.DeleteTaskRequest\x1a\x16.google.protobuf.Empty\x12K\n" +
+	"DeleteTask\x12\x1c.belfry.v1.DeleteTaskRequest\x1a\x16.google.protobuf.Empty\x12?\n" +
+	"\fRollbackTask\x12\x1e.belfry.v1.RollbackTaskRequest\x1a\x0f.belfry.v1.Task\x12=\n" +
+	"\vRestoreTask\x12\x1d.belfry.v1.RestoreTaskRequest\x1a\x0f.belfry.v1.Task\x12K\n" +
 	"\n" +
 	"ApplyTasks\x12\x1c.belfry.v1.ApplyTasksRequest\x1a\x1d.belfry.v1.ApplyTasksResponse(\x01\x12I\n" +
 	"\n" +
@@ -3662,7 +3777,7 @@ func file_belfry_v1_task_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_task_proto_rawDescData
 }
 
-var file_belfry_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
+var file_belfry_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
 var file_belfry_v1_task_proto_goTypes = []any{
 	(*Task)(nil),                       // 0: belfry.v1.Task
 	(*Shell)(nil),                      // 1: belfry.v1.Shell
@@ -3685,89 +3800,91 @@ var file_belfry_v1_task_proto_goTypes = []any{
 	(*ListTasksResponse)(nil),          // 18: belfry.v1.ListTasksResponse
 	(*UpdateTaskRequest)(nil),          // 19: belfry.v1.UpdateTaskRequest
 	(*DeleteTaskRequest)(nil),          // 20: belfry.v1.DeleteTaskRequest
-	(*ApplyTasksRequest)(nil),          // 21: belfry.v1.ApplyTasksRequest
-	(*TaskChange)(nil),                 // 22: belfry.v1.TaskChange
-	(*ApplyTasksResponse)(nil),         // 23: belfry.v1.ApplyTasksResponse
-	(*TaskChangeResult)(nil),           // 24: belfry.v1.TaskChangeResult
-	(*TaskLoss)(nil),                   // 25: belfry.v1.TaskLoss
-	(*RunTaskNowRequest)(nil),          // 26: belfry.v1.RunTaskNowRequest
-	(*RunTaskNowResponse)(nil),         // 27: belfry.v1.RunTaskNowResponse
-	(*BackfillTaskRequest)(nil),        // 28: belfry.v1.BackfillTaskRequest
-	(*BackfillTaskResponse)(nil),       // 29: belfry.v1.BackfillTaskResponse
-	(*ResetTaskExecutionsRequest)(nil), // 30: belfry.v1.ResetTaskExecutionsRequest
-	(*PreviewScheduleRequest)(nil),     // 31: belfry.v1.PreviewScheduleRequest
-	(*PreviewScheduleResponse)(nil),    // 32: belfry.v1.PreviewScheduleResponse
-	(*SkippedSlot)(nil),                // 33: belfry.v1.SkippedSlot
-	(*ReplacePingPathRequest)(nil),     // 34: belfry.v1.ReplacePingPathRequest
-	(*PingPath)(nil),                   // 35: belfry.v1.PingPath
-	(*TriggerRules)(nil),               // 36: belfry.v1.TriggerRules
-	(*CreateTriggerRequest)(nil),       // 37: belfry.v1.CreateTriggerRequest
-	(*Trigger)(nil),                    // 38: belfry.v1.Trigger
-	(*DeleteTriggerRequest)(nil),       // 39: belfry.v1.DeleteTriggerRequest
-	(*ListRecipesRequest)(nil),         // 40: belfry.v1.ListRecipesRequest
-	(*ListRecipesResponse)(nil),        // 41: belfry.v1.ListRecipesResponse
-	(*Recipe)(nil),                     // 42: belfry.v1.Recipe
-	nil,                                // 43: belfry.v1.Task.ToolPolicyEntry
-	nil,                                // 44: belfry.v1.Shell.EnvEntry
-	nil,                                // 45: belfry.v1.Shell.SecretsEntry
-	nil,                                // 46: belfry.v1.RunTaskNowRequest.ParamsEntry
-	nil,                                // 47: belfry.v1.BackfillTaskRequest.ParamsEntry
-	(*timestamppb.Timestamp)(nil),      // 48: google.protobuf.Timestamp
-	(*structpb.Struct)(nil),            // 49: google.protobuf.Struct
-	(*Run)(nil),                        // 50: belfry.v1.Run
-	(*fieldmaskpb.FieldMask)(nil),      // 51: google.protobuf.FieldMask
-	(*emptypb.Empty)(nil),              // 52: google.protobuf.Empty
+	(*RollbackTaskRequest)(nil),        // 21: belfry.v1.RollbackTaskRequest
+	(*RestoreTaskRequest)(nil),         // 22: belfry.v1.RestoreTaskRequest
+	(*ApplyTasksRequest)(nil),          // 23: belfry.v1.ApplyTasksRequest
+	(*TaskChange)(nil),                 // 24: belfry.v1.TaskChange
+	(*ApplyTasksResponse)(nil),         // 25: belfry.v1.ApplyTasksResponse
+	(*TaskChangeResult)(nil),           // 26: belfry.v1.TaskChangeResult
+	(*TaskLoss)(nil),                   // 27: belfry.v1.TaskLoss
+	(*RunTaskNowRequest)(nil),          // 28: belfry.v1.RunTaskNowRequest
+	(*RunTaskNowResponse)(nil),         // 29: belfry.v1.RunTaskNowResponse
+	(*BackfillTaskRequest)(nil),        // 30: belfry.v1.BackfillTaskRequest
+	(*BackfillTaskResponse)(nil),       // 31: belfry.v1.BackfillTaskResponse
+	(*ResetTaskExecutionsRequest)(nil), // 32: belfry.v1.ResetTaskExecutionsRequest
+	(*PreviewScheduleRequest)(nil),     // 33: belfry.v1.PreviewScheduleRequest
+	(*PreviewScheduleResponse)(nil),    // 34: belfry.v1.PreviewScheduleResponse
+	(*SkippedSlot)(nil),                // 35: belfry.v1.SkippedSlot
+	(*ReplacePingPathRequest)(nil),     // 36: belfry.v1.ReplacePingPathRequest
+	(*PingPath)(nil),                   // 37: belfry.v1.PingPath
+	(*TriggerRules)(nil),               // 38: belfry.v1.TriggerRules
+	(*CreateTriggerRequest)(nil),       // 39: belfry.v1.CreateTriggerRequest
+	(*Trigger)(nil),                    // 40: belfry.v1.Trigger
+	(*DeleteTriggerRequest)(nil),       // 41: belfry.v1.DeleteTriggerRequest
+	(*ListRecipesRequest)(nil),         // 42: belfry.v1.ListRecipesRequest
+	(*ListRecipesResponse)(nil),        // 43: belfry.v1.ListRecipesResponse
+	(*Recipe)(nil),                     // 44: belfry.v1.Recipe
+	nil,                                // 45: belfry.v1.Task.ToolPolicyEntry
+	nil,                                // 46: belfry.v1.Shell.EnvEntry
+	nil,                                // 47: belfry.v1.Shell.SecretsEntry
+	nil,                                // 48: belfry.v1.RunTaskNowRequest.ParamsEntry
+	nil,                                // 49: belfry.v1.BackfillTaskRequest.ParamsEntry
+	(*timestamppb.Timestamp)(nil),      // 50: google.protobuf.Timestamp
+	(*structpb.Struct)(nil),            // 51: google.protobuf.Struct
+	(*Run)(nil),                        // 52: belfry.v1.Run
+	(*fieldmaskpb.FieldMask)(nil),      // 53: google.protobuf.FieldMask
+	(*emptypb.Empty)(nil),              // 54: google.protobuf.Empty
 }
 var file_belfry_v1_task_proto_depIdxs = []int32{
 	1,  // 0: belfry.v1.Task.shell:type_name -> belfry.v1.Shell
 	5,  // 1: belfry.v1.Task.handler:type_name -> belfry.v1.Handler
 	8,  // 2: belfry.v1.Task.monitor:type_name -> belfry.v1.Monitor
 	9,  // 3: belfry.v1.Task.editor_payload:type_name -> belfry.v1.EditorPayload
-	48, // 4: belfry.v1.Task.start_at:type_name -> google.protobuf.Timestamp
-	48, // 5: belfry.v1.Task.end_at:type_name -> google.protobuf.Timestamp
-	48, // 6: belfry.v1.Task.paused_until:type_name -> google.protobuf.Timestamp
+	50, // 4: belfry.v1.Task.start_at:type_name -> google.protobuf.Timestamp
+	50, // 5: belfry.v1.Task.end_at:type_name -> google.protobuf.Timestamp
+	50, // 6: belfry.v1.Task.paused_until:type_name -> google.protobuf.Timestamp
 	12, // 7: belfry.v1.Task.retry:type_name -> belfry.v1.Retry
 	13, // 8: belfry.v1.Task.retention:type_name -> belfry.v1.Retention
 	11, // 9: belfry.v1.Task.notify:type_name -> belfry.v1.Notify
-	43, // 10: belfry.v1.Task.tool_policy:type_name -> belfry.v1.Task.ToolPolicyEntry
+	45, // 10: belfry.v1.Task.tool_policy:type_name -> belfry.v1.Task.ToolPolicyEntry
 	10, // 11: belfry.v1.Task.budget:type_name -> belfry.v1.Budget
-	49, // 12: belfry.v1.Task.output_schema:type_name -> google.protobuf.Struct
+	51, // 12: belfry.v1.Task.output_schema:type_name -> google.protobuf.Struct
 	2,  // 13: belfry.v1.Task.inputs:type_name -> belfry.v1.Input
 	6,  // 14: belfry.v1.Task.after:type_name -> belfry.v1.After
 	7,  // 15: belfry.v1.Task.params:type_name -> belfry.v1.Param
-	36, // 16: belfry.v1.Task.trigger:type_name -> belfry.v1.TriggerRules
-	48, // 17: belfry.v1.Task.next_run_at:type_name -> google.protobuf.Timestamp
-	48, // 18: belfry.v1.Task.next_runs:type_name -> google.protobuf.Timestamp
-	50, // 19: belfry.v1.Task.last_run:type_name -> belfry.v1.Run
-	48, // 20: belfry.v1.Task.created_at:type_name -> google.protobuf.Timestamp
-	48, // 21: belfry.v1.Task.updated_at:type_name -> google.protobuf.Timestamp
-	48, // 22: belfry.v1.Task.budget_exhausted_until:type_name -> google.protobuf.Timestamp
-	44, // 23: belfry.v1.Shell.env:type_name -> belfry.v1.Shell.EnvEntry
-	45, // 24: belfry.v1.Shell.secrets:type_name -> belfry.v1.Shell.SecretsEntry
+	38, // 16: belfry.v1.Task.trigger:type_name -> belfry.v1.TriggerRules
+	50, // 17: belfry.v1.Task.next_run_at:type_name -> google.protobuf.Timestamp
+	50, // 18: belfry.v1.Task.next_runs:type_name -> google.protobuf.Timestamp
+	52, // 19: belfry.v1.Task.last_run:type_name -> belfry.v1.Run
+	50, // 20: belfry.v1.Task.created_at:type_name -> google.protobuf.Timestamp
+	50, // 21: belfry.v1.Task.updated_at:type_name -> google.protobuf.Timestamp
+	50, // 22: belfry.v1.Task.budget_exhausted_until:type_name -> google.protobuf.Timestamp
+	46, // 23: belfry.v1.Shell.env:type_name -> belfry.v1.Shell.EnvEntry
+	47, // 24: belfry.v1.Shell.secrets:type_name -> belfry.v1.Shell.SecretsEntry
 	3,  // 25: belfry.v1.Input.app:type_name -> belfry.v1.AppInput
 	1,  // 26: belfry.v1.Input.shell:type_name -> belfry.v1.Shell
 	4,  // 27: belfry.v1.Input.git:type_name -> belfry.v1.GitInput
-	49, // 28: belfry.v1.Handler.params:type_name -> google.protobuf.Struct
+	51, // 28: belfry.v1.Handler.params:type_name -> google.protobuf.Struct
 	0,  // 29: belfry.v1.CreateTaskRequest.task:type_name -> belfry.v1.Task
 	0,  // 30: belfry.v1.ListTasksResponse.items:type_name -> belfry.v1.Task
 	0,  // 31: belfry.v1.UpdateTaskRequest.task:type_name -> belfry.v1.Task
-	51, // 32: belfry.v1.UpdateTaskRequest.update_mask:type_name -> google.protobuf.FieldMask
-	22, // 33: belfry.v1.ApplyTasksRequest.changes:type_name -> belfry.v1.TaskChange
+	53, // 32: belfry.v1.UpdateTaskRequest.update_mask:type_name -> google.protobuf.FieldMask
+	24, // 33: belfry.v1.ApplyTasksRequest.changes:type_name -> belfry.v1.TaskChange
 	0,  // 34: belfry.v1.TaskChange.task:type_name -> belfry.v1.Task
-	24, // 35: belfry.v1.ApplyTasksResponse.results:type_name -> belfry.v1.TaskChangeResult
-	25, // 36: belfry.v1.TaskChangeResult.loss:type_name -> belfry.v1.TaskLoss
-	46, // 37: belfry.v1.RunTaskNowRequest.params:type_name -> belfry.v1.RunTaskNowRequest.ParamsEntry
-	48, // 38: belfry.v1.BackfillTaskRequest.from:type_name -> google.protobuf.Timestamp
-	48, // 39: belfry.v1.BackfillTaskRequest.to:type_name -> google.protobuf.Timestamp
-	47, // 40: belfry.v1.BackfillTaskRequest.params:type_name -> belfry.v1.BackfillTaskRequest.ParamsEntry
+	26, // 35: belfry.v1.ApplyTasksResponse.results:type_name -> belfry.v1.TaskChangeResult
+	27, // 36: belfry.v1.TaskChangeResult.loss:type_name -> belfry.v1.TaskLoss
+	48, // 37: belfry.v1.RunTaskNowRequest.params:type_name -> belfry.v1.RunTaskNowRequest.ParamsEntry
+	50, // 38: belfry.v1.BackfillTaskRequest.from:type_name -> google.protobuf.Timestamp
+	50, // 39: belfry.v1.BackfillTaskRequest.to:type_name -> google.protobuf.Timestamp
+	49, // 40: belfry.v1.BackfillTaskRequest.params:type_name -> belfry.v1.BackfillTaskRequest.ParamsEntry
 	9,  // 41: belfry.v1.PreviewScheduleRequest.editor_payload:type_name -> belfry.v1.EditorPayload
-	48, // 42: belfry.v1.PreviewScheduleRequest.after:type_name -> google.protobuf.Timestamp
-	48, // 43: belfry.v1.PreviewScheduleRequest.start_at:type_name -> google.protobuf.Timestamp
-	48, // 44: belfry.v1.PreviewScheduleRequest.end_at:type_name -> google.protobuf.Timestamp
-	48, // 45: belfry.v1.PreviewScheduleResponse.times:type_name -> google.protobuf.Timestamp
-	33, // 46: belfry.v1.PreviewScheduleResponse.skipped:type_name -> belfry.v1.SkippedSlot
-	48, // 47: belfry.v1.SkippedSlot.time:type_name -> google.protobuf.Timestamp
-	42, // 48: belfry.v1.ListRecipesResponse.items:type_name -> belfry.v1.Recipe
+	50, // 42: belfry.v1.PreviewScheduleRequest.after:type_name -> google.protobuf.Timestamp
+	50, // 43: belfry.v1.PreviewScheduleRequest.start_at:type_name -> google.protobuf.Timestamp
+	50, // 44: belfry.v1.PreviewScheduleRequest.end_at:type_name -> google.protobuf.Timestamp
+	50, // 45: belfry.v1.PreviewScheduleResponse.times:type_name -> google.protobuf.Timestamp
+	35, // 46: belfry.v1.PreviewScheduleResponse.skipped:type_name -> belfry.v1.SkippedSlot
+	50, // 47: belfry.v1.SkippedSlot.time:type_name -> google.protobuf.Timestamp
+	44, // 48: belfry.v1.ListRecipesResponse.items:type_name -> belfry.v1.Recipe
 	0,  // 49: belfry.v1.Recipe.task:type_name -> belfry.v1.Task
 	14, // 50: belfry.v1.TaskService.CreateTask:input_type -> belfry.v1.CreateTaskRequest
 	15, // 51: belfry.v1.TaskService.GetTask:input_type -> belfry.v1.GetTaskRequest
@@ -3775,32 +3892,36 @@ var file_belfry_v1_task_proto_depIdxs = []int32{
 	17, // 53: belfry.v1.TaskService.ListTasks:input_type -> belfry.v1.ListTasksRequest
 	19, // 54: belfry.v1.TaskService.UpdateTask:input_type -> belfry.v1.UpdateTaskRequest
 	20, // 55: belfry.v1.TaskService.DeleteTask:input_type -> belfry.v1.DeleteTaskRequest
-	21, // 56: belfry.v1.TaskService.ApplyTasks:input_type -> belfry.v1.ApplyTasksRequest
-	26, // 57: belfry.v1.TaskService.RunTaskNow:input_type -> belfry.v1.RunTaskNowRequest
-	28, // 58: belfry.v1.TaskService.BackfillTask:input_type -> belfry.v1.BackfillTaskRequest
-	30, // 59: belfry.v1.TaskService.ResetTaskExecutions:input_type -> belfry.v1.ResetTaskExecutionsRequest
-	37, // 60: belfry.v1.TaskService.CreateTrigger:input_type -> belfry.v1.CreateTriggerRequest
-	39, // 61: belfry.v1.TaskService.DeleteTrigger:input_type -> belfry.v1.DeleteTriggerRequest
-	34, // 62: belfry.v1.TaskService.ReplacePingPath:input_type -> belfry.v1.ReplacePingPathRequest
-	31, // 63: belfry.v1.TaskService.PreviewSchedule:input_type -> belfry.v1.PreviewScheduleRequest
-	40, // 64: belfry.v1.TaskService.ListRecipes:input_type -> belfry.v1.ListRecipesRequest
-	0,  // 65: belfry.v1.TaskService.CreateTask:output_type -> belfry.v1.Task
-	0,  // 66: belfry.v1.TaskService.GetTask:output_type -> belfry.v1.Task
-	0,  // 67: belfry.v1.TaskService.GetTaskRevision:output_type -> belfry.v1.Task
-	18, // 68: belfry.v1.TaskService.ListTasks:output_type -> belfry.v1.ListTasksResponse
-	0,  // 69: belfry.v1.TaskService.UpdateTask:output_type -> belfry.v1.Task
-	52, // 70: belfry.v1.TaskService.DeleteTask:output_type -> google.protobuf.Empty
-	23, // 71: belfry.v1.TaskService.ApplyTasks:output_type -> belfry.v1.ApplyTasksResponse
-	27, // 72: belfry.v1.TaskService.RunTaskNow:output_type -> belfry.v1.RunTaskNowResponse
-	29, // 73: belfry.v1.TaskService.BackfillTask:output_type -> belfry.v1.BackfillTaskResponse
-	0,  // 74: belfry.v1.TaskService.ResetTaskExecutions:output_type -> belfry.v1.Task
-	38, // 75: belfry.v1.TaskService.CreateTrigger:output_type -> belfry.v1.Trigger
-	52, // 76: belfry.v1.TaskService.DeleteTrigger:output_type -> google.protobuf.Empty
-	35, // 77: belfry.v1.TaskService.ReplacePingPath:output_type -> belfry.v1.PingPath
-	32, // 78: belfry.v1.TaskService.PreviewSchedule:output_type -> belfry.v1.PreviewScheduleResponse
-	41, // 79: belfry.v1.TaskService.ListRecipes:output_type -> belfry.v1.ListRecipesResponse
-	65, // [65:80] is the sub-list for method output_type
-	50, // [50:65] is the sub-list for method input_type
+	21, // 56: belfry.v1.TaskService.RollbackTask:input_type -> belfry.v1.RollbackTaskRequest
+	22, // 57: belfry.v1.TaskService.RestoreTask:input_type -> belfry.v1.RestoreTaskRequest
+	23, // 58: belfry.v1.TaskService.ApplyTasks:input_type -> belfry.v1.ApplyTasksRequest
+	28, // 59: belfry.v1.TaskService.RunTaskNow:input_type -> belfry.v1.RunTaskNowRequest
+	30, // 60: belfry.v1.TaskService.BackfillTask:input_type -> belfry.v1.BackfillTaskRequest
+	32, // 61: belfry.v1.TaskService.ResetTaskExecutions:input_type -> belfry.v1.ResetTaskExecutionsRequest
+	39, // 62: belfry.v1.TaskService.CreateTrigger:input_type -> belfry.v1.CreateTriggerRequest
+	41, // 63: belfry.v1.TaskService.DeleteTrigger:input_type -> belfry.v1.DeleteTriggerRequest
+	36, // 64: belfry.v1.TaskService.ReplacePingPath:input_type -> belfry.v1.ReplacePingPathRequest
+	33, // 65: belfry.v1.TaskService.PreviewSchedule:input_type -> belfry.v1.PreviewScheduleRequest
+	42, // 66: belfry.v1.TaskService.ListRecipes:input_type -> belfry.v1.ListRecipesRequest
+	0,  // 67: belfry.v1.TaskService.CreateTask:output_type -> belfry.v1.Task
+	0,  // 68: belfry.v1.TaskService.GetTask:output_type -> belfry.v1.Task
+	0,  // 69: belfry.v1.TaskService.GetTaskRevision:output_type -> belfry.v1.Task
+	18, // 70: belfry.v1.TaskService.ListTasks:output_type -> belfry.v1.ListTasksResponse
+	0,  // 71: belfry.v1.TaskService.UpdateTask:output_type -> belfry.v1.Task
+	54, // 72: belfry.v1.TaskService.DeleteTask:output_type -> google.protobuf.Empty
+	0,  // 73: belfry.v1.TaskService.RollbackTask:output_type -> belfry.v1.Task
+	0,  // 74: belfry.v1.TaskService.RestoreTask:output_type -> belfry.v1.Task
+	25, // 75: belfry.v1.TaskService.ApplyTasks:output_type -> belfry.v1.ApplyTasksResponse
+	29, // 76: belfry.v1.TaskService.RunTaskNow:output_type -> belfry.v1.RunTaskNowResponse
+	31, // 77: belfry.v1.TaskService.BackfillTask:output_type -> belfry.v1.BackfillTaskResponse
+	0,  // 78: belfry.v1.TaskService.ResetTaskExecutions:output_type -> belfry.v1.Task
+	40, // 79: belfry.v1.TaskService.CreateTrigger:output_type -> belfry.v1.Trigger
+	54, // 80: belfry.v1.TaskService.DeleteTrigger:output_type -> google.protobuf.Empty
+	37, // 81: belfry.v1.TaskService.ReplacePingPath:output_type -> belfry.v1.PingPath
+	34, // 82: belfry.v1.TaskService.PreviewSchedule:output_type -> belfry.v1.PreviewScheduleResponse
+	43, // 83: belfry.v1.TaskService.ListRecipes:output_type -> belfry.v1.ListRecipesResponse
+	67, // [67:84] is the sub-list for method output_type
+	50, // [50:67] is the sub-list for method input_type
 	50, // [50:50] is the sub-list for extension type_name
 	50, // [50:50] is the sub-list for extension extendee
 	0,  // [0:50] is the sub-list for field type_name
@@ -3821,16 +3942,17 @@ func file_belfry_v1_task_proto_init() {
 	file_belfry_v1_task_proto_msgTypes[10].OneofWrappers = []any{}
 	file_belfry_v1_task_proto_msgTypes[17].OneofWrappers = []any{}
 	file_belfry_v1_task_proto_msgTypes[18].OneofWrappers = []any{}
-	file_belfry_v1_task_proto_msgTypes[24].OneofWrappers = []any{}
-	file_belfry_v1_task_proto_msgTypes[27].OneofWrappers = []any{}
-	file_belfry_v1_task_proto_msgTypes[31].OneofWrappers = []any{}
+	file_belfry_v1_task_proto_msgTypes[21].OneofWrappers = []any{}
+	file_belfry_v1_task_proto_msgTypes[26].OneofWrappers = []any{}
+	file_belfry_v1_task_proto_msgTypes[29].OneofWrappers = []any{}
+	file_belfry_v1_task_proto_msgTypes[33].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_task_proto_rawDesc), len(file_belfry_v1_task_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   48,
+			NumMessages:   50,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -26,6 +26,8 @@ const (
 	TaskService_ListTasks_FullMethodName           = "/belfry.v1.TaskService/ListTasks"
 	TaskService_UpdateTask_FullMethodName          = "/belfry.v1.TaskService/UpdateTask"
 	TaskService_DeleteTask_FullMethodName          = "/belfry.v1.TaskService/DeleteTask"
+	TaskService_RollbackTask_FullMethodName        = "/belfry.v1.TaskService/RollbackTask"
+	TaskService_RestoreTask_FullMethodName         = "/belfry.v1.TaskService/RestoreTask"
 	TaskService_ApplyTasks_FullMethodName          = "/belfry.v1.TaskService/ApplyTasks"
 	TaskService_RunTaskNow_FullMethodName          = "/belfry.v1.TaskService/RunTaskNow"
 	TaskService_BackfillTask_FullMethodName        = "/belfry.v1.TaskService/BackfillTask"
@@ -53,8 +55,12 @@ type TaskServiceClient interface {
 	ListTasks(ctx context.Context, in *ListTasksRequest, opts ...grpc.CallOption) (*ListTasksResponse, error)
 	// Changes the fields that are named. Setting `status` pauses or resumes.
 	UpdateTask(ctx context.Context, in *UpdateTaskRequest, opts ...grpc.CallOption) (*Task, error)
-	// Stops a task for good. Its runs stay readable.
+	// Stops a task, and hides it. Its runs stay readable, and RestoreTask brings it back.
 	DeleteTask(ctx context.Context, in *DeleteTaskRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
+	// Saves an earlier revision's definition as a new revision, with the checks of any edit. The status and the group stay.
+	RollbackTask(ctx context.Context, in *RollbackTaskRequest, opts ...grpc.CallOption) (*Task, error)
+	// Brings back a deleted task, with its runs and revisions. Its slots start from now.
+	RestoreTask(ctx context.Context, in *RestoreTaskRequest, opts ...grpc.CallOption) (*Task, error)
 	// Creates, replaces and deletes tasks in one transaction: all of the changes are made, or none. The messages of a stream add up to one request.
 	ApplyTasks(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ApplyTasksRequest, ApplyTasksResponse], error)
 	// Starts a run outside the schedule, even while the task is paused.
@@ -137,6 +143,26 @@ func (c *taskServiceClient) DeleteTask(ctx context.Context, in *DeleteTaskReques
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(emptypb.Empty)
 	err := c.cc.Invoke(ctx, TaskService_DeleteTask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taskServiceClient) RollbackTask(ctx context.Context, in *RollbackTaskRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, TaskService_RollbackTask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taskServiceClient) RestoreTask(ctx context.Context, in *RestoreTaskRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, TaskService_RestoreTask_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -252,8 +278,12 @@ type TaskServiceServer interface {
 	ListTasks(context.Context, *ListTasksRequest) (*ListTasksResponse, error)
 	// Changes the fields that are named. Setting `status` pauses or resumes.
 	UpdateTask(context.Context, *UpdateTaskRequest) (*Task, error)
-	// Stops a task for good. Its runs stay readable.
+	// Stops a task, and hides it. Its runs stay readable, and RestoreTask brings it back.
 	DeleteTask(context.Context, *DeleteTaskRequest) (*emptypb.Empty, error)
+	// Saves an earlier revision's definition as a new revision, with the checks of any edit. The status and the group stay.
+	RollbackTask(context.Context, *RollbackTaskRequest) (*Task, error)
+	// Brings back a deleted task, with its runs and revisions. Its slots start from now.
+	RestoreTask(context.Context, *RestoreTaskRequest) (*Task, error)
 	// Creates, replaces and deletes tasks in one transaction: all of the changes are made, or none. The messages of a stream add up to one request.
 	ApplyTasks(grpc.ClientStreamingServer[ApplyTasksRequest, ApplyTasksResponse]) error
 	// Starts a run outside the schedule, even while the task is paused.
@@ -299,6 +329,12 @@ func (UnimplementedTaskServiceServer) UpdateTask(context.Context, *UpdateTaskReq
 }
 func (UnimplementedTaskServiceServer) DeleteTask(context.Context, *DeleteTaskRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteTask not implemented")
+}
+func (UnimplementedTaskServiceServer) RollbackTask(context.Context, *RollbackTaskRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method RollbackTask not implemented")
+}
+func (UnimplementedTaskServiceServer) RestoreTask(context.Context, *RestoreTaskRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method RestoreTask not implemented")
 }
 func (UnimplementedTaskServiceServer) ApplyTasks(grpc.ClientStreamingServer[ApplyTasksRequest, ApplyTasksResponse]) error {
 	return status.Error(codes.Unimplemented, "method ApplyTasks not implemented")
@@ -452,6 +488,42 @@ func _TaskService_DeleteTask_Handler(srv interface{}, ctx context.Context, dec f
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(TaskServiceServer).DeleteTask(ctx, req.(*DeleteTaskRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TaskService_RollbackTask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RollbackTaskRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaskServiceServer).RollbackTask(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TaskService_RollbackTask_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaskServiceServer).RollbackTask(ctx, req.(*RollbackTaskRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TaskService_RestoreTask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestoreTaskRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaskServiceServer).RestoreTask(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TaskService_RestoreTask_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaskServiceServer).RestoreTask(ctx, req.(*RestoreTaskRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -637,6 +709,14 @@ var TaskService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteTask",
 			Handler:    _TaskService_DeleteTask_Handler,
+		},
+		{
+			MethodName: "RollbackTask",
+			Handler:    _TaskService_RollbackTask_Handler,
+		},
+		{
+			MethodName: "RestoreTask",
+			Handler:    _TaskService_RestoreTask_Handler,
 		},
 		{
 			MethodName: "RunTaskNow",

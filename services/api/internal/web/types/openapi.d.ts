@@ -154,7 +154,7 @@ export interface paths {
     post: operations["TaskService_ResetTaskExecutions"];
   };
   "/api/build/scheduled-tasks/{id}/restore": {
-    post: operations["ChangeService_RestoreTask"];
+    post: operations["TaskService_RestoreTask"];
   };
   "/api/build/scheduled-tasks/{id}/revisions": {
     get: operations["ChangeService_ListTaskRevisions"];
@@ -163,7 +163,7 @@ export interface paths {
     get: operations["TaskService_GetTaskRevision"];
   };
   "/api/build/scheduled-tasks/{id}/rollback": {
-    post: operations["ChangeService_RollbackTask"];
+    post: operations["TaskService_RollbackTask"];
   };
   "/api/build/scheduled-tasks/{id}/run-now": {
     post: operations["TaskService_RunTaskNow"];
@@ -3117,7 +3117,7 @@ export interface operations {
       };
     };
   };
-  ChangeService_RestoreTask: {
+  TaskService_RestoreTask: {
     parameters: {
       path: {
         id: string;
@@ -3177,7 +3177,7 @@ export interface operations {
       };
     };
   };
-  ChangeService_RollbackTask: {
+  TaskService_RollbackTask: {
     parameters: {
       path: {
         id: string;

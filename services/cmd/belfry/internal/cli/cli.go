@@ -5,6 +5,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/audits"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/manage"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/moving"
+	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/record"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/runs"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/talk"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/tasks"
@@ -32,6 +33,7 @@ type Commands struct {
 	Export       moving.ExportCommand      `cmd:"" help:"Print your tasks as YAML."`
 	Apply        moving.ApplyCommand       `cmd:"" help:"Make your tasks agree with task files."`
 	Channel      manage.ChannelCommands    `cmd:"" help:"Have tasks report by webhook, Slack or e-mail."`
+	Change       record.Commands           `cmd:"" help:"See who changed what, and when."`
 	Audit        audits.Commands           `cmd:"" help:"Check that everything that should have run, ran."`
 	Schedule     tasks.ScheduleCommands    `cmd:"" help:"Try out a schedule, with no server."`
 	Whoami       manage.WhoamiCommand      `cmd:"" help:"Show who the token belongs to."`

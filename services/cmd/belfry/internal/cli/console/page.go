@@ -83,6 +83,8 @@ func (p *Page) align(rows [][]string) {
 type Table[T any] struct {
 	Header []string
 	Row    func(T) []string
+	// Entry, if set, shows an item on lines of its own, in place of a row.
+	Entry func(*Page, T)
 	// Optional columns are shown only if they tell some rows apart.
 	Optional []string
 	// Empty stands in for a table with no rows, and says what to do next.
@@ -93,6 +95,12 @@ type Table[T any] struct {
 func (t Table[T]) Render(p *Page, items []T) {
 	if len(items) == 0 {
 		p.Linef("%s", t.Empty)
+		return
+	}
+	if t.Entry != nil {
+		for _, item := range items {
+			t.Entry(p, item)
+		}
 		return
 	}
 	rows := [][]string{slices.Clone(t.Header)}

@@ -87,7 +87,7 @@ func printApproval(r *console.Remote, a *pb.Approval, err error) error {
 		p.Fields(
 			console.Field{"Approval", a.Id}, console.Field{"Status", a.Status}, console.Field{"Task", a.TaskName}, console.Field{"Run", a.RunId},
 			console.Field{"Asked", console.LocalTime(a.CreatedAt)}, console.Field{"Expires", expires}, console.Field{"Decided", console.LocalTime(a.DecidedAt)},
-			console.Field{"Decided by", a.GetDecidedBy()}, console.Field{"Reason", a.GetReason()}, console.Field{"Grant", a.GetGrantId()},
+			console.Field{"Decided by", cmp.Or(a.GetDecidedByName(), a.GetDecidedBy())}, console.Field{"Reason", a.GetReason()}, console.Field{"Grant", a.GetGrantId()},
 			console.Field{"Tool", a.Tool}, console.Field{"Target", a.Target}, console.Field{"Subject", console.Clip(a.Subject, console.SentenceWidth)},
 		)
 		if push := a.Input.GetFields(); a.Tool == "git_push" && push["diff"] != nil {

@@ -187,6 +187,7 @@ func printRun(r *console.Remote, run *pb.Run, task *pb.Task) error {
 			{"Hosts reached", strings.Join(run.HostsReached, ", ")},
 			{"Hosts refused", strings.Join(run.HostsRefused, ", ")},
 			{"Trigger", console.InWords(console.TriggerWords, run.TriggerSource)},
+			{"Started by", run.GetStartedBy()},
 			{"Slot", console.LocalTime(run.ScheduledFor)},
 			{"Queued", console.LocalTime(run.QueuedAt)},
 			{"Started", console.LocalTime(run.StartedAt)},

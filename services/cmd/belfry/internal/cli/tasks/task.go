@@ -12,6 +12,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/manage"
+	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/record"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/runs"
 )
 
@@ -26,7 +27,10 @@ type Commands struct {
 	Edit     taskEdit           `cmd:"" help:"Change what the flags name, and nothing else."`
 	Pause    taskPause          `cmd:"" help:"Stop a task's schedule, and cancel its waiting retries and backlog. A run under way goes on."`
 	Resume   taskResume         `cmd:"" help:"Start a paused task's schedule again, from now."`
-	Delete   taskDelete         `cmd:"" help:"Stop a task for good. Its runs stay readable."`
+	Delete   taskDelete         `cmd:"" help:"Stop a task, and hide it. Its runs stay readable."`
+	Restore  taskRestore        `cmd:"" help:"Bring back a deleted task."`
+	History  record.TaskHistory `cmd:"" help:"Show a task's revisions, each with who made it and what it changed."`
+	Rollback taskRollback       `cmd:"" help:"Make a task what it was at an earlier revision."`
 	RunNow   taskRun            `cmd:"" name:"run" help:"Run a task now, even if it is paused."`
 	Backfill taskBackfill       `cmd:"" help:"Run the slots of a past range that have not run."`
 	Trigger  taskTrigger        `cmd:"" help:"Give a task a secret URL that starts a run."`
