@@ -72,7 +72,7 @@ export const atLimit = (task) => task.max_executions > 0 && task.execution_count
 export const unfinished = (status) => ["QUEUED", "RUNNING", "AWAITING_APPROVAL"].includes(status);
 
 /** @param {Api<"Run">} run */
-export const trigger = (run) => (run.dry_run ? "Dry run" : run.ping_by && !run.scheduled_for ? "Ping on no slot" : (triggers[run.trigger_source] ?? run.trigger_source)) + (run.attempt > 1 ? `, attempt ${run.attempt}` : "");
+export const trigger = (run) => (run.dry_run ? "Dry run" : run.ping_by && !run.scheduled_for ? "Ping on no slot" : (triggers[run.trigger_source] ?? run.trigger_source)) + (run.started_by ? ` (${run.started_by})` : "") + (run.attempt > 1 ? `, attempt ${run.attempt}` : "");
 
 /** How long a finished run took, or null. @param {Api<"Run">} run */
 export const runSeconds = (run) => (run.started_at && run.finished_at ? (Date.parse(run.finished_at) - Date.parse(run.started_at)) / 1000 : null);

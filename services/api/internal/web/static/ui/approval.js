@@ -112,7 +112,7 @@ export function ApprovalCard({ approval, decided, withTask }) {
         approval.can_always && button("Always approve", () => decide({ decision: "APPROVED", always: true })),
         button("Reject", reject, { "data-testid": testId("reject") }),
       ),
-      !waits && h("p.status", { ref: result, tabIndex: -1, role: "status" }, icon(mark), approval.grant_id ? "Approved, also from now on. The run goes on." : words),
+      !waits && h("p.status", { ref: result, tabIndex: -1, role: "status" }, icon(mark), approval.grant_id ? "Approved, also from now on. The run goes on." : words, !decidedHere.current && approval.decided_by_name && ` Decided by ${approval.decided_by_name}.`),
     ),
     approval.can_always &&
       h(

@@ -27,10 +27,12 @@ function requestLine({ method, path, query }, base) {
 /** @type {Record<string, string>} */
 const diffTones = { "+": "added", "-": "removed", "@": "muted" };
 
+/** A diff in the unified format. @param {string} diff */
+export const diffLines = (diff) => h("pre.diff", { tabIndex: 0 }, diff.split("\n").map((line) => h("span", { class: diffTones[line[0]] ?? "" }, visible(line), "\n")));
+
 /** @param {any} proposal */
 function push({ input, branch, diff }) {
-  const lines = String(diff).split("\n").map((line) => h("span", { class: diffTones[line[0]] ?? "" }, visible(line), "\n"));
-  return [h("p", "Push these commits of ", h("code", plain(input)), " to the branch ", h("code", plain(branch)), "."), h("pre.diff", { tabIndex: 0 }, lines)];
+  return [h("p", "Push these commits of ", h("code", plain(input)), " to the branch ", h("code", plain(branch)), "."), diffLines(String(diff))];
 }
 
 /**

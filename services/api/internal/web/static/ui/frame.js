@@ -7,7 +7,7 @@ import { iconButton, plainButton } from "./button.js";
 import { link } from "./parts.js";
 import { notice, Toasts } from "./states.js";
 
-const sections = { overview: "Overview", tasks: "Tasks", runs: "Runs", approvals: "Approvals", sessions: "Sessions", audit: "Audit", settings: "Settings" };
+const sections = { overview: "Overview", tasks: "Tasks", runs: "Runs", approvals: "Approvals", sessions: "Sessions", audit: "Audit", changes: "Changes", settings: "Settings" };
 
 const signOut = () => request("/sign-out", { method: "POST" }).then(() => location.assign("/sign-in"));
 

@@ -68,7 +68,7 @@ export async function replacePingURL({ id }) {
 
 /** @param {Api<"Task">} task */
 export function deleteTask({ id, name }) {
-  const consequences = { always: "It will not run again. Its past runs stay readable.", toTasks: "These run after it, and will no longer start until you edit them." };
+  const consequences = { always: "It stops, and loses its memory, grants and trigger URL. Its past runs stay readable, and it can be restored.", toTasks: "These run after it, and will no longer start until you edit them." };
   let deleted = false;
   const remove = (/** @type {Params} */ params) => api.delete("/api/build/scheduled-tasks/{id}", { id, ...params }).then(() => (deleted = true));
   return confirmedRemoval("Delete", name, consequences, remove).then(() => deleted);

@@ -12,7 +12,7 @@ import { dateJump, endOfDay, filter, useFilters } from "../ui/filters.js";
 import { icon } from "../ui/icons.js";
 import { backLink, facts, heading, link, subheading, taskLink, work } from "../ui/parts.js";
 import { runTable } from "../ui/runs.js";
-import { empty, notice, whenLoaded } from "../ui/states.js";
+import { empty, notice, toast, whenLoaded } from "../ui/states.js";
 import { backfill, deletable, deleteTask, pauseUntil, replacePingURL, runNow, switchTask, taskStatus } from "../ui/task-actions.js";
 import { describeInput } from "./editor/inputs.js";
 
@@ -27,7 +27,7 @@ export default function TaskPage({ id }) {
   return [
     backLink("/tasks", "Tasks"),
     whenLoaded(loaded, ([task, recent]) => [
-      task ? summary(task, changed) : heading(recent.items[0]?.task_name ?? "Deleted task", "This task was deleted, and runs no more. Its past runs are below."),
+      task ? summary(task, changed) : h(Deleted, { id, changed }),
       runCharts(recent.items),
       subheading(
         "Run history",
@@ -40,6 +40,22 @@ export default function TaskPage({ id }) {
       runTable(history, { empty: narrowed ? empty("No run matches") : empty("No runs yet", "The first will appear here as it starts.") }),
     ]),
   ];
+}
+
+/** @param {string} id */
+const historyLink = (id) => link(`/tasks/${id}/history`, { class: "button", "data-testid": "task-history" }, "History");
+
+/** @param {{id: string, changed: () => Promise<unknown>}} props */
+function Deleted({ id, changed }) {
+  const lastRevision = async () => (await api.get("/api/build/scheduled-tasks/{id}/revisions", { id, limit: 1 })).items[0].revision;
+  const { data } = useLoad(async () => api.get("/api/build/scheduled-tasks/{id}/revisions/{revision}", { id, revision: await lastRevision() }), []);
+  async function restore() {
+    const { warnings } = await api.post("/api/build/scheduled-tasks/{id}/restore", { id }, {});
+    for (const warning of warnings) toast(warning, "warn");
+    await changed();
+  }
+  const actions = [historyLink(id), button("Restore", restore, { class: "primary", "data-testid": "restore-task" })];
+  return heading(data?.name ?? "Deleted task", "This task was deleted, and runs no more. Its past runs are below.", actions);
 }
 
 /** @param {Api<"Task">} task @param {() => Promise<unknown>} changed */
@@ -55,6 +71,7 @@ function summary(task, changed) {
       button([h("span.track"), taskStatus(task)], () => switchTask(task).then(changed), { class: "quiet toggle", role: "switch", "aria-checked": task.status === "ACTIVE", title: "Pause or resume" }),
       !task.monitor && button("Dry run", (key) => runNow(task, key, true).then(changed), { "data-testid": "dry-run", title: "Try it without changing or sending anything" }),
       !task.monitor && button([icon("play"), "Run now"], (key) => runNow(task, key).then(changed), { "data-testid": "run-now" }),
+      historyLink(id),
       !task.declared_by && link(`/tasks/${id}/edit`, { class: "button", "data-testid": "edit-task" }, icon("edit"), "Edit"),
       deletable(task) && iconButton("trash", "Delete", async () => (await deleteTask(task)) && navigate(asLeft("/tasks"))),
     ),

@@ -40,7 +40,7 @@ export default function Tasks({ me }) {
     deletable(task) && iconButton("trash", "Delete", () => remove(task)),
   ];
   return [
-    heading("Tasks", "", link("/tasks/new", { class: "button primary", "data-testid": "new-task-button" }, icon("plus"), "New task")),
+    heading("Tasks", "", link("/changes?action=task.deleted", { class: "button quiet" }, "Deleted tasks"), link("/tasks/new", { class: "button primary", "data-testid": "new-task-button" }, icon("plus"), "New task")),
     filterBar(
       h(Search, { label: "Search tasks" }),
       Object.keys(groups).length > 0 && filter("group_id", "Group", { "": "Any group", ...groups }),
