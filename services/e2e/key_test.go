@@ -52,7 +52,7 @@ func TestTheKeyOfUpIsRotatedWhetherItRunsOrNot(t *testing.T) {
 
 func TestTheKeyOfSeparateServicesIsRotatedWhileTheyRun(t *testing.T) {
 	t.Parallel()
-	c, file := newCluster(t, nil, anyKey), filepath.Join(t.TempDir(), "new-key")
+	c, file := newCluster(t, nil, "BELFRY_SECRET_KEY="+strings.Repeat("k", 32)), filepath.Join(t.TempDir(), "new-key")
 	c.start("dispatcher")
 	old := c.start("executor")
 	must(c.Secrets.SetSecret(t.Context(), &pb.SetSecretRequest{Name: "db", Value: "hunter2"}))
