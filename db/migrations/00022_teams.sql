@@ -38,3 +38,9 @@ FROM notifications n JOIN tasks t ON t.id = n.task_id JOIN users o ON o.id = t.o
     ))::boolean AS resolved
 ) state
 WHERE EXISTS (SELECT FROM listeners l WHERE l.owner_id = t.owner_id AND l.user_id = n.user_id);
+
+-- The integrations that each owner's tasks may use. One that names teams is for those alone.
+CREATE VIEW usable_integrations AS
+SELECT u.id AS owner_id, i.id, i.kind, i.name
+FROM integrations i JOIN users u ON u.tenant_id = i.tenant_id
+WHERE coalesce(i.spec -> 'team_ids' ? u.id::text, true);

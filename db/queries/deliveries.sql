@@ -37,7 +37,8 @@ WHERE c.id = d.channel_id AND d.next_attempt_at <= now() AND d.id IN (
     SELECT n.id FROM deliveries n JOIN placed p ON p.id = n.id WHERE p.place <= @share::integer
     ORDER BY p.place, n.next_attempt_at LIMIT @batch FOR UPDATE OF n SKIP LOCKED)
 RETURNING sqlc.embed(d), sqlc.embed(c), coalesce((SELECT trace FROM runs WHERE runs.id = d.run_id), '')::text AS trace, now()::timestamptz AS now,
-          EXISTS (SELECT FROM runs WHERE runs.id = d.run_id AND runs.session_id IS NOT NULL) AS by_agent;
+          EXISTS (SELECT FROM runs WHERE runs.id = d.run_id AND runs.session_id IS NOT NULL) AS by_agent,
+          EXISTS (SELECT FROM users WHERE users.id = c.owner_id AND users.role = 'team') AS of_team;
 
 -- name: SettleDelivery :many
 UPDATE deliveries

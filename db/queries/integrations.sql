@@ -21,10 +21,11 @@ UPDATE integrations SET sign_in = @sign_in, sealed_sign_in = @sealed_sign_in WHE
 DELETE FROM integrations WHERE id = @id;
 
 -- name: ListIntegrations :many
-SELECT * FROM integrations
-WHERE tenant_id = @tenant_id AND @kind::text IN ('', kind) AND (created_at, id) < (@before::timestamptz, @before_id::uuid)
+SELECT * FROM integrations i
+WHERE i.tenant_id = @tenant_id AND @kind::text IN ('', i.kind) AND (i.created_at, i.id) < (@before::timestamptz, @before_id::uuid)
+  AND (@every::boolean OR i.id IN (SELECT u.id FROM usable_integrations u WHERE u.owner_id = @owner_id))
 ORDER BY created_at DESC, id DESC
 LIMIT @page_size;
 
 -- name: EnabledIntegrations :many
-SELECT * FROM integrations WHERE tenant_id = @tenant_id AND NOT disabled ORDER BY kind, name;
+SELECT i.* FROM integrations i JOIN usable_integrations u USING (id) WHERE u.owner_id = @owner_id AND NOT i.disabled ORDER BY i.kind, i.name;

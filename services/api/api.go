@@ -189,6 +189,7 @@ func register(server grpc.ServiceRegistrar, st *stores.Stores, secrets vault.Vau
 	pb.RegisterCalendarServiceServer(server, &calendarService{store: st})
 	pb.RegisterAdminServiceServer(server, &adminService{store: st})
 	pb.RegisterTeamServiceServer(server, teams.New(st))
+	pb.RegisterOwnershipServiceServer(server, teams.NewOwnership(st))
 	pb.RegisterPluginServiceServer(server, &pluginService{store: st})
 	pb.RegisterNotificationServiceServer(server, &notificationService{notifier: pb.NewNotificationServiceClient(notifier)})
 }

@@ -51,6 +51,9 @@ func (s *sessionService) SendMessage(ctx context.Context, req *pb.SendMessageReq
 	if err := fault.First(err, authorizeNewWork(who), fault.Required("content", req.Content, taskspec.MaxPromptBytes)); err != nil {
 		return nil, err
 	}
+	if err := s.store.Ownership.GuardFollowUp(ctx, who, id); err != nil {
+		return nil, err
+	}
 	sent, err := s.store.Sessions.SendMessage(ctx, who, id, req.Content, req.IdempotencyKey)
 	if err != nil {
 		return nil, err

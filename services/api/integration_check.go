@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -51,6 +52,15 @@ func checkIntegration(who core.Caller, i *pb.Integration) error {
 		return checkCommand(i)
 	}
 	return fault.Invalid("", "an app needs a url, an agent needs a command, and an MCP server needs one of the two; a credential goes with a url, and env with a command")
+}
+
+func checkTeams(ids []string, teams []*pb.Team) error {
+	for i, id := range ids {
+		if !slices.ContainsFunc(teams, func(team *pb.Team) bool { return team.Id == id }) || slices.Contains(ids[:i], id) {
+			return fault.Invalid("team_ids", "%.80q is not the ID of a team, or is given twice", id)
+		}
+	}
+	return nil
 }
 
 func checkEndpoint(i *pb.Integration) error {

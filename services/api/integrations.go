@@ -30,7 +30,8 @@ func (s *integrationService) CreateIntegration(ctx context.Context, req *pb.Crea
 	if err != nil {
 		return nil, err
 	}
-	if err := checkIntegration(who, req.Integration); err != nil {
+	teams, err := s.store.Accounts.ListTeams(ctx, who)
+	if err := fault.First(err, checkIntegration(who, req.Integration), checkTeams(req.Integration.GetTeamIds(), teams)); err != nil {
 		return nil, err
 	}
 	return s.store.Catalog.CreateIntegration(ctx, s.vault, who.TenantID, req.Integration)
@@ -42,7 +43,7 @@ func (s *integrationService) ListIntegrations(ctx context.Context, req *pb.ListI
 	if err := fault.First(err, fault.OneOf("kind", &req.Kind, "", vocab.IntegrationApp, vocab.IntegrationMCP, vocab.IntegrationAgent)); err != nil {
 		return nil, err
 	}
-	items, next, err := s.store.Catalog.ListIntegrations(ctx, who.TenantID, req.Kind, page)
+	items, next, err := s.store.Catalog.ListIntegrations(ctx, who, req.Kind, page)
 	if err == nil && !who.Admin {
 		for i, whole := range items {
 			items[i] = &pb.Integration{
@@ -57,6 +58,10 @@ func (s *integrationService) UpdateIntegration(ctx context.Context, req *pb.Upda
 	who, err := rpc.Admin(ctx)
 	id, idErr := rpc.ID("integration", req.Id)
 	if err := fault.First(err, idErr); err != nil {
+		return nil, err
+	}
+	teams, err := s.store.Accounts.ListTeams(ctx, who)
+	if err != nil {
 		return nil, err
 	}
 	changes := req.Integration
@@ -80,7 +85,7 @@ func (s *integrationService) UpdateIntegration(ctx context.Context, req *pb.Upda
 		case integration.Url != before.Url && before.Credential != "" && !slices.Contains(paths, "credential"):
 			return fault.Invalid("credential", "must be given again with a new url, which would otherwise be sent the old one")
 		}
-		return checkIntegration(who, integration)
+		return fault.First(checkIntegration(who, integration), checkTeams(catalog.Added(integration.TeamIds, before.TeamIds), teams))
 	})
 }
 

@@ -22,6 +22,9 @@ func (s *taskService) ReplacePingPath(ctx context.Context, req *pb.ReplacePingPa
 	if err != nil {
 		return nil, err
 	}
+	if err := s.store.Ownership.GuardURL(ctx, uuid.MustParse(task.Id)); err != nil {
+		return nil, err
+	}
 	path, address, err := s.issuePingPath(ctx, task.Id, true)
 	if path == nil {
 		return nil, fault.First(err, fault.Conflict("the task is not a monitor"))

@@ -26,6 +26,9 @@ func (s *secretService) SetSecret(ctx context.Context, req *pb.SetSecretRequest)
 	if err := fault.First(taskspec.CheckSecretName("name", req.Name), fault.Required("value", req.Value, maxSecretBytes)); err != nil {
 		return nil, err
 	}
+	if err := s.store.Ownership.GuardSecret(ctx, rpc.Caller(ctx), req.Name); err != nil {
+		return nil, err
+	}
 	return s.store.Catalog.SetSecret(ctx, s.vault, rpc.Caller(ctx), req.Name, req.Value)
 }
 
@@ -39,5 +42,8 @@ func (s *secretService) ListSecrets(ctx context.Context, req *pb.ListSecretsRequ
 }
 
 func (s *secretService) DeleteSecret(ctx context.Context, req *pb.DeleteSecretRequest) (*emptypb.Empty, error) {
+	if err := s.store.Ownership.GuardSecret(ctx, rpc.Caller(ctx), req.Name); err != nil {
+		return nil, err
+	}
 	return &emptypb.Empty{}, s.store.Catalog.DeleteSecret(ctx, rpc.Caller(ctx), req.Name, forced(req.Force))
 }

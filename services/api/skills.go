@@ -33,6 +33,9 @@ func (s *skillService) SetSkill(ctx context.Context, req *pb.SetSkillRequest) (*
 	if err != nil {
 		return nil, err
 	}
+	if err := s.store.Ownership.GuardSkills(ctx, rpc.Caller(ctx)); err != nil {
+		return nil, err
+	}
 	return s.store.Catalog.SetSkill(ctx, rpc.Caller(ctx), req)
 }
 
@@ -46,5 +49,8 @@ func (s *skillService) ListSkills(ctx context.Context, _ *pb.ListSkillsRequest) 
 }
 
 func (s *skillService) DeleteSkill(ctx context.Context, req *pb.DeleteSkillRequest) (*emptypb.Empty, error) {
+	if err := s.store.Ownership.GuardSkills(ctx, rpc.Caller(ctx)); err != nil {
+		return nil, err
+	}
 	return &emptypb.Empty{}, s.store.Catalog.DeleteSkill(ctx, rpc.Caller(ctx), req.Name)
 }

@@ -105,6 +105,8 @@ func (s *taskService) checkEdit(who core.Caller, settings *pb.Settings, saved, t
 	}
 	if same && spec.Status != vocab.TaskActive && spec.PausedUntil.IsZero() {
 		return spec, nil
+	} else if same {
+		return spec, authorizeStart(who, settings, saved)
 	}
 	return spec, fault.First(rpc.RequireRole(who, core.Editor), authorizeShell(who, settings, saved), authorizeShell(who, settings, task), err)
 }
@@ -125,7 +127,7 @@ func (s *taskService) DeleteTask(ctx context.Context, req *pb.DeleteTaskRequest)
 
 func (s *taskService) RunTaskNow(ctx context.Context, req *pb.RunTaskNowRequest) (*pb.RunTaskNowResponse, error) {
 	who := rpc.Caller(ctx)
-	id, err := s.startable(ctx, who, req.Id)
+	id, err := s.startable(ctx, who, req.Id, req.Params)
 	if err := fault.First(err, authorizeNewWork(who)); err != nil {
 		return nil, err
 	}
@@ -146,7 +148,7 @@ func runNowResponse(runs scheduling.Requested, err error) (*pb.RunTaskNowRespons
 
 func (s *taskService) BackfillTask(ctx context.Context, req *pb.BackfillTaskRequest) (*pb.BackfillTaskResponse, error) {
 	who := rpc.Caller(ctx)
-	id, err := s.startable(ctx, who, req.Id)
+	id, err := s.startable(ctx, who, req.Id, req.Params)
 	from, fromErr := taskspec.Instant("from", req.From)
 	to, toErr := taskspec.Instant("to", req.To)
 	switch err := fault.First(err, authorizeNewWork(who), fromErr, toErr); {
@@ -166,15 +168,15 @@ func (s *taskService) BackfillTask(ctx context.Context, req *pb.BackfillTaskRequ
 
 func (s *taskService) ResetTaskExecutions(ctx context.Context, req *pb.ResetTaskExecutionsRequest) (*pb.Task, error) {
 	who := rpc.Caller(ctx)
-	id, err := s.startable(ctx, who, req.Id)
+	id, err := s.startable(ctx, who, req.Id, nil)
 	if err != nil {
 		return nil, err
 	}
 	return s.store.Scheduling.ResetExecutions(ctx, who, id)
 }
 
-// startable returns the ID of a task of the caller's, if it is of a kind that they may set going.
-func (s *taskService) startable(ctx context.Context, who core.Caller, text string) (uuid.UUID, error) {
+// startable returns the ID of a task of the caller's, if it is of a kind that they may set going with these params.
+func (s *taskService) startable(ctx context.Context, who core.Caller, text string, params core.Params) (uuid.UUID, error) {
 	id, err := rpc.ID("task", text)
 	if err != nil {
 		return id, err
@@ -187,5 +189,5 @@ func (s *taskService) startable(ctx context.Context, who core.Caller, text strin
 	if err != nil {
 		return id, err
 	}
-	return id, authorizeShell(who, settings, task)
+	return id, fault.First(authorizeStart(who, settings, task), s.store.Ownership.GuardParams(ctx, task, params))
 }

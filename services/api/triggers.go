@@ -23,8 +23,8 @@ import (
 
 func (s *taskService) CreateTrigger(ctx context.Context, req *pb.CreateTriggerRequest) (*pb.Trigger, error) {
 	who := rpc.Caller(ctx)
-	id, err := s.startable(ctx, who, req.Id)
-	if err := fault.First(err, authorizeNewWork(who)); err != nil {
+	id, err := s.startable(ctx, who, req.Id, nil)
+	if err := fault.First(err, authorizeNewWork(who), s.store.Ownership.GuardURL(ctx, id)); err != nil {
 		return nil, err
 	}
 	secret, err := s.store.Scheduling.CreateTrigger(ctx, who, id)

@@ -1,11 +1,13 @@
 package notifier
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -107,7 +109,7 @@ func (c *deliveryWorker) send(ctx context.Context, d notify.Delivery) error {
 	if err != nil {
 		return err
 	}
-	m := transport.Message{ID: d.ID.String(), Topic: d.Topic, Title: d.Title, Detail: d.Detail, TaskName: d.TaskName, At: d.CreatedAt}
+	m := transport.Message{ID: d.ID.String(), Topic: d.Topic, Title: d.Title, Detail: d.Detail, TaskName: d.TaskName, TeamID: d.TeamID, At: d.CreatedAt}
 	m.Markdown = d.ByAgent && d.Topic == vocab.TopicResult
 	if m.Outputs, err = c.outputs(ctx, d); err != nil {
 		c.log.Warn("reading a run's outputs", "error", err)
@@ -124,12 +126,21 @@ func (c *deliveryWorker) send(ctx context.Context, d notify.Delivery) error {
 		m.RunID, path = d.RunID.String(), "/craft/v1/runs/"+d.RunID.String()
 	}
 	if c.publicURL != "" {
-		m.Link = strings.TrimSuffix(c.publicURL, "/") + path
+		m.Link = c.link(d, path)
 	}
 	if err = way.Send(ctx, m); err != nil && ctx.Err() != nil {
 		return errors.New("the server did not answer in time")
 	}
 	return err
+}
+
+// link returns the address of a page or a file. It names the team, without which a team's things are not found.
+func (c *deliveryWorker) link(d notify.Delivery, path string) string {
+	link := url.URL{Path: path}
+	if d.TeamID != "" {
+		link.Path, link.RawQuery = cmp.Or(path, "/craft/v1/tasks"), "team="+d.TeamID
+	}
+	return strings.TrimSuffix(c.publicURL, "/") + link.String()
 }
 
 func (c *deliveryWorker) transport(ctx context.Context, channel notify.Channel) (transport.Transport, error) {

@@ -2,8 +2,6 @@ package notifier
 
 import (
 	"context"
-	"net/url"
-	"strings"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/notify"
@@ -23,8 +21,7 @@ func (c *deliveryWorker) outputs(ctx context.Context, d notify.Delivery) ([]tran
 	for i, file := range listed {
 		outputs[i] = transport.Output{Path: file.Path, Size: int64(file.Size)}
 		if c.publicURL != "" {
-			path := url.URL{Path: "/api/build/runs/" + d.RunID.String() + "/outputs/" + file.Path}
-			outputs[i].Link = strings.TrimSuffix(c.publicURL, "/") + path.EscapedPath()
+			outputs[i].Link = c.link(d, "/api/build/runs/"+d.RunID.String()+"/outputs/"+file.Path)
 		}
 		if d.Channel.Kind == vocab.ChannelEmail && file.Size <= room {
 			whole, err := c.store.RunFiles.Output(ctx, *d.RunID, file.Path)

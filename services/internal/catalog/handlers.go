@@ -22,7 +22,7 @@ import (
 
 // ListHandlers returns the handlers that the caller's tasks may use.
 func (s *Store) ListHandlers(ctx context.Context, who core.Caller) ([]*pb.HandlerInfo, error) {
-	rows, err := s.db.Queries.ListHandlers(ctx, who.Operator)
+	rows, err := s.db.Queries.ListHandlers(ctx, who.Operator && !who.InTeam())
 	var items []*pb.HandlerInfo
 	for _, row := range rows {
 		schema, err := schemaMessage(row.ParamsSchema)
@@ -63,7 +63,7 @@ func checkHandler(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, call, 
 	case err != nil:
 		return err
 	case !handler.Permitted:
-		return fault.Forbidden("only an operator may use the handler %s", call.Ref)
+		return fault.Forbidden("only an operator may use the handler %s, and only in a task of their own", call.Ref)
 	}
 	source, err := schemaMessage(handler.ParamsSchema)
 	if err != nil {

@@ -45,14 +45,14 @@ func Added(now, before []string) []string {
 
 // CheckTask refuses a task that refers to what its owner cannot use. What it
 // referred to before may have been removed since, and that must not keep it from being edited.
-func CheckTask(ctx context.Context, q *dbgen.Queries, tenant, owner uuid.UUID, task, before *pb.Task) error {
+func CheckTask(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, task, before *pb.Task) error {
 	if err := checkHandler(ctx, q, owner, task.Handler, before.Handler); err != nil {
 		return err
 	}
 	if err := checkSecrets(ctx, q, owner, task, before); err != nil {
 		return err
 	}
-	if err := checkInputs(ctx, q, tenant, owner, task.Inputs, before.Inputs); err != nil {
+	if err := checkInputs(ctx, q, owner, task.Inputs, before.Inputs); err != nil {
 		return err
 	}
 	if err := requireCalendars(ctx, q, owner, Added(task.ExceptCalendars, before.ExceptCalendars)); err != nil {
@@ -63,5 +63,5 @@ func CheckTask(ctx context.Context, q *dbgen.Queries, tenant, owner uuid.UUID, t
 			return err
 		}
 	}
-	return CheckAgent(ctx, q, tenant, task, before)
+	return CheckAgent(ctx, q, owner, task, before)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // checkInputs refuses a new or changed input that names an app or a secret which is not there.
-func checkInputs(ctx context.Context, q *dbgen.Queries, tenant, owner uuid.UUID, inputs, before []*pb.Input) error {
+func checkInputs(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, inputs, before []*pb.Input) error {
 	for i, in := range inputs {
 		if slices.ContainsFunc(before, func(old *pb.Input) bool { return proto.Equal(old, in) }) {
 			continue
@@ -24,7 +24,7 @@ func checkInputs(ctx context.Context, q *dbgen.Queries, tenant, owner uuid.UUID,
 		var err error
 		switch field := fmt.Sprint("inputs.", i); {
 		case in.App != nil:
-			err = requireApp(ctx, q, tenant, field+".app.name", in.App.Name)
+			err = requireApp(ctx, q, owner, field+".app.name", in.App.Name)
 		case in.Shell != nil:
 			err = requireSecrets(ctx, q, owner, field+".shell.secrets", slices.Collect(maps.Values(in.Shell.Secrets)))
 		case in.Git.GetSecret() != "":
@@ -37,8 +37,8 @@ func checkInputs(ctx context.Context, q *dbgen.Queries, tenant, owner uuid.UUID,
 	return nil
 }
 
-func requireApp(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID, field, name string) error {
-	rows, err := q.EnabledIntegrations(ctx, tenant)
+func requireApp(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, field, name string) error {
+	rows, err := q.EnabledIntegrations(ctx, owner)
 	if err == nil && !slices.ContainsFunc(rows, func(row dbgen.Integration) bool { return row.Kind == vocab.IntegrationApp && row.Name == name }) {
 		return fault.Invalid(field, "no app named %.80q is available: an admin can register one", name)
 	}

@@ -49,10 +49,10 @@ func (i Integration) Destination() string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %q", i.Id, i.storedURL, i.Command)))
 }
 
-// SameSettings reports whether two versions of an integration differ in nothing but their descriptions.
+// SameSettings reports whether two versions of an integration differ in nothing but their descriptions and teams.
 func (i Integration) SameSettings(other Integration) bool {
 	described := proto.CloneOf(other.Integration)
-	described.Description = i.Description
+	described.Description, described.TeamIds = i.Description, i.TeamIds
 	return proto.Equal(i.Integration, described) && i.secretsRevision == other.secretsRevision
 }
 
@@ -223,9 +223,11 @@ func (s *Store) DeleteIntegration(ctx context.Context, who core.Caller, id uuid.
 	})
 }
 
-// ListIntegrations returns a page of a tenant's integrations of one kind, or of any if kind is empty.
-func (s *Store) ListIntegrations(ctx context.Context, tenant uuid.UUID, kind string, page postgres.PageRequest) ([]*pb.Integration, *string, error) {
-	rows, err := s.db.Queries.ListIntegrations(ctx, dbgen.ListIntegrationsParams{TenantID: tenant, Kind: kind, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
+// ListIntegrations returns a page of integrations of one kind, or of any if kind is empty. Only an admin sees those that the owner may not use.
+func (s *Store) ListIntegrations(ctx context.Context, who core.Caller, kind string, page postgres.PageRequest) ([]*pb.Integration, *string, error) {
+	rows, err := s.db.Queries.ListIntegrations(ctx, dbgen.ListIntegrationsParams{
+		TenantID: who.TenantID, OwnerID: who.OwnerID, Every: who.Admin, Kind: kind, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch(),
+	})
 	rows, next := postgres.Cut(page, rows, func(i dbgen.Integration) postgres.Position { return postgres.Position{At: i.CreatedAt, ID: i.ID} })
 	var items []*pb.Integration
 	for _, row := range rows {
@@ -238,9 +240,9 @@ func (s *Store) ListIntegrations(ctx context.Context, tenant uuid.UUID, kind str
 	return items, next, err
 }
 
-// EnabledIntegrations returns those that a tenant's runs may use.
-func EnabledIntegrations(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID) (integrations []Integration, err error) {
-	rows, err := q.EnabledIntegrations(ctx, tenant)
+// EnabledIntegrations returns those that an owner's runs may use.
+func EnabledIntegrations(ctx context.Context, q *dbgen.Queries, owner uuid.UUID) (integrations []Integration, err error) {
+	rows, err := q.EnabledIntegrations(ctx, owner)
 	for _, row := range rows {
 		integration, err := integrationOf(row)
 		if err != nil {
@@ -251,12 +253,12 @@ func EnabledIntegrations(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID
 	return integrations, err
 }
 
-// CheckAgent refuses a task that names a model which its tenant cannot use, or newly names such an integration.
-func CheckAgent(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID, task, before *pb.Task) error {
+// CheckAgent refuses a task that names a model which its owner cannot use, or newly names such an integration.
+func CheckAgent(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, task, before *pb.Task) error {
 	if err := checkModel(ctx, q, task); err != nil || task.AgentId == nil && len(task.PreApprovedAppIds)+len(task.PreApprovedMcpServerIds)+len(task.Integrations) == 0 {
 		return err
 	}
-	rows, err := q.EnabledIntegrations(ctx, tenant)
+	rows, err := q.EnabledIntegrations(ctx, owner)
 	check := func(field, kind, what string, ids ...string) error {
 		for _, id := range ids {
 			if !slices.ContainsFunc(rows, func(row dbgen.Integration) bool { return row.Kind == kind && row.ID.String() == id }) {

@@ -32,7 +32,9 @@ type Delivery struct {
 	// TaskID and RunID are nil where the message is about none.
 	TaskID, RunID *uuid.UUID
 	TaskName      string
-	CreatedAt     time.Time
+	// TeamID is set if the channel is a team's.
+	TeamID    string
+	CreatedAt time.Time
 	// ByAgent is whether the run was an agent's.
 	ByAgent bool
 	// Trace is the run's, if tracing is on.
@@ -149,10 +151,14 @@ func (s *Store) TakeDeliveries(ctx context.Context, lease time.Duration, busy []
 	rows, err := s.db.Queries.TakeDeliveries(ctx, p)
 	return postgres.Map(rows, func(r dbgen.TakeDeliveriesRow) Delivery {
 		d := r.Delivery
+		var team string
+		if r.OfTeam {
+			team = r.Channel.OwnerID.String()
+		}
 		return Delivery{
 			ID: d.ID, Channel: channelOf(r.Channel), Topic: d.Topic, Title: d.Title, Detail: d.Detail,
 			TaskID: d.TaskID, RunID: d.RunID, TaskName: d.TaskName, CreatedAt: d.CreatedAt, ByAgent: r.ByAgent, Trace: r.Trace, Attempt: d.Attempts,
-			Age: r.Now.Sub(d.CreatedAt), Outdated: d.Outdated && (d.Type == vocab.NotifyFailed || d.Type == events.Recovered),
+			TeamID: team, Age: r.Now.Sub(d.CreatedAt), Outdated: d.Outdated && (d.Type == vocab.NotifyFailed || d.Type == events.Recovered),
 		}
 	}), err
 }

@@ -119,7 +119,7 @@ func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
 	spec = spec.Continuing(before, t.rules.Cron)
 	var err error
 	if t.changes(spec) {
-		if err = catalog.CheckTask(ctx, t.q, t.TenantID, t.OwnerID, spec.Task, before); err != nil {
+		if err = catalog.CheckTask(ctx, t.q, t.OwnerID, spec.Task, before); err != nil {
 			return err
 		}
 		if err = t.revise(ctx, spec); err != nil {

@@ -43,11 +43,11 @@ func (s *Store) CreateSession(ctx context.Context, who core.Caller, name string,
 		}
 		var session dbgen.Session
 		err = postgres.InOrder(
-			func() error { return catalog.CheckAgent(ctx, q, who.TenantID, spec.Task, nil) },
+			func() error { return catalog.CheckAgent(ctx, q, who.OwnerID, spec.Task, nil) },
 			func() error { return q.EnsureConversationTask(ctx, who.OwnerID, who.TenantID) },
 			func() error {
 				return q.InsertSession(ctx, dbgen.InsertSessionParams{
-					ID: id, OwnerID: who.OwnerID, Name: name, Origin: vocab.OriginInteractive, TaskID: who.OwnerID,
+					ID: id, Name: name, Origin: vocab.OriginInteractive, TaskID: who.OwnerID,
 					Spec: pqtype.NullRawMessage{RawMessage: settings, Valid: true},
 				})
 			},

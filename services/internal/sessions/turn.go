@@ -28,6 +28,8 @@ type Turn struct {
 	Name   string
 	// Interactive is true in a session that a person started.
 	Interactive bool
+	// FollowUp is true for a person's message in the session of a task's run.
+	FollowUp bool
 	// Entries is the transcript so far, which ends with what the agent has to answer or go on from.
 	Entries []Entry
 	// FilesSaved is whether the session has saved a workspace. Until then a turn starts from the task's memory.
@@ -43,7 +45,7 @@ func (s *Store) OpenTurn(ctx context.Context, claim claims.Claim, task *pb.Task)
 		id = postgres.NewID()
 		err := claims.WhileClaimed(ctx, s.db, claim.RunRef, func(q *dbgen.Queries) error {
 			err := q.InsertSession(ctx, dbgen.InsertSessionParams{
-				ID: id, OwnerID: claim.OwnerID, Name: "Scheduled: " + task.Name, Origin: vocab.OriginScheduled, RunID: &claim.RunID, TaskID: claim.TaskID,
+				ID: id, Name: "Scheduled: " + task.Name, Origin: vocab.OriginScheduled, RunID: &claim.RunID, TaskID: claim.TaskID,
 			})
 			if err != nil {
 				return err
@@ -57,13 +59,13 @@ func (s *Store) OpenTurn(ctx context.Context, claim claims.Claim, task *pb.Task)
 			return nil, err
 		}
 	}
-	session, err := s.db.Queries.GetSession(ctx, id, []uuid.UUID{claim.OwnerID})
+	session, err := s.db.Queries.GetRunsSession(ctx, id)
 	if err != nil {
 		return nil, postgres.Found("session", err)
 	}
 	turn := &Turn{
-		RunRef: claim.RunRef, SessionID: id, OwnerID: claim.OwnerID, TaskID: session.TaskID, Name: session.Name,
-		Interactive: session.RunID == nil, FilesSaved: session.FilesSaved,
+		RunRef: claim.RunRef, SessionID: id, OwnerID: session.OwnerID, TaskID: session.TaskID, Name: session.Name,
+		Interactive: session.RunID == nil, FollowUp: claim.TaskID != session.TaskID, FilesSaved: session.FilesSaved,
 	}
 	if session.MemoryBase.Valid {
 		if err := json.Unmarshal(session.MemoryBase.RawMessage, &turn.MemoryBase); err != nil {
@@ -89,14 +91,14 @@ type Authority struct {
 	Task         *pb.Task
 	SavedByAdmin bool
 	TenantPolicy map[string]string
-	// Integrations are those of the tenant that are not disabled.
+	// Integrations are those that the owner may use and that are not disabled.
 	Integrations []catalog.Integration
 	PrivateHosts netguard.Hosts
 }
 
 // Authority returns what is true now of a turn's owner, tenant and task.
 func (s *Store) Authority(ctx context.Context, turn *Turn) (*Authority, error) {
-	row, err := s.db.Queries.GetTurnAuthority(ctx, turn.TaskID)
+	row, err := s.db.Queries.GetTurnAuthority(ctx, turn.FollowUp, turn.TaskID)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +117,7 @@ func (s *Store) Authority(ctx context.Context, turn *Turn) (*Authority, error) {
 		return nil, err
 	}
 	now.PrivateHosts = settings.PrivateHosts
-	now.Integrations, err = catalog.EnabledIntegrations(ctx, s.db.Queries, row.TenantID)
+	now.Integrations, err = catalog.EnabledIntegrations(ctx, s.db.Queries, row.OwnerID)
 	return now, err
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/monitors"
 	"github.com/belfry-scheduler/belfry/services/internal/notify"
 	"github.com/belfry-scheduler/belfry/services/internal/overview"
+	"github.com/belfry-scheduler/belfry/services/internal/ownership"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/retention"
 	"github.com/belfry-scheduler/belfry/services/internal/runfiles"
@@ -37,6 +38,7 @@ type Stores struct {
 	Claims      *claims.Store
 	Retention   *retention.Store
 	Chains      *chains.Store
+	Ownership   *ownership.Store
 	Monitors    *monitors.Store
 	Sessions    *sessions.Store
 	RunFiles    *runfiles.Store
@@ -56,11 +58,11 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*Stores, error) {
 
 // New returns the stores on a pool.
 func New(db *postgres.DB) *Stores {
-	runs := scheduling.New(db, chains.Hooks(), sessions.Hooks(), notify.Hooks(), runfiles.Hooks(), monitors.Hooks())
+	runs := scheduling.New(db, ownership.Hooks(), chains.Hooks(), sessions.Hooks(), notify.Hooks(), runfiles.Hooks(), monitors.Hooks())
 	return &Stores{
 		DB: db, Changes: changes.New(db), Accounts: accounts.New(db), Catalog: catalog.New(db), Events: events.New(db), Idempotency: idempotency.New(db),
 		Scheduling: runs, Listing: listing.New(db), Claims: claims.New(db), Retention: retention.New(db),
-		Chains: chains.New(db, runs), Monitors: monitors.New(db, runs),
+		Chains: chains.New(db, runs), Ownership: ownership.New(db, runs), Monitors: monitors.New(db, runs),
 		Sessions: sessions.New(db), RunFiles: runfiles.New(db), Notify: notify.New(db), History: history.New(db), Overview: overview.New(db),
 	}
 }

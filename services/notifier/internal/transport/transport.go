@@ -14,7 +14,9 @@ type Message struct {
 	Topic, Title, Detail string
 	// These are empty where the message is about no task or run, and Link where Belfry's address is not known.
 	TaskID, TaskName, RunID, Link string
-	At                            time.Time
+	// TeamID is set where the task is a team's.
+	TeamID string
+	At     time.Time
 	// Markdown says that Detail is an agent's result. Any other detail is shown as it is.
 	Markdown bool
 	// Outputs are the files that come with a result.

@@ -33,11 +33,12 @@ func (w Webhook) Send(ctx context.Context, m Message) error {
 		TaskID   string   `json:"task_id,omitempty"`
 		TaskName string   `json:"task_name,omitempty"`
 		RunID    string   `json:"run_id,omitempty"`
+		TeamID   string   `json:"team_id,omitempty"`
 		URL      string   `json:"url,omitempty"`
 		Outputs  []Output `json:"outputs,omitempty"`
 	}
 	body, err := json.Marshal(map[string]any{
-		"type": "task." + m.Topic, "timestamp": m.At.UTC(), "data": data{m.Title, m.Detail, m.TaskID, m.TaskName, m.RunID, m.Link, m.Outputs},
+		"type": "task." + m.Topic, "timestamp": m.At.UTC(), "data": data{m.Title, m.Detail, m.TaskID, m.TaskName, m.RunID, m.TeamID, m.Link, m.Outputs},
 	})
 	if err != nil {
 		return err

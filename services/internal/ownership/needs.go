@@ -1,0 +1,95 @@
+package ownership
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/google/uuid"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
+)
+
+// The kinds of need, beside those of integrations.
+const (
+	needSecret   = "secret"
+	needCalendar = "calendar"
+	needSkill    = "skill"
+	needChannel  = "channel"
+	needHandler  = "handler"
+	needOperator = "operator"
+)
+
+// holdings is everything that one owner's tasks can refer to.
+type holdings []dbgen.ListHoldingsRow
+
+func holdingsOf(ctx context.Context, q *dbgen.Queries, owner uuid.UUID) (holdings, error) {
+	return q.ListHoldings(ctx, owner)
+}
+
+// find looks a thing up by its key or by its name.
+func (h holdings) find(kind, ref string) (dbgen.ListHoldingsRow, bool) {
+	for _, thing := range h {
+		if thing.Kind == kind && (thing.Key == ref || thing.Name == ref || kind == needChannel && strings.EqualFold(thing.Name, ref)) {
+			return thing, true
+		}
+	}
+	return dbgen.ListHoldingsRow{}, false
+}
+
+// references returns what a task refers to, by kind. Any word of a prompt may be the name of a skill.
+func references(task *pb.Task) map[string][]string {
+	betweenWords := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
+	refs := map[string][]string{}
+	add := func(kind string, more ...string) { refs[kind] = append(refs[kind], more...) }
+	add(needSecret, slices.Collect(maps.Values(task.Shell.GetSecrets()))...)
+	add(needSecret, task.Handler.GetSecrets()...)
+	add(needSecret, task.Trigger.GetSecret())
+	add(needCalendar, task.ExceptCalendars...)
+	add(needSkill, strings.FieldsFunc(task.GetPrompt(), betweenWords)...)
+	add(needChannel, task.Notify.GetChannelIds()...)
+	add(needHandler, task.Handler.GetRef())
+	add(vocab.IntegrationAgent, task.GetAgentId())
+	add(vocab.IntegrationApp, task.PreApprovedAppIds...)
+	add(vocab.IntegrationMCP, task.PreApprovedMcpServerIds...)
+	for _, in := range task.Inputs {
+		add(needSecret, slices.Collect(maps.Values(in.Shell.GetSecrets()))...)
+		add(needSecret, in.Git.GetSecret())
+		add(vocab.IntegrationApp, in.App.GetName())
+	}
+	for _, target := range slices.Concat(task.Integrations, slices.Collect(maps.Keys(task.ToolPolicy))) {
+		kind, rest, _ := strings.Cut(target, ":")
+		if name, _, _ := strings.Cut(rest, ":"); (kind == vocab.IntegrationApp || kind == vocab.IntegrationMCP) && task.ToolPolicy[target] != vocab.Deny {
+			add(kind, name)
+		}
+	}
+	return refs
+}
+
+// missing returns what a task uses of one owner's holdings, and would not find under the same name in another's.
+func missing(task *pb.Task, from, to holdings) (needs []*pb.Need) {
+	refs := references(task)
+	for _, thing := range from {
+		used := slices.Contains(refs[thing.Kind], thing.Key) || slices.Contains(refs[thing.Kind], thing.Name)
+		if _, has := to.find(thing.Kind, thing.Name); used && !has {
+			needs = append(needs, &pb.Need{Kind: thing.Kind, Name: thing.Name})
+		}
+	}
+	return needs
+}
+
+// channelsFor returns the IDs of the new owner's channels that have the names of a task's.
+func channelsFor(task *pb.Task, from, to holdings) (ids []string) {
+	for _, id := range task.Notify.GetChannelIds() {
+		if old, exists := from.find(needChannel, id); exists {
+			if same, has := to.find(needChannel, old.Name); has {
+				ids = append(ids, same.Key)
+			}
+		}
+	}
+	return ids
+}
