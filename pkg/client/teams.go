@@ -2,9 +2,11 @@ package client
 
 import (
 	"context"
+	"iter"
 
 	"google.golang.org/grpc"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 )
 
@@ -18,3 +20,8 @@ func (t team) GetRequestMetadata(context.Context, ...string) (map[string]string,
 }
 
 func (team) RequireTransportSecurity() bool { return false }
+
+// AllTenantTasks yields the tasks of everyone in an admin's tenant.
+func (c *Client) AllTenantTasks(ctx context.Context, req *pb.ListTenantTasksRequest) iter.Seq2[*pb.TenantTask, error] {
+	return pages(ctx, c.Ownership.ListTenantTasks, req, (*pb.ListTenantTasksResponse).GetItems)
+}

@@ -40,6 +40,7 @@ const (
 	WasAdded       = "added"
 	WasRemoved     = "removed"
 	WasPaused      = "paused"
+	WasStopped     = "stopped"
 	WasResumed     = "resumed"
 	WasRolledBack  = "rolled_back"
 	WasRestored    = "restored"
@@ -59,6 +60,6 @@ const (
 
 // ChangeVerbs lists the verbs.
 var ChangeVerbs = []string{
-	WasCreated, WasUpdated, WasDeleted, WasAdded, WasRemoved, WasPaused, WasResumed, WasRolledBack, WasRestored, WasTransferred, WasCancelled,
+	WasCreated, WasUpdated, WasDeleted, WasAdded, WasRemoved, WasPaused, WasStopped, WasResumed, WasRolledBack, WasRestored, WasTransferred, WasCancelled,
 	WasApproved, WasRejected, WasExpired, WasRevoked, WasSignedIn, WasSignedOut, WasDeactivated, WasReactivated, WasRotated, WasRetired,
 }

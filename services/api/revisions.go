@@ -39,7 +39,7 @@ func (s *taskService) RestoreTask(ctx context.Context, req *pb.RestoreTaskReques
 		return nil, err
 	}
 	settings, err := s.store.Accounts.Settings(ctx)
-	if err != nil {
+	if err := fault.First(err, s.store.Ownership.GuardRestore(ctx, who, id)); err != nil {
 		return nil, err
 	}
 	return s.store.Scheduling.RestoreTask(ctx, who, id, func(task *pb.Task) error {

@@ -52,7 +52,7 @@ func deploy(t *testing.T) *deployment {
 	t.Cleanup(d.DB.Close)
 	var token string
 	must(d.Accounts.EnsureOperator(ctx, func(made string) error { token = made; return nil }))
-	d.owner = must(d.Accounts.Authenticate(ctx, token))
+	d.owner = must(d.Accounts.Authenticate(ctx, token, ""))
 	d.first, _ = d.start(key("a"))
 	must(d.Catalog.SetSecret(ctx, d.first, d.owner, "db", "hunter2"))
 	d.channel = uuid.MustParse(must(d.Notify.CreateChannel(ctx, d.first, d.owner, &pb.Channel{Name: "ops", Kind: "webhook"}, notify.ChannelSecrets{URL: "hunter2"})).Id)

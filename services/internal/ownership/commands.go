@@ -68,6 +68,14 @@ func (s *Store) GuardURL(ctx context.Context, task uuid.UUID) error {
 	return guard(ctx, s.db.Queries, "make a URL for this task", true, task)
 }
 
+// GuardRestore refuses to bring back a task that a command follows. Its secrets were anyone's to change while it was deleted.
+func (s *Store) GuardRestore(ctx context.Context, who core.Caller, task uuid.UUID) error {
+	if owns, err := s.db.Queries.OwnsTask(ctx, task, who.Owners()); err != nil || !owns {
+		return fault.First(err, fault.NotFound("task"))
+	}
+	return guard(ctx, s.db.Queries, "restore this task", false, task)
+}
+
 // GuardParams lets anyone give a command a param's default or one of its choices, which an operator wrote, but no other value.
 func (s *Store) GuardParams(ctx context.Context, task *pb.Task, given core.Params) error {
 	for _, param := range task.Params {

@@ -42,6 +42,11 @@ func (s *Store) ApplyTasks(ctx context.Context, who core.Caller, changes []Chang
 				results[i].Id = ""
 			}
 		}
+		if who.InTeam() {
+			if err := a.refuseTwins(ctx); err != nil {
+				return err
+			}
+		}
 		if a.added > 0 {
 			err = checkTaskQuota(ctx, q, who.TenantID, 0)
 		}
@@ -62,7 +67,23 @@ type applier struct {
 	who    core.Caller
 	groups map[string]uuid.UUID
 	// added is how many more tasks there are than before.
-	added int
+	added   int
+	created []uuid.UUID
+}
+
+// refuseTwins keeps two members who apply the same files at the same moment from each creating the tasks.
+func (a *applier) refuseTwins(ctx context.Context) error {
+	if len(a.created) == 0 {
+		return nil
+	}
+	if err := a.q.LockChain(ctx, a.who.OwnerID); err != nil {
+		return err
+	}
+	twins, err := a.q.FindTwins(ctx, a.created, a.who.OwnerID)
+	if len(twins) > 0 {
+		return fault.Conflict("the team already has the task “%s”, which someone may just have added: apply again", twins[0])
+	}
+	return err
 }
 
 func (a *applier) apply(ctx context.Context, change Change) (*pb.TaskChangeResult, error) {
@@ -99,7 +120,7 @@ func (a *applier) create(ctx context.Context, change Change) (*pb.TaskChangeResu
 	if err != nil {
 		return nil, err
 	}
-	a.added++
+	a.added, a.created = a.added+1, append(a.created, task.ID)
 	return &pb.TaskChangeResult{Id: task.ID.String(), NoSlotsLeft: hasSlots(task.rules.Timing, task.ID, task.now) != nil}, nil
 }
 

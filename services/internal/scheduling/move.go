@@ -20,8 +20,8 @@ import (
 type Move struct {
 	Task, From, To uuid.UUID
 	// Group and ChannelIDs are the new owner's, and take the place of the task's.
-	Group      *uuid.UUID
-	ChannelIDs []string
+	Group             *uuid.UUID
+	ChannelIDs        []string
 	Pause, EndTrigger bool
 }
 

@@ -66,7 +66,7 @@ func (s *Store) RestoreTask(ctx context.Context, who core.Caller, id uuid.UUID, 
 		if err != nil {
 			return nil, err
 		}
-		err = catalog.CheckTask(ctx, q, who.TenantID, who.OwnerID, shown, &pb.Task{})
+		err = catalog.CheckTask(ctx, q, who.OwnerID, shown, &pb.Task{})
 		if lack, refused := errors.AsType[*fault.Error](err); refused {
 			shown.Warnings, err = append(shown.Warnings, "Its runs may fail until this is mended: "+lack.Error()), nil
 		}

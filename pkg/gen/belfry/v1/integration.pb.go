@@ -35,6 +35,8 @@ type Integration struct {
 	// For an app, also what the model is told about it.
 	Description string `protobuf:"bytes,4,opt,name=description,proto3" json:"description,omitempty"`
 	Disabled    bool   `protobuf:"varint,5,opt,name=disabled,proto3" json:"disabled,omitempty"`
+	// If any are given, only the tasks and sessions of these teams may use it.
+	TeamIds []string `protobuf:"bytes,6,rep,name=team_ids,json=teamIds,proto3" json:"team_ids,omitempty"`
 	// An app's base URL, or the endpoint of an MCP server on streamable HTTP or SSE.
 	Url string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	// The header that carries `credential`. Defaults to Authorization.
@@ -128,6 +130,13 @@ func (x *Integration) GetDisabled() bool {
 		return x.Disabled
 	}
 	return false
+}
+
+func (x *Integration) GetTeamIds() []string {
+	if x != nil {
+		return x.TeamIds
+	}
+	return nil
 }
 
 func (x *Integration) GetUrl() string {
@@ -1008,13 +1017,14 @@ var File_belfry_v1_integration_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_integration_proto_rawDesc = "" +
 	"\n" +
-	"\x1bbelfry/v1/integration.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x96\x05\n" +
+	"\x1bbelfry/v1/integration.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb1\x05\n" +
 	"\vIntegration\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x04 \x01(\tR\vdescription\x12\x1a\n" +
-	"\bdisabled\x18\x05 \x01(\bR\bdisabled\x12\x10\n" +
+	"\bdisabled\x18\x05 \x01(\bR\bdisabled\x12\x19\n" +
+	"\bteam_ids\x18\x06 \x03(\tR\ateamIds\x12\x10\n" +
 	"\x03url\x18\n" +
 	" \x01(\tR\x03url\x12\x16\n" +
 	"\x06header\x18\v \x01(\tR\x06header\x12#\n" +

@@ -792,7 +792,7 @@ func (x *TransferredTask) GetPaused() bool {
 // Something that a task refers to.
 type Need struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// secret, channel, calendar, app, mcp, agent, handler, or operator for a command.
+	// secret, channel, calendar, skill, app, mcp, agent, handler, or operator for a command.
 	Kind          string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields

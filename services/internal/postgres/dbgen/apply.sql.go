@@ -24,6 +24,36 @@ func (q *Queries) EnsureGroup(ctx context.Context, iD uuid.UUID, ownerID uuid.UU
 	return id, err
 }
 
+const findTwins = `-- name: FindTwins :many
+WITH known AS MATERIALIZED (
+    SELECT t.id, v.name, coalesce('key ' || (v.spec ->> 'key'), 'name ' || v.name) AS identity
+    FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision) WHERE t.owner_id = $2 AND listed(t)
+)
+SELECT min(name)::text FROM known LEFT JOIN (SELECT unnest($1::uuid[]) AS id, true AS fresh) c USING (id)
+GROUP BY identity HAVING bool_or(c.fresh) AND bool_or(c.fresh IS NULL) LIMIT 1
+`
+
+// Names a new task that a task file would not tell from an older one.
+func (q *Queries) FindTwins(ctx context.Context, created []uuid.UUID, ownerID uuid.UUID) ([]string, error) {
+	rows, err := q.db.Query(ctx, findTwins, created, ownerID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var column_1 string
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const taskHoldings = `-- name: TaskHoldings :one
 SELECT (SELECT count(*) FROM runs r WHERE r.task_id = $1 AND r.status <> 'SKIPPED')::integer AS runs,
        (SELECT count(*) FROM memory_files m WHERE m.task_id = $1 AND m.kind <> 'folder')::integer AS memory_files,

@@ -373,7 +373,8 @@ WHERE c.id = d.channel_id AND d.next_attempt_at <= now() AND d.id IN (
     SELECT n.id FROM deliveries n JOIN placed p ON p.id = n.id WHERE p.place <= $2::integer
     ORDER BY p.place, n.next_attempt_at LIMIT $3 FOR UPDATE OF n SKIP LOCKED)
 RETURNING d.id, d.channel_id, d.topic, d.type, d.title, d.detail, d.task_id, d.task_name, d.run_id, d.status, d.attempts, d.last_error, d.next_attempt_at, d.created_at, d.outdated, d.sending, c.id, c.owner_id, c.name, c.kind, c.destination, c.sealed, c.created_at, c.is_default, c.quiet_until, coalesce((SELECT trace FROM runs WHERE runs.id = d.run_id), '')::text AS trace, now()::timestamptz AS now,
-          EXISTS (SELECT FROM runs WHERE runs.id = d.run_id AND runs.session_id IS NOT NULL) AS by_agent
+          EXISTS (SELECT FROM runs WHERE runs.id = d.run_id AND runs.session_id IS NOT NULL) AS by_agent,
+          EXISTS (SELECT FROM users WHERE users.id = c.owner_id AND users.role = 'team') AS of_team
 `
 
 type TakeDeliveriesParams struct {
@@ -390,6 +391,7 @@ type TakeDeliveriesRow struct {
 	Trace    string
 	Now      time.Time
 	ByAgent  bool
+	OfTeam   bool
 }
 
 // One at a time for each channel, and a share for each owner, so that slow ones hold up no others.
@@ -438,6 +440,7 @@ func (q *Queries) TakeDeliveries(ctx context.Context, arg TakeDeliveriesParams) 
 			&i.Trace,
 			&i.Now,
 			&i.ByAgent,
+			&i.OfTeam,
 		); err != nil {
 			return nil, err
 		}

@@ -22,11 +22,11 @@ func (q *Queries) DeleteIntegration(ctx context.Context, id uuid.UUID) error {
 }
 
 const enabledIntegrations = `-- name: EnabledIntegrations :many
-SELECT id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in, secrets_revision FROM integrations WHERE tenant_id = $1 AND NOT disabled ORDER BY kind, name
+SELECT i.id, i.tenant_id, i.kind, i.name, i.disabled, i.spec, i.sealed, i.created_at, i.sealed_sign_in, i.sign_in, i.secrets_revision FROM integrations i JOIN usable_integrations u USING (id) WHERE u.owner_id = $1 AND NOT i.disabled ORDER BY i.kind, i.name
 `
 
-func (q *Queries) EnabledIntegrations(ctx context.Context, tenantID uuid.UUID) ([]Integration, error) {
-	rows, err := q.db.Query(ctx, enabledIntegrations, tenantID)
+func (q *Queries) EnabledIntegrations(ctx context.Context, ownerID uuid.UUID) ([]Integration, error) {
+	rows, err := q.db.Query(ctx, enabledIntegrations, ownerID)
 	if err != nil {
 		return nil, err
 	}
@@ -104,10 +104,11 @@ func (q *Queries) InsertIntegration(ctx context.Context, arg InsertIntegrationPa
 }
 
 const listIntegrations = `-- name: ListIntegrations :many
-SELECT id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in, secrets_revision FROM integrations
-WHERE tenant_id = $1 AND $2::text IN ('', kind) AND (created_at, id) < ($3::timestamptz, $4::uuid)
+SELECT id, tenant_id, kind, name, disabled, spec, sealed, created_at, sealed_sign_in, sign_in, secrets_revision FROM integrations i
+WHERE i.tenant_id = $1 AND $2::text IN ('', i.kind) AND (i.created_at, i.id) < ($3::timestamptz, $4::uuid)
+  AND ($5::boolean OR i.id IN (SELECT u.id FROM usable_integrations u WHERE u.owner_id = $6))
 ORDER BY created_at DESC, id DESC
-LIMIT $5
+LIMIT $7
 `
 
 type ListIntegrationsParams struct {
@@ -115,6 +116,8 @@ type ListIntegrationsParams struct {
 	Kind     string
 	Before   time.Time
 	BeforeID uuid.UUID
+	Every    bool
+	OwnerID  uuid.UUID
 	PageSize int32
 }
 
@@ -124,6 +127,8 @@ func (q *Queries) ListIntegrations(ctx context.Context, arg ListIntegrationsPara
 		arg.Kind,
 		arg.Before,
 		arg.BeforeID,
+		arg.Every,
+		arg.OwnerID,
 		arg.PageSize,
 	)
 	if err != nil {

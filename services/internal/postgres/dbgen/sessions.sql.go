@@ -49,6 +49,29 @@ func (q *Queries) FindRevision(ctx context.Context, spec []byte, taskID uuid.UUI
 	return i, err
 }
 
+const getRunsSession = `-- name: GetRunsSession :one
+SELECT id, owner_id, name, origin, run_id, created_at, task_id, spec, files_saved, memory_base FROM sessions WHERE id = $1
+`
+
+// The task may have been transferred since the run was claimed.
+func (q *Queries) GetRunsSession(ctx context.Context, id uuid.UUID) (Session, error) {
+	row := q.db.QueryRow(ctx, getRunsSession, id)
+	var i Session
+	err := row.Scan(
+		&i.ID,
+		&i.OwnerID,
+		&i.Name,
+		&i.Origin,
+		&i.RunID,
+		&i.CreatedAt,
+		&i.TaskID,
+		&i.Spec,
+		&i.FilesSaved,
+		&i.MemoryBase,
+	)
+	return i, err
+}
+
 const getSession = `-- name: GetSession :one
 SELECT id, owner_id, name, origin, run_id, created_at, task_id, spec, files_saved, memory_base FROM sessions WHERE id = $1 AND owner_id = ANY($2::uuid[])
 `
@@ -72,18 +95,18 @@ func (q *Queries) GetSession(ctx context.Context, iD uuid.UUID, owners []uuid.UU
 }
 
 const getTurnAuthority = `-- name: GetTurnAuthority :one
-SELECT a.effectively_enabled, (a.operator OR a.role = 'system')::boolean AS privileged, a.tenant_id, n.tool_policy, v.spec,
+SELECT a.effectively_enabled, (a.operator OR a.role = 'system')::boolean AS privileged, t.owner_id, n.tool_policy, v.spec,
        (t.deleted_at IS NOT NULL)::boolean AS task_deleted,
-       (CASE WHEN t.role = 'conversation' THEN a.role IN ('admin', 'system') ELSE v.saved_by_admin END)::boolean AS saved_by_admin
+       (CASE WHEN t.role = 'conversation' THEN a.role IN ('admin', 'system') ELSE v.saved_by_admin AND NOT (a.role = 'team' AND $1::boolean) END)::boolean AS saved_by_admin
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 JOIN accounts a ON a.id = t.owner_id JOIN tenants n ON n.id = a.tenant_id
-WHERE t.id = $1
+WHERE t.id = $2
 `
 
 type GetTurnAuthorityRow struct {
 	EffectivelyEnabled bool
 	Privileged         bool
-	TenantID           uuid.UUID
+	OwnerID            uuid.UUID
 	ToolPolicy         []byte
 	Spec               []byte
 	TaskDeleted        bool
@@ -91,13 +114,14 @@ type GetTurnAuthorityRow struct {
 }
 
 // An interactive session has no task that anyone saves, so there the owner's role stands in for who saved it.
-func (q *Queries) GetTurnAuthority(ctx context.Context, id uuid.UUID) (GetTurnAuthorityRow, error) {
-	row := q.db.QueryRow(ctx, getTurnAuthority, id)
+// Any editor of a team may write a follow-up, so that does not count as an admin's.
+func (q *Queries) GetTurnAuthority(ctx context.Context, followUp bool, iD uuid.UUID) (GetTurnAuthorityRow, error) {
+	row := q.db.QueryRow(ctx, getTurnAuthority, followUp, iD)
 	var i GetTurnAuthorityRow
 	err := row.Scan(
 		&i.EffectivelyEnabled,
 		&i.Privileged,
-		&i.TenantID,
+		&i.OwnerID,
 		&i.ToolPolicy,
 		&i.Spec,
 		&i.TaskDeleted,
@@ -107,28 +131,27 @@ func (q *Queries) GetTurnAuthority(ctx context.Context, id uuid.UUID) (GetTurnAu
 }
 
 const insertSession = `-- name: InsertSession :exec
-INSERT INTO sessions (id, owner_id, name, origin, run_id, task_id, spec) VALUES ($1, $2, $3, $4, $5, $6, $7)
+INSERT INTO sessions (id, owner_id, name, origin, run_id, task_id, spec)
+SELECT $1, t.owner_id, $2, $3, $4, t.id, $5 FROM tasks t WHERE t.id = $6
 `
 
 type InsertSessionParams struct {
-	ID      uuid.UUID
-	OwnerID uuid.UUID
-	Name    string
-	Origin  string
-	RunID   *uuid.UUID
-	TaskID  uuid.UUID
-	Spec    pqtype.NullRawMessage
+	ID     uuid.UUID
+	Name   string
+	Origin string
+	RunID  *uuid.UUID
+	Spec   pqtype.NullRawMessage
+	TaskID uuid.UUID
 }
 
 func (q *Queries) InsertSession(ctx context.Context, arg InsertSessionParams) error {
 	_, err := q.db.Exec(ctx, insertSession,
 		arg.ID,
-		arg.OwnerID,
 		arg.Name,
 		arg.Origin,
 		arg.RunID,
-		arg.TaskID,
 		arg.Spec,
+		arg.TaskID,
 	)
 	return err
 }

@@ -847,6 +847,8 @@ export interface definitions {
     /** @description For an app, also what the model is told about it. */
     description?: string;
     disabled?: boolean;
+    /** @description If any are given, only the tasks and sessions of these teams may use it. */
+    team_ids?: string[];
     /** @description An app's base URL, or the endpoint of an MCP server on streamable HTTP or SSE. */
     url?: string;
     /** @description The header that carries `credential`. Defaults to Authorization. */
@@ -1055,7 +1057,7 @@ export interface definitions {
   };
   /** @description Something that a task refers to. */
   Need: {
-    /** @description secret, channel, calendar, app, mcp, agent, handler, or operator for a command. */
+    /** @description secret, channel, calendar, skill, app, mcp, agent, handler, or operator for a command. */
     kind?: string;
     name?: string;
   };

@@ -39,6 +39,7 @@ type Commands struct {
 	Whoami       manage.WhoamiCommand      `cmd:"" help:"Show who the token belongs to."`
 	Tokens       manage.TokenCommands      `cmd:"" name:"token" help:"Manage API tokens."`
 	User         manage.UserCommands       `cmd:"" help:"Manage the tenant's users (admins)."`
+	Team         manage.TeamCommands       `cmd:"" help:"Share tasks in teams, and manage their members."`
 	Tenant       manage.TenantCommands     `cmd:"" help:"Manage tenants (admins)."`
 	Settings     manage.SettingsCommands   `cmd:"" help:"See and change the deployment's settings (operators)."`
 	Handler      manage.HandlerCommands    `cmd:"" help:"See the handlers that tasks can use."`

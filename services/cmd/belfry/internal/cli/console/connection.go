@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -28,6 +29,7 @@ type Connection struct {
 	ClientCert string `group:"Connection" env:"BELFRY_CLIENT_CERT" placeholder:"FILE" help:"A certificate, for a server that asks for one. Implies --tls."`
 	ClientKey  string `group:"Connection" env:"BELFRY_CLIENT_KEY" placeholder:"FILE" help:"Its key."`
 	DataDir    string `group:"Connection" env:"BELFRY_DATA_DIR" placeholder:"DIR" help:"The data directory of a local Belfry. Default: that of the one started last."`
+	Team       string `group:"Connection" env:"BELFRY_TEAM" placeholder:"TEAM" help:"Work with the tasks, secrets and other things of this team, by name or ID. Default: your own."`
 	JSON       bool   `help:"Print JSON, spelled as in the REST API."`
 
 	client *client.Client
@@ -37,13 +39,26 @@ type Connection struct {
 type Remote struct {
 	*client.Client
 	Printer
+	// InTeam is whether the calls are about a team's things.
+	InTeam bool
 }
 
 // ProvideRemote is called by kong for a Run method that takes a *remote.
-func (c *Connection) ProvideRemote(streams *IO) (*Remote, error) {
+func (c *Connection) ProvideRemote(ctx context.Context, streams *IO) (*Remote, error) {
 	var err error
-	c.client, err = c.dial()
-	return &Remote{c.client, Printer{streams, c.JSON}}, err
+	if c.client, err = c.dial(); err == nil && c.Team != "" {
+		err = c.enterTeam(ctx)
+	}
+	return &Remote{c.client, Printer{streams, c.JSON}, c.Team != ""}, err
+}
+
+// enterTeam looks up the team, and replaces the client with one that acts for it.
+func (c *Connection) enterTeam(ctx context.Context) error {
+	id, err := (&Remote{Client: c.client}).TeamID(ctx, c.Team)
+	if err = cmp.Or(err, c.AfterRun()); err == nil {
+		c.client, err = c.dial(client.WithTeam(id))
+	}
+	return err
 }
 
 // AfterRun is called by kong once the command is over.
@@ -56,34 +71,34 @@ func (c *Connection) AfterRun() error {
 	return open.Close()
 }
 
-func (c *Connection) dial() (*client.Client, error) {
+func (c *Connection) dial(opts ...grpc.DialOption) (*client.Client, error) {
 	token := strings.TrimSpace(c.Token)
 	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, BadInput("--token has characters that no API token has")
 	}
 	if c.Server != "" {
-		return c.dialServer(token)
+		return c.dialServer(token, opts)
 	}
-	guard := guardCalls("Start it with `belfry up`, or name another with --server.")
+	opts = append(opts, guardCalls("Start it with `belfry up`, or name another with --server."))
 	if token == "" {
-		return client.Local(c.DataDir, guard)
+		return client.Local(c.DataDir, opts...)
 	}
 	addr, err := client.LocalAddress(c.DataDir)
 	if err != nil {
 		return nil, err
 	}
-	return client.New(addr, token, guard)
+	return client.New(addr, token, opts...)
 }
 
 // dialServer never falls back on the local admin's token, which a mistyped address would hand to a stranger.
-func (c *Connection) dialServer(token string) (*client.Client, error) {
+func (c *Connection) dialServer(token string, opts []grpc.DialOption) (*client.Client, error) {
 	if strings.HasPrefix(c.Server, "http://") || strings.HasPrefix(c.Server, "https://") {
 		return nil, BadInput("--server takes the gRPC address as HOST:PORT, not a URL")
 	}
 	if token == "" {
 		return nil, BadInput("--server needs an API token: give --token or BELFRY_TOKEN")
 	}
-	opts := []grpc.DialOption{guardCalls("Check that it is running, that --server is its gRPC address, and whether it needs --tls.")}
+	opts = append(opts, guardCalls("Check that it is running, that --server is its gRPC address, and whether it needs --tls."))
 	if c.TLS || c.ServerCA+c.ClientCert+c.ClientKey != "" {
 		secure, err := rpc.TLS{TLSCA: c.ServerCA, TLSCert: c.ClientCert, TLSKey: c.ClientKey}.ClientConfig()
 		if err != nil {

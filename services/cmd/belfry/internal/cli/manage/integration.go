@@ -58,29 +58,37 @@ func IntegrationID(ctx context.Context, r *console.Remote, kind, ref string) (st
 
 // IntegrationFlags is what add and edit share.
 type IntegrationFlags[F kindFlags] struct {
-	Name        string  `arg:"" help:"Its name: up to 32 of a-z, 0-9, _ and -."`
-	Description *string `placeholder:"TEXT" help:"What it is for. An app's is also what the model is told."`
-	Enabled     *string `enum:"on,off" placeholder:"on|off" help:"Whether tasks can use it."`
-	Own         F       `embed:""`
+	Name        string   `arg:"" help:"Its name: up to 32 of a-z, 0-9, _ and -."`
+	Description *string  `placeholder:"TEXT" help:"What it is for. An app's is also what the model is told."`
+	Enabled     *string  `enum:"on,off" placeholder:"on|off" help:"Whether tasks can use it."`
+	OnlyTeam    []string `sep:"none" placeholder:"TEAM" help:"Let only this team use it. Repeatable; replaces the list."`
+	Own         F        `embed:""`
 }
 
-func (f *IntegrationFlags[F]) changes(ctx context.Context, streams *console.IO) (*pb.Integration, console.Mask, error) {
+func (f *IntegrationFlags[F]) changes(ctx context.Context, r *console.Remote) (*pb.Integration, console.Mask, error) {
 	var m console.Mask
 	i := &pb.Integration{Description: console.Take(&m, "description", f.Description), Disabled: console.Take(&m, "disabled", f.Enabled) == "off"}
-	err := f.Own.fill(ctx, streams, i, &m)
+	for _, team := range console.TakeList(&m, "team_ids", f.OnlyTeam) {
+		id, err := r.TeamID(ctx, team)
+		if err != nil {
+			return nil, m, err
+		}
+		i.TeamIds = append(i.TeamIds, id)
+	}
+	err := f.Own.fill(ctx, r.IO, i, &m)
 	return i, m, err
 }
 
 var integrationFlagNames = console.FlagNames{
 	"description": "--description", "url": "--url", "header": "--header", "credential": "--read-credential",
 	"read_paths": "--read-path", "allowed_hosts": "--allowed-host", "connect_ports": "--connect-port",
-	"auth_method": "--auth-method", "client_id": "--client-id",
+	"auth_method": "--auth-method", "client_id": "--client-id", "team_ids": "--only-team",
 }
 
 type integrationAdd[F kindFlags] struct{ IntegrationFlags[F] }
 
 func (c *integrationAdd[F]) Run(ctx context.Context, r *console.Remote) error {
-	i, _, err := c.changes(ctx, r.IO)
+	i, _, err := c.changes(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -93,7 +101,7 @@ func (c *integrationAdd[F]) Run(ctx context.Context, r *console.Remote) error {
 
 type integrationEdit[F kindFlags] struct {
 	IntegrationFlags[F]
-	Clear []string `enum:"url,header,credential,command,env,read-paths,allowed-hosts,connect-ports,auth-method" placeholder:"WHAT" help:"Empty these: ${enum}."`
+	Clear []string `enum:"url,header,credential,command,env,read-paths,allowed-hosts,connect-ports,auth-method,team-ids" placeholder:"WHAT" help:"Empty these: ${enum}."`
 }
 
 func (c *integrationEdit[F]) Run(ctx context.Context, r *console.Remote) error {
@@ -101,7 +109,7 @@ func (c *integrationEdit[F]) Run(ctx context.Context, r *console.Remote) error {
 	if err != nil {
 		return err
 	}
-	i, m, err := c.changes(ctx, r.IO)
+	i, m, err := c.changes(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -170,7 +178,7 @@ func printIntegration(r *console.Remote, done string, i *pb.Integration) error {
 		p.Fields(
 			console.Field{"ID", i.Id}, console.Field{"Enabled", console.OnOff(!i.Disabled)}, console.Field{"URL", i.Url}, console.Field{"Credential", credential}, console.Field{"Sign-in", strings.ReplaceAll(i.SignIn, "_", " ")},
 			console.Field{"Command", command}, console.Field{"Variables", strings.Join(i.EnvNames, ", ")}, console.Field{"May read", strings.Join(i.ReadPaths, ", ")},
-			console.Field{"May reach", strings.Join(i.AllowedHosts, ", ")},
+			console.Field{"Only for the teams", strings.Join(i.TeamIds, ", ")}, console.Field{"May reach", strings.Join(i.AllowedHosts, ", ")},
 			console.Field{"May connect to", strings.Trim(fmt.Sprint(i.ConnectPorts), "[]")}, console.Field{"May listen", listens}, console.Field{"Authenticates by", i.AuthMethod},
 		)
 	})

@@ -59,7 +59,7 @@ func (c *importCrontab) Run(ctx context.Context, streams *console.IO, parent *Im
 		return c.refuse(table, result, console.Printer{IO: streams, JSON: parent.JSON})
 	}
 	if !c.DryRun {
-		r, err := parent.ProvideRemote(streams)
+		r, err := parent.ProvideRemote(ctx, streams)
 		if err != nil {
 			return err
 		}

@@ -66,7 +66,7 @@ func (c *importCrontab) monitor(ctx context.Context, streams *console.IO, parent
 }
 
 func (c *importCrontab) createMonitors(ctx context.Context, streams *console.IO, parent *ImportCommands, changes []taskfile.Change) error {
-	r, err := parent.ProvideRemote(streams)
+	r, err := parent.ProvideRemote(ctx, streams)
 	if err != nil {
 		return err
 	}

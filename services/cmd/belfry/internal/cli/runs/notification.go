@@ -32,7 +32,11 @@ func (c *notificationList) Run(ctx context.Context, r *console.Remote) error {
 			if n.GroupCount > 1 {
 				state = fmt.Sprintf("%d new of %d", n.GroupUndismissedCount, n.GroupCount)
 			}
-			return []string{n.Id, console.LocalTime(n.CreatedAt), state, console.Clip(console.WithReason(n.Title, n.Description), console.SentenceWidth)}
+			title := n.Title
+			if team := n.AdditionalData["team_name"]; team != "" {
+				title = "[" + team + "] " + title
+			}
+			return []string{n.Id, console.LocalTime(n.CreatedAt), state, console.Clip(console.WithReason(title, n.Description), console.SentenceWidth)}
 		},
 		Empty: "No notifications. A failed run would leave one; `belfry run list` shows all runs.",
 	}

@@ -36,6 +36,9 @@ type Commands struct {
 	Trigger  taskTrigger        `cmd:"" help:"Give a task a secret URL that starts a run."`
 	PingURL  taskPingURL        `cmd:"" name:"ping-url" help:"Give a monitor a new ping URL, and end the one that it had."`
 	Preview  manage.TaskPreview `cmd:"" help:"Show a task's next slots, and which of them a calendar skips."`
+	Transfer taskTransfer       `cmd:"" help:"Give a task, with its history, to a team or a user."`
+	ListAll  taskListAll        `cmd:"" help:"List the tasks of everyone in the tenant, without what they do (admins)."`
+	Stop     taskStop           `cmd:"" help:"Pause anyone's task, and cancel its unfinished runs (admins)."`
 	Reset    taskReset          `cmd:"" help:"Count a task's executions from zero again."`
 }
 
