@@ -144,6 +144,9 @@ func (o overview) addSpend(ctx context.Context) error {
 	o.Spend = postgres.Map(rows, func(r dbgen.SpendByTaskRow) *pb.TaskSpend {
 		if r.ID == o.who.OwnerID {
 			r.Name = "Your sessions"
+			if o.who.InTeam() {
+				r.Name = "The team's sessions"
+			}
 		}
 		return &pb.TaskSpend{TaskId: core.VisibleTask(r.ID, o.who.OwnerID), TaskName: r.Name, WeekUsd: r.WeekUsd, MonthUsd: r.MonthUsd}
 	})

@@ -2,6 +2,7 @@ import { api } from "./lib/api.js";
 import { useLoad } from "./lib/load.js";
 import { h, render, useErrorBoundary } from "./lib/preact.js";
 import { place, startRouter } from "./lib/router.js";
+import { currentTeam, inTeam, myTeams } from "./lib/teams.js";
 import { Frame } from "./ui/frame.js";
 import { link } from "./ui/parts.js";
 import { empty, failure, whenLoaded } from "./ui/states.js";
@@ -38,10 +39,20 @@ function Page({ path, me }) {
   return whenLoaded(module, (page) => h(page.default, { id: route[0].exec(path)?.[1] ?? "", me }));
 }
 
+async function loadUser() {
+  const [me, teams] = await Promise.all([api.get("/api/me"), api.get("/api/teams")]);
+  myTeams.set(teams.items.filter(({ role }) => role));
+  return me;
+}
+
+const notAMember = () =>
+  h("div", h("h1.unseen", "Not found"), empty("This page belongs to a team that you are not in", "An admin can add you to it.", link(inTeam("/tasks"), { class: "button" }, "Go to your tasks")));
+
 function App() {
-  const { path, visit } = place.use();
-  const user = useLoad(() => api.get("/api/me"), [], 60_000);
-  return whenLoaded(user, (me) => h(Frame, { me, path, visit }, h(Page, { key: path, path, me })));
+  const { path, visit, team } = place.use();
+  const user = useLoad(loadUser, [team], 60_000);
+  myTeams.use();
+  return whenLoaded(user, (me) => h(Frame, { me, path, visit, team }, team && !currentTeam() ? notAMember() : h(Page, { key: team + path, path, me })));
 }
 
 const container = document.body.appendChild(document.createElement("div"));

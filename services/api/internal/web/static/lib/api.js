@@ -1,3 +1,5 @@
+import { teamID } from "./teams.js";
+
 /** A refusal, or the lack of an answer. A form shows one that has a field beside that field. */
 export class ApiError extends Error {
   /**
@@ -35,10 +37,10 @@ export function address(route, params = {}) {
   return query.size ? `${route}?${query}` : route;
 }
 
-/** @param {string} url @param {RequestInit} init @returns {Promise<any>} */
-export async function request(url, init) {
+/** @param {string} url @param {RequestInit} init @param {string} team Whose things it is about. @returns {Promise<any>} */
+export async function request(url, init, team = teamID()) {
   const unanswered = () => Promise.reject(new ApiError(0, { detail: "Belfry did not answer. Check your connection." }));
-  const response = await fetch(url, init).catch(unanswered);
+  const response = await fetch(url, { ...init, headers: { ...init.headers, ...(team && { "Belfry-Team": encodeURIComponent(team) }) } }).catch(unanswered);
   if (response.ok) return response.status === 204 ? undefined : response.json().catch(unanswered);
   if (response.status === 401 && location.pathname !== "/sign-in") {
     location.assign(address("/sign-in", { next: location.pathname + location.search }));
@@ -50,14 +52,18 @@ export async function request(url, init) {
 /**
  * @template {string} Method
  * @param {Method} method
+ * @param {string} [team]
  * @returns {<P extends Route<Method>>(route: P, params?: Params, body?: object) => Promise<Answer<P, Method>>}
  */
-function caller(method) {
-  return (route, params, body) => request(address(route, params), { method: method.toUpperCase(), body: JSON.stringify(body) });
+function caller(method, team) {
+  return (route, params, body) => request(address(route, params), { method: method.toUpperCase(), body: JSON.stringify(body) }, team);
 }
 
 /** The REST API, with routes and answers as the OpenAPI file has them. */
 export const api = { get: caller("get"), post: caller("post"), put: caller("put"), patch: caller("patch"), delete: caller("delete") };
+
+/** `api.get` for a team, or with "" for the user's own things, whichever is on show. @param {string} team */
+export const getFor = (team) => caller("get", team);
 
 /** Posts files as a multipart form. @param {string} url @param {Record<string, Blob[]>} parts */
 export function upload(url, parts) {

@@ -1,28 +1,29 @@
 import { useLayoutEffect } from "./preact.js";
 import { store } from "./store.js";
+import { teamID, withTeam } from "./teams.js";
 
 export const root = "/craft/v1";
 
 let visit = 0;
-const here = () => ({ visit, path: location.pathname.slice(root.length).replace(/\/$/, ""), query: new URLSearchParams(location.search) });
+const here = () => ({ visit, path: location.pathname.slice(root.length).replace(/\/$/, ""), query: new URLSearchParams(location.search), team: teamID() });
 
 /** The address that is on show, under the app's root. `visit` counts the moves, among which a change of filter is not. */
 export const place = store(here());
 
-/** The query with which each path was last shown. @type {Map<string, string>} */
+/** The query with which each path was last shown, by team and path. @type {Map<string, string>} */
 const queries = new Map();
 /** Whether the page has work that leaving would drop. */
 let unsaved = () => false;
 let shown = location.href;
 
-const mayLeave = () => !unsaved() || confirm("Leave without saving your changes?");
+export const mayLeave = () => !unsaved() || confirm("Leave without saving your changes?");
 
 /** @param {number} [scroll] Where to scroll to, once the page is long enough. */
 function arrive(scroll) {
   shown = location.href;
   if (scroll !== undefined) visit++;
   place.set(here());
-  queries.set(place.get().path, location.search);
+  queries.set(teamID() + place.get().path, location.search);
   if (scroll === undefined) return;
   scrollTo(0, scroll);
   if (!scroll) return;
@@ -34,16 +35,22 @@ function arrive(scroll) {
   setTimeout(() => growth.disconnect(), 3000);
 }
 
-/** Goes to a path under the app's root. @param {string} path */
-export function navigate(path) {
+/** The address of a path under the app's root. @param {string} path */
+export const hrefOf = (path) => root + withTeam(path);
+
+/** @param {string} href */
+function follow(href) {
   history.replaceState({ scroll: scrollY }, "");
-  history.pushState(null, "", root + path);
+  history.pushState(null, "", href);
   arrive(0);
 }
 
+/** Goes to a path under the app's root. @param {string} path */
+export const navigate = (path) => follow(hrefOf(path));
+
 /** Shows another path in place of this one. @param {string} path */
 export function redirect(path) {
-  history.replaceState(null, "", root + path);
+  history.replaceState(null, "", hrefOf(path));
   arrive(0);
 }
 
@@ -64,7 +71,7 @@ export function setFilters(changes) {
 }
 
 /** A path with the filters and page that it was left at. @param {string} path */
-export const asLeft = (path) => path + (queries.get(path) ?? "");
+export const asLeft = (path) => path + (queries.get(teamID() + path) ?? "");
 
 /** Asks before a link, the Back button or a reload drops unsaved work. @param {() => boolean} hasUnsaved */
 export function useLeaveGuard(hasUnsaved) {
@@ -81,7 +88,7 @@ export function startRouter() {
     if (!href || !href.startsWith(`${root}/`) || link.hasAttribute("target")) return;
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    if (mayLeave()) navigate(href.slice(root.length));
+    if (mayLeave()) follow(href);
   });
   // A step through the history cannot be refused, only undone, and must not have scrolled the page by then.
   history.scrollRestoration = "manual";

@@ -3,6 +3,7 @@ import { ago } from "../lib/format.js";
 import { useLoad } from "../lib/load.js";
 import { h, useLayoutEffect, useRef } from "../lib/preact.js";
 import { store } from "../lib/store.js";
+import { may } from "../lib/teams.js";
 import { button } from "./button.js";
 import { callInput, visible } from "./call.js";
 import { ask } from "./dialog.js";
@@ -106,15 +107,18 @@ export function ApprovalCard({ approval, decided, withTask }) {
     callInput(tool, approval.input_json, appURLs.get(target.split(":")[1])),
     h(
       "div.decision",
-      h(
-        "div.actions.while-waiting",
-        button("Approve", () => decide({ decision: "APPROVED" }), { class: "primary", "data-testid": testId("approve") }),
-        approval.can_always && button("Always approve", () => decide({ decision: "APPROVED", always: true })),
-        button("Reject", reject, { "data-testid": testId("reject") }),
-      ),
+      may("responder")
+        ? h(
+            "div.actions.while-waiting",
+            button("Approve", () => decide({ decision: "APPROVED" }), { class: "primary", "data-testid": testId("approve") }),
+            approval.can_always && button("Always approve", () => decide({ decision: "APPROVED", always: true })),
+            button("Reject", reject, { "data-testid": testId("reject") }),
+          )
+        : h("p.muted.while-waiting", "A responder or an editor of the team can decide this."),
       !waits && h("p.status", { ref: result, tabIndex: -1, role: "status" }, icon(mark), approval.grant_id ? "Approved, also from now on. The run goes on." : words, !decidedHere.current && approval.decided_by_name && ` Decided by ${approval.decided_by_name}.`),
     ),
     approval.can_always &&
+      may("responder") &&
       h(
         "p.hint.while-waiting",
         "“Always” covers ",

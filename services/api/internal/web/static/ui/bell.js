@@ -3,6 +3,7 @@ import { ago, count } from "../lib/format.js";
 import { readExactly } from "../lib/json.js";
 import { useLoad } from "../lib/load.js";
 import { h, useRef, useState } from "../lib/preact.js";
+import { inTeam } from "../lib/teams.js";
 import { decisions } from "./approval.js";
 import { button, plainButton } from "./button.js";
 import { callGist, visible } from "./call.js";
@@ -62,11 +63,11 @@ export function Bell({ path }) {
       "div.entry",
       { key: entry.id, class: unseen ? "unread" : "" },
       link(
-        destination(entry),
+        inTeam(destination(entry), entry.additional_data.team_id),
         { onClick: open },
         h("strong", entry.title),
         h("span.muted.clamp.verbatim", description(entry)),
-        h("small.muted", ago(entry.created_at), !entry.dismissed && h("span.unseen", ", unread")),
+        h("small.muted", entry.additional_data.team_name && `${entry.additional_data.team_name} · `, ago(entry.created_at), !entry.dismissed && h("span.unseen", ", unread")),
       ),
       entry.group_count > 1 && plainButton(more, () => show({ group: entry.group, cursors: [""] }), { class: "link" }),
     );

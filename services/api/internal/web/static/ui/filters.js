@@ -1,6 +1,7 @@
 import { useSettled } from "../lib/load.js";
 import { h, useLayoutEffect, useState } from "../lib/preact.js";
 import { place, setFilters } from "../lib/router.js";
+import { teamID } from "../lib/teams.js";
 import { dropdown } from "./fields.js";
 
 // Each of these controls keeps its value in the address, where the page reads it.
@@ -34,7 +35,7 @@ export const filter = (name, label, choices) => dropdown(choices, chosen(name), 
 /** For operators, a switch that brings Belfry's own tasks into view. @param {Api<"User">} me */
 export function maintenanceSwitch(me) {
   const box = h("input", { type: "checkbox", role: "switch", checked: Boolean(chosen("upkeep")), onChange: (event) => setFilters({ upkeep: event.currentTarget.checked }) });
-  return me.operator && h("label.switch.muted", box, "Belfry's maintenance");
+  return me.operator && !teamID() && h("label.switch.muted", box, "Belfry's maintenance");
 }
 
 /** Makes a history start at a day. */

@@ -1,10 +1,10 @@
 import { h, useLayoutEffect } from "../lib/preact.js";
-import { asLeft, root } from "../lib/router.js";
+import { asLeft, hrefOf } from "../lib/router.js";
 import { statuses } from "../lib/words.js";
 import { icon } from "./icons.js";
 
 /** A link to a path under the app's root. @param {string} path @param {Attributes<"a">} attributes @param {...Child} children */
-export const link = (path, attributes, ...children) => h("a", { .../** @type {{}} */ (attributes), href: root + path }, ...children);
+export const link = (path, attributes, ...children) => h("a", { .../** @type {{}} */ (attributes), href: hrefOf(path) }, ...children);
 
 /** @param {string} id @param {Child} name */
 export const taskLink = (id, name) => link(`/tasks/${id}`, { class: "name" }, name);

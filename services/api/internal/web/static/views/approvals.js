@@ -2,6 +2,7 @@ import { api } from "../lib/api.js";
 import { ago, count } from "../lib/format.js";
 import { useList } from "../lib/list.js";
 import { h } from "../lib/preact.js";
+import { may } from "../lib/teams.js";
 import { ApprovalCard, decisions, useApprovals } from "../ui/approval.js";
 import { button } from "../ui/button.js";
 import { visible } from "../ui/call.js";
@@ -30,7 +31,7 @@ export default function Approvals() {
         ["For", grantee, "lead"],
         ["Covers", ({ target, pattern, subject }) => [h("code", target), (pattern || subject) && h("small.mono.clamp", visible(pattern || subject))], "wide bare"],
         ["Used", (grant) => [count(grant.use_count, "time"), grant.last_used_at && [", last ", ago(grant.last_used_at)]], "muted"],
-        ["Actions", (grant) => button("Revoke", () => revoke(grant), { class: "small" }), "controls"],
+        ["Actions", (grant) => may("editor") && button("Revoke", () => revoke(grant), { class: "small" }), "controls"],
       ],
       empty: empty("None yet"),
     }),

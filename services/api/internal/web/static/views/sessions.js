@@ -3,6 +3,7 @@ import { ago, viewerZone } from "../lib/format.js";
 import { useList } from "../lib/list.js";
 import { h } from "../lib/preact.js";
 import { navigate } from "../lib/router.js";
+import { may, teamID } from "../lib/teams.js";
 import { iconButton } from "../ui/button.js";
 import { confirmed } from "../ui/dialog.js";
 import { heading, link, runStatus } from "../ui/parts.js";
@@ -16,11 +17,11 @@ export default function Sessions() {
   /** @param {Api<"Session">} session */
   const remove = ({ id, name }) => confirmed("Delete", name, "Its transcript and files go with it.", () => api.delete("/api/build/sessions/{id}", { id })).then(list.reload);
   return [
-    heading("Sessions", "Conversations that you started yourself."),
+    heading("Sessions", teamID() ? "Conversations that the team's editors started. Every member can read them." : "Conversations that you started yourself."),
     h(
       "div.stack",
       h(NoModelNotice),
-      h(Composer, {
+      may("editor") && h(Composer, {
         session: "",
         label: "Start a session",
         placeholder: "Ask the agent something, or try a prompt before you schedule it",
@@ -32,7 +33,7 @@ export default function Sessions() {
           ["Name", (session) => link(`/sessions/${session.id}`, { class: "primary-link name" }, session.name), "lead"],
           ["Last turn", (session) => session.turn_status && runStatus(session.turn_status), "tight bare"],
           ["Started", (session) => ago(session.created_at), "tight muted bare"],
-          ["Actions", (session) => iconButton("trash", "Delete", () => remove(session)), "controls"],
+          ["Actions", (session) => may("editor") && iconButton("trash", "Delete", () => remove(session)), "controls"],
         ],
         empty: empty("No sessions yet", "The transcripts of scheduled runs are on their tasks' pages."),
       }),

@@ -1,6 +1,7 @@
 import { api } from "../lib/api.js";
 import { useLoad } from "../lib/load.js";
 import { h } from "../lib/preact.js";
+import { may } from "../lib/teams.js";
 import { link } from "../ui/parts.js";
 import { empty, notice } from "../ui/states.js";
 
@@ -43,6 +44,7 @@ export function NoModelNotice() {
 /** What someone with no tasks sees. @param {{me: Api<"User">}} props */
 export function Welcome({ me }) {
   const recipes = useLoad(() => recipesFor(me), []).data ?? [];
+  if (!may("editor")) return empty("The team has no tasks yet");
   return empty(
     "Schedule your first task",
     "Belfry runs it on time, keeps the transcript, and rings the bell if it fails. Start from one of these, or write your own.",

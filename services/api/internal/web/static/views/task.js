@@ -4,6 +4,7 @@ import { useList } from "../lib/list.js";
 import { useLoad } from "../lib/load.js";
 import { h } from "../lib/preact.js";
 import { asLeft, navigate } from "../lib/router.js";
+import { currentTeam, may } from "../lib/teams.js";
 import { atLimit, conditions, kinds, statuses, whyPaused } from "../lib/words.js";
 import { button, iconButton } from "../ui/button.js";
 import { chartedRuns, runCharts } from "../ui/charts.js";
@@ -14,10 +15,11 @@ import { backLink, facts, heading, link, subheading, taskLink, work } from "../u
 import { runTable } from "../ui/runs.js";
 import { empty, notice, toast, whenLoaded } from "../ui/states.js";
 import { backfill, deletable, deleteTask, pauseUntil, replacePingURL, runNow, switchTask, taskStatus } from "../ui/task-actions.js";
+import { transferTask } from "../ui/transfer.js";
 import { describeInput } from "./editor/inputs.js";
 
 /** @param {Visit} visit */
-export default function TaskPage({ id }) {
+export default function TaskPage({ id, me }) {
   const runs = (/** @type {Params} */ params) => api.get("/api/build/scheduled-tasks/{task_id}/runs", { task_id: id, ...params });
   // A deleted task still has its runs.
   const loaded = useLoad(() => Promise.all([api.get("/api/build/scheduled-tasks/{id}", { id }).catch(nullIf(404)), runs({ limit: chartedRuns })]), [], 3000);
@@ -27,12 +29,12 @@ export default function TaskPage({ id }) {
   return [
     backLink("/tasks", "Tasks"),
     whenLoaded(loaded, ([task, recent]) => [
-      task ? summary(task, changed) : h(Deleted, { id, changed }),
+      task ? summary(task, me, changed) : h(Deleted, { id, changed }),
       runCharts(recent.items),
       subheading(
         "Run history",
         "",
-        task && !task.monitor && button("Backfill", () => backfill(task).then(changed), { "data-testid": "backfill" }),
+        task && !task.monitor && may("responder") && button("Backfill", () => backfill(task).then(changed), { "data-testid": "backfill" }),
         link(`/audit?task_id=${id}`, { class: "button" }, "Audit"),
         filter("status", "Status", { "": "Any status", ...statuses }),
         dateJump(),
@@ -54,46 +56,50 @@ function Deleted({ id, changed }) {
     for (const warning of warnings) toast(warning, "warn");
     await changed();
   }
-  const actions = [historyLink(id), button("Restore", restore, { class: "primary", "data-testid": "restore-task" })];
+  const actions = [historyLink(id), may("editor") && button("Restore", restore, { class: "primary", "data-testid": "restore-task" })];
   return heading(data?.name ?? "Deleted task", "This task was deleted, and runs no more. Its past runs are below.", actions);
 }
 
-/** @param {Api<"Task">} task @param {() => Promise<unknown>} changed */
-function summary(task, changed) {
+/** @param {Api<"Task">} task @param {Api<"User">} me @param {() => Promise<unknown>} changed */
+function summary(task, me, changed) {
   const { id } = task;
   const reset = () => api.post("/api/build/scheduled-tasks/{id}/reset-executions", { id }).then(changed);
   const paused = whyPaused(task);
+  const [responds, edits] = [may("responder"), may("editor")];
+  const transfer = edits && [" · ", button("Transfer", () => transferTask(task, me), { class: "link", "data-testid": "transfer-task" })];
   return h(
     "div",
     heading(
       task.name,
       task.description,
-      button([h("span.track"), taskStatus(task)], () => switchTask(task).then(changed), { class: "quiet toggle", role: "switch", "aria-checked": task.status === "ACTIVE", title: "Pause or resume" }),
-      !task.monitor && button("Dry run", (key) => runNow(task, key, true).then(changed), { "data-testid": "dry-run", title: "Try it without changing or sending anything" }),
-      !task.monitor && button([icon("play"), "Run now"], (key) => runNow(task, key).then(changed), { "data-testid": "run-now" }),
+      !responds && taskStatus(task),
+      responds && button([h("span.track"), taskStatus(task)], () => switchTask(task).then(changed), { class: "quiet toggle", role: "switch", "aria-checked": task.status === "ACTIVE", title: "Pause or resume" }),
+      !task.monitor && responds && button("Dry run", (key) => runNow(task, key, true).then(changed), { "data-testid": "dry-run", title: "Try it without changing or sending anything" }),
+      !task.monitor && responds && button([icon("play"), "Run now"], (key) => runNow(task, key).then(changed), { "data-testid": "run-now" }),
       historyLink(id),
-      !task.declared_by && link(`/tasks/${id}/edit`, { class: "button", "data-testid": "edit-task" }, icon("edit"), "Edit"),
-      deletable(task) && iconButton("trash", "Delete", async () => (await deleteTask(task)) && navigate(asLeft("/tasks"))),
+      !task.declared_by && edits && link(`/tasks/${id}/edit`, { class: "button", "data-testid": "edit-task" }, icon("edit"), "Edit"),
+      deletable(task) && edits && iconButton("trash", "Delete", async () => (await deleteTask(task)) && navigate(asLeft("/tasks"))),
     ),
     h(
       "div.stack",
-      paused && notice("warn", paused, " ", atLimit(task) && button("Reset the count", reset, { class: "small" })),
+      paused && notice("warn", paused, " ", atLimit(task) && edits && button("Reset the count", reset, { class: "small" })),
       Date.parse(task.budget_exhausted_until) > Date.now() && notice("warn", "Its budget is spent, so slots are skipped until ", date(task.budget_exhausted_until), "."),
       task.warnings.map((warning) => notice("warn", warning)),
       h(
         "div.card.padded.stack",
         facts([
+          ["Owner", !task.declared_by && [currentTeam()?.name ?? "You", transfer]],
           ["Schedule", task.human_readable_schedule],
           ["Time zone", task.timezone],
           ["Next run", task.next_run_at ? [slot(task.next_run_at, task.timezone), h("span.muted", " · ", ago(task.next_run_at))] : "None"],
           ["Runs when", task.after.length > 0 && task.after.map((entry) => h(Earlier, { key: entry.task_id, ...entry }))],
           ["Params", task.params.map(({ name }) => name).join(", ")],
           ["Except", task.except_calendars.join(", ")],
-          ["Pause", button("Until a time…", () => pauseUntil(task).then(changed), { class: "link", "data-testid": "pause-until" })],
+          ["Pause", responds && button("Until a time…", () => pauseUntil(task).then(changed), { class: "link", "data-testid": "pause-until" })],
           ["Model", task.model],
           ["Fallback models", task.fallback_models?.join(", ")],
           ["Reasoning effort", task.reasoning_effort],
-          task.declared_by ? ["Declared by", task.declared_by === "host" ? "Belfry" : task.declared_by] : task.monitor ? ["Ping URL", button("Replace", () => replacePingURL(task), { class: "link" })] : ["Trigger URL", triggerControls(task, changed)],
+          task.declared_by ? ["Declared by", task.declared_by === "host" ? "Belfry" : task.declared_by] : task.monitor ? ["Ping URL", edits && button("Replace", () => replacePingURL(task), { class: "link" })] : ["Trigger URL", edits ? triggerControls(task, changed) : task.has_trigger && "Set"],
           ["Limit", task.max_executions > 0 && `${task.execution_count} of ${count(task.max_executions, "run")}`],
         ]),
         facts([[kinds[task.kind], work(task)]]),

@@ -3,6 +3,7 @@ import { ago, viewerZone } from "../lib/format.js";
 import { useList } from "../lib/list.js";
 import { useLoad } from "../lib/load.js";
 import { h } from "../lib/preact.js";
+import { may } from "../lib/teams.js";
 import { kinds, statuses } from "../lib/words.js";
 import { iconButton } from "../ui/button.js";
 import { outcomeStrip } from "../ui/charts.js";
@@ -34,13 +35,13 @@ export default function Tasks({ me }) {
   }
   /** @param {Api<"Task">} task */
   const actions = (task) => [
-    task.monitor ? null : iconButton("play", "Run now", (key) => runNow(task, key).then(list.reload)),
-    iconButton(task.status === "ACTIVE" ? "pause" : "resume", task.status === "ACTIVE" ? "Pause" : "Resume", () => switchTask(task).then(list.keep).then(list.reload)),
-    !task.declared_by && link(`/tasks/${task.id}/edit`, { class: "button quiet square", "aria-label": "Edit", title: "Edit" }, icon("edit")),
-    deletable(task) && iconButton("trash", "Delete", () => remove(task)),
+    task.monitor || !may("responder") ? null : iconButton("play", "Run now", (key) => runNow(task, key).then(list.reload)),
+    may("responder") && iconButton(task.status === "ACTIVE" ? "pause" : "resume", task.status === "ACTIVE" ? "Pause" : "Resume", () => switchTask(task).then(list.keep).then(list.reload)),
+    !task.declared_by && may("editor") && link(`/tasks/${task.id}/edit`, { class: "button quiet square", "aria-label": "Edit", title: "Edit" }, icon("edit")),
+    deletable(task) && may("editor") && iconButton("trash", "Delete", () => remove(task)),
   ];
   return [
-    heading("Tasks", "", link("/changes?action=task.deleted", { class: "button quiet" }, "Deleted tasks"), link("/tasks/new", { class: "button primary", "data-testid": "new-task-button" }, icon("plus"), "New task")),
+    heading("Tasks", "", link("/changes?action=task.deleted", { class: "button quiet" }, "Deleted tasks"), may("editor") && link("/tasks/new", { class: "button primary", "data-testid": "new-task-button" }, icon("plus"), "New task")),
     filterBar(
       h(Search, { label: "Search tasks" }),
       Object.keys(groups).length > 0 && filter("group_id", "Group", { "": "Any group", ...groups }),

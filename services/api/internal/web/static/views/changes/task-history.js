@@ -3,6 +3,7 @@ import { date } from "../../lib/format.js";
 import { useList } from "../../lib/list.js";
 import { useLoad } from "../../lib/load.js";
 import { h } from "../../lib/preact.js";
+import { may } from "../../lib/teams.js";
 import { button } from "../../ui/button.js";
 import { ask } from "../../ui/dialog.js";
 import { backLink, chip, heading, subheading } from "../../ui/parts.js";
@@ -27,7 +28,7 @@ export default function TaskHistory({ id }) {
         columns: [
           ["Revision", (revision) => title(revision, task), "lead task"],
           ["What changed", fieldChanges, "wide bare"],
-          ["Actions", ({ revision }) => task && !task.declared_by && revision !== task.revision && button("Roll back to this", () => rollBack(task, revision).then(changed), { class: "small" }), "controls"],
+          ["Actions", ({ revision }) => task && !task.declared_by && revision !== task.revision && may("editor") && button("Roll back to this", () => rollBack(task, revision).then(changed), { class: "small" }), "controls"],
         ],
         empty: empty("No revisions"),
         row: ({ revision }) => ({ "data-revision": revision }),

@@ -3,6 +3,7 @@ import { useDraft } from "../../lib/draft.js";
 import { useLoad } from "../../lib/load.js";
 import { h, useLayoutEffect, useRef } from "../../lib/preact.js";
 import { asLeft, navigate, place, useLeaveGuard } from "../../lib/router.js";
+import { teamID } from "../../lib/teams.js";
 import { text } from "../../ui/fields.js";
 import { Form } from "../../ui/form.js";
 import { backLink, heading, link } from "../../ui/parts.js";
@@ -14,6 +15,9 @@ import { defaultTimeout, settingFolds } from "./folds.js";
 import { inputFields } from "./inputs.js";
 import { aboutTab, scheduleChanged, scheduleFields, scheduleOf, scheduleState, usePreview } from "./schedule.js";
 import { workFields } from "./work.js";
+
+/** An admin is also shown those that are only for other teams. @param {Api<"Integration">} integration */
+const usable = ({ team_ids }) => !team_ids.length || team_ids.includes(teamID());
 
 /** @typedef {import("../../lib/draft.js").Draft} Draft */
 /** @typedef {Awaited<ReturnType<typeof loadCatalog>>} Catalog What a task can name. */
@@ -31,7 +35,7 @@ async function loadCatalog() {
     // The notifier serves these, and a task can be edited while it is away.
     everything((page) => api.get("/api/channels", page)).catch(() => null),
   ]);
-  return { groups, models: models.items, handlers: handlers.items, integrations, secrets, calendars, channels };
+  return { groups, models: models.items, handlers: handlers.items, integrations: integrations.filter(usable), secrets, calendars, channels };
 }
 
 /** A task as the form has it. A value that only follows from another is left empty, since it changes with that other. @param {Partial<Api<"Task">>} task */

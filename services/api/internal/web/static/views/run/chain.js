@@ -1,6 +1,7 @@
 import { api } from "../../lib/api.js";
 import { useLoad } from "../../lib/load.js";
 import { h } from "../../lib/preact.js";
+import { may } from "../../lib/teams.js";
 import { conditions } from "../../lib/words.js";
 import { button } from "../../ui/button.js";
 import { link, runStatus, subheading } from "../../ui/parts.js";
@@ -59,8 +60,8 @@ export function Chain({ run, changed }) {
     subheading(
       "Chain",
       "",
-      !data.finished && button("Cancel the chain", () => api.post("/api/build/runs/{run_id}/chain/cancel", params).then(refresh), { key: "cancel", "data-testid": "cancel-chain" }),
-      data.finished && broken && button("Run again from the failed step", () => api.post("/api/build/runs/{run_id}/chain/rerun", params).then(refresh), { key: "rerun", "data-testid": "rerun-chain" }),
+      !data.finished && may("responder") && button("Cancel the chain", () => api.post("/api/build/runs/{run_id}/chain/cancel", params).then(refresh), { key: "cancel", "data-testid": "cancel-chain" }),
+      data.finished && broken && may("responder") && button("Run again from the failed step", () => api.post("/api/build/runs/{run_id}/chain/rerun", params).then(refresh), { key: "rerun", "data-testid": "rerun-chain" }),
     ),
     h("div.card.padded", graph(data.steps, run.task_id)),
   );

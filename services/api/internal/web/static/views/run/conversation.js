@@ -2,6 +2,7 @@ import { api, everything } from "../../lib/api.js";
 import { useLoad } from "../../lib/load.js";
 import { markdown } from "../../lib/markdown.js";
 import { h, useLayoutEffect, useMemo } from "../../lib/preact.js";
+import { may } from "../../lib/teams.js";
 import { explain, unfinished } from "../../lib/words.js";
 import { ApprovalCard, useApprovals } from "../../ui/approval.js";
 import { button } from "../../ui/button.js";
@@ -53,12 +54,12 @@ export function Conversation({ id, run }) {
     run && !unfinished(run.status) && drawnFiles,
     run && h("h2", "Transcript"),
     h(Transcript, { entries, shown: result, rejections: past.data?.filter((approval) => approval.status === "REJECTED") ?? [] }),
-    whenLoaded(session, () => ownTurn && unfinished(status) && h("div.actions.muted", runStatus(status), button("Stop", stop, { class: "small" }))),
+    whenLoaded(session, () => ownTurn && unfinished(status) && h("div.actions.muted", runStatus(status), may("responder") && button("Stop", stop, { class: "small" }))),
     status === "FAILED" && failed && notice("bad", explain(failed)),
     waits && !approvals.data && whenLoaded(approvals, () => null),
     cards.map((approval) => h(ApprovalCard, { key: approval.id, approval, decided: approvals.decided })),
     (!run || unfinished(run.status)) && drawnFiles,
-    h(Composer, {
+    may("editor") && h(Composer, {
       session: id,
       label: "Message",
       placeholder: "Send a follow-up message",

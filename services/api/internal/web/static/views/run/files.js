@@ -1,5 +1,6 @@
 import { bytes, count } from "../../lib/format.js";
 import { h, useState } from "../../lib/preact.js";
+import { withTeam } from "../../lib/teams.js";
 import { input } from "../../ui/fields.js";
 import { icon } from "../../ui/icons.js";
 
@@ -14,7 +15,7 @@ export function Files({ route, noun, files }) {
   const found = files.filter(({ path }) => path.toLowerCase().includes(search.trim().toLowerCase())).sort((a, b) => depth(a) - depth(b));
   /** @param {Api<"File">} file */
   function download({ path, size }) {
-    const href = `${route}/${path.split("/").map(encodeURIComponent).join("/")}`;
+    const href = withTeam(`${route}/${path.split("/").map(encodeURIComponent).join("/")}`);
     return h("a.button", { key: path, href, download: "" }, icon("download"), h("span", path), h("span.muted", bytes(size)));
   }
   return h(

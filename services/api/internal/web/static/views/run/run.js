@@ -3,6 +3,7 @@ import { count, date, duration, money } from "../../lib/format.js";
 import { useLoad } from "../../lib/load.js";
 import { h, useLayoutEffect } from "../../lib/preact.js";
 import { redirect } from "../../lib/router.js";
+import { may } from "../../lib/teams.js";
 import { explain, kinds, runSeconds, trigger, unfinished } from "../../lib/words.js";
 import { button } from "../../ui/button.js";
 import { backLink, facts, fold, heading, link, runStatus, work } from "../../ui/parts.js";
@@ -47,7 +48,7 @@ function banner(run, changed) {
     heading(
       run.task_name,
       [run.started_at ? "This task started this run on " : "Queued on ", date(run.started_at ?? run.queued_at, { seconds: true })],
-      unfinished(run.status) && button("Cancel run", cancel, { disabled: run.cancel_requested, "data-testid": "cancel-run" }),
+      unfinished(run.status) && may("responder") && button("Cancel run", cancel, { disabled: run.cancel_requested, "data-testid": "cancel-run" }),
     ),
     h(
       "div.stack",

@@ -1,6 +1,7 @@
 import { address, api } from "../../lib/api.js";
 import { reportFreshness, useLoad, visible } from "../../lib/load.js";
 import { useLayoutEffect, useRef, useState } from "../../lib/preact.js";
+import { teamID } from "../../lib/teams.js";
 import { unfinished } from "../../lib/words.js";
 
 /**
@@ -40,7 +41,7 @@ export function useSession(id) {
 
   useLayoutEffect(() => {
     if (!wanted) return;
-    const source = new EventSource(address("/api/build/sessions/{id}/scheduled-run-events", { id, after: after.current }));
+    const source = new EventSource(address("/api/build/sessions/{id}/scheduled-run-events", { id, after: after.current, team: teamID() }));
     /** Messages are drawn in batches, so that a long transcript is laid out only a few times. @type {Api<"Message">[]} */
     const batch = [];
     let retry = 0;

@@ -39,6 +39,7 @@ export function calendars() {
   return listPage({
     title: "Calendars",
     lead: "Times at which tasks do not run, such as holidays. Each task reads them in its own zone.",
+    owned: true,
     none: "No calendars yet",
     load: (cursor) => api.get("/api/build/calendars", { cursor }),
     add: ["New calendar", () => edit()],

@@ -74,6 +74,7 @@ export function channels() {
   return listPage({
     title: "Channels",
     lead: "Where tasks report, beside the bell. Make one a default, or choose them in a task's editor.",
+    owned: true,
     none: "No channels yet",
     load: (cursor) => api.get("/api/channels", { cursor }),
     live: true,
@@ -84,7 +85,7 @@ export function channels() {
     ],
     actions: (channel) => [
       ["Test", () => test(channel)],
-      ["Deliveries", () => show(`Deliveries to ${channel.name}`, h(Deliveries, { id: channel.id }))],
+      ["Deliveries", () => show(`Deliveries to ${channel.name}`, h(Deliveries, { id: channel.id })), true],
       ["Edit", () => edit(channel)],
       ["Remove", () => remove(channel)],
     ],

@@ -11,6 +11,7 @@ export function groups() {
   return listPage({
     title: "Groups",
     lead: "Folders for your tasks.",
+    owned: true,
     none: "No groups yet",
     load: (cursor) => api.get("/api/build/groups", { cursor }),
     add: ["New group", () => ask({ title: "New group", action: "Add", fields, submit: (draft) => api.post("/api/build/groups", {}, draft.body()) })],

@@ -1,7 +1,8 @@
 import { api } from "../../lib/api.js";
+import { count } from "../../lib/format.js";
 import { h } from "../../lib/preact.js";
 import { ask, confirmedRemoval } from "../../ui/dialog.js";
-import { checkbox, lines, pairs, parseNumber, tabs, text, textarea } from "../../ui/fields.js";
+import { byId, checkbox, lines, pairs, parseNumber, several, tabs, text, textarea, withRemoved } from "../../ui/fields.js";
 import { chip } from "../../ui/parts.js";
 import { signIn, signOut } from "./mcp-sign-in.js";
 import { listPage } from "./section.js";
@@ -37,7 +38,8 @@ function connectionFields(kind, saved) {
 }
 
 /** @param {Kind} kind @param {string} noun @param {Api<"User">} me @param {Api<"Integration">} [saved] */
-function edit(kind, noun, me, saved) {
+async function edit(kind, noun, me, saved) {
+  const teams = withRemoved(byId((await api.get("/api/teams")).items), saved?.team_ids, () => "A deleted team");
   return ask({
     title: saved ? `Edit ${saved.name}` : `New ${noun}`,
     action: "Save",
@@ -47,6 +49,7 @@ function edit(kind, noun, me, saved) {
       textarea("description", "Description", { rows: 1 }),
       !saved && kind === "mcp" && me.operator && tabs("ui.reached", "How it is reached", { url: "By URL", command: "As a command" }),
       connectionFields(kind, saved)[/** @type {"url" | "command"} */ (draft.get("ui.reached"))],
+      Object.keys(teams).length > 0 && several("team_ids", "Only for these teams", teams, { hint: "With none chosen, everyone in the tenant may use it." }),
     ],
     submit: (draft) => (saved ? api.patch(route, { id: saved.id }, draft.changes()) : api.post("/api/admin/integrations", {}, { ...draft.body(), kind })),
   });
@@ -70,6 +73,7 @@ function integrations(kind, noun, title, lead, toTasks) {
       columns: [
         ["Name", (item) => [item.name, h("small.muted", item.description)], "lead task"],
         [kind === "agent" ? "Command" : "Reached at", (item) => h("span.mono.clamp", item.url || item.command.join(" ")), "wide muted bare"],
+        ["For", (item) => (item.team_ids.length ? count(item.team_ids.length, "team") : "Everyone"), "tight muted"],
         ["Status", status, "tight bare"],
       ],
       actions: (item) => [

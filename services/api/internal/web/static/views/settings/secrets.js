@@ -33,6 +33,7 @@ export function secrets() {
   return listPage({
     title: "Secrets",
     lead: "Values that commands and handlers are given by name.",
+    owned: true,
     none: "No secrets yet",
     load: (cursor) => api.get("/api/build/secrets", { cursor }),
     add: ["New secret", () => set()],

@@ -1,12 +1,13 @@
 import { useList } from "../../lib/list.js";
 import { h } from "../../lib/preact.js";
+import { may } from "../../lib/teams.js";
 import { button } from "../../ui/button.js";
 import { icon } from "../../ui/icons.js";
 import { subheading } from "../../ui/parts.js";
 import { empty } from "../../ui/states.js";
 import { pagedTable } from "../../ui/table.js";
 
-/** @typedef {[label: string, run: () => Promise<unknown>]} Action The list is read again after it. */
+/** @typedef {[label: string, run: () => Promise<unknown>, onlyReads?: boolean]} Action The list is read again after it. */
 
 /**
  * A settings page: a list, a button that adds to it, and buttons on its rows.
@@ -19,6 +20,7 @@ import { pagedTable } from "../../ui/table.js";
  * @property {import("../../ui/table.js").Column<T>[]} columns
  * @property {Action | false} [add]
  * @property {(item: T) => (Action | false)[]} [actions]
+ * @property {boolean} [owned] Its things may be a team's, which only an editor changes.
  * @property {boolean} [live] It changes by itself, and is refreshed.
  */
 
@@ -26,12 +28,13 @@ import { pagedTable } from "../../ui/table.js";
 export const listPage = (page) => h(List, { key: page.title, page });
 
 /** @param {{page: ListPage<any>}} props */
-function List({ page: { title, lead, none, load, columns, add, actions, live } }) {
+function List({ page: { title, lead, none, load, columns, add, actions, owned, live } }) {
   const list = useList(load, { every: live ? 4000 : undefined });
+  const changes = !owned || may("editor");
   /** @param {unknown} item */
-  const buttons = (item) => actions?.(item).map((action) => action && button(action[0], () => action[1]().then(list.reload), { class: "small" }));
+  const buttons = (item) => actions?.(item).map((action) => action && (changes || action[2]) && button(action[0], () => action[1]().then(list.reload), { class: "small" }));
   return [
-    subheading(title, lead, add && button([icon("plus"), add[0]], () => add[1]().then(list.reload), { class: "primary", "data-testid": "add" })),
+    subheading(title, lead, add && changes && button([icon("plus"), add[0]], () => add[1]().then(list.reload), { class: "primary", "data-testid": "add" })),
     pagedTable(list, { columns: actions ? [...columns, ["Actions", buttons, "controls"]] : columns, empty: empty(none) }),
   ];
 }

@@ -1,4 +1,5 @@
 import { h } from "../../lib/preact.js";
+import { currentTeam } from "../../lib/teams.js";
 import { heading, tabLinks } from "../../ui/parts.js";
 import { empty } from "../../ui/states.js";
 import { calendars } from "./calendars.js";
@@ -11,6 +12,7 @@ import { nodes } from "./nodes.js";
 import { plugins } from "./plugins.js";
 import { secrets } from "./secrets.js";
 import { skills } from "./skills.js";
+import { teams, tenantTasks } from "./teams.js";
 import { tenants } from "./tenants.js";
 import { tokens } from "./tokens.js";
 import { users } from "./users.js";
@@ -23,6 +25,8 @@ const all = [
   ["secrets", "Secrets", secrets],
   ["calendars", "Calendars", calendars],
   ["groups", "Groups", groups],
+  ["teams", "Teams", teams],
+  ["everyone", "Everyone's tasks", tenantTasks, "admin"],
   ["users", "Users", users, "admin"],
   ["apps", "Apps", apps, "admin"],
   ["mcp", "MCP servers", mcpServers, "admin"],
@@ -40,7 +44,7 @@ export default function Settings({ id, me }) {
   const current = id || "tokens";
   const draw = sections.find(([own]) => own === current)?.[2];
   return [
-    heading("Settings"),
+    heading("Settings", currentTeam() && `The channels, skills, secrets, calendars and groups here are those of the team ${currentTeam()?.name}.`),
     h(
       "div.settings",
       tabLinks("Settings", sections.map(([own, name]) => [`/settings/${own}`, name]), `/settings/${current}`),

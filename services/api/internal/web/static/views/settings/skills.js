@@ -1,6 +1,8 @@
 import { api } from "../../lib/api.js";
 import { ago } from "../../lib/format.js";
-import { ask, confirmed } from "../../ui/dialog.js";
+import { h } from "../../lib/preact.js";
+import { may } from "../../lib/teams.js";
+import { ask, confirmed, show } from "../../ui/dialog.js";
 import { text, textarea } from "../../ui/fields.js";
 import { checkNewName } from "./names.js";
 import { listPage } from "./section.js";
@@ -30,6 +32,7 @@ export function skills() {
   return listPage({
     title: "Skills",
     lead: "Notes that your agents can read in every run, such as a house style.",
+    owned: true,
     none: "No skills yet",
     load: () => api.get("/api/build/skills"),
     add: ["New skill", () => edit()],
@@ -39,6 +42,7 @@ export function skills() {
       ["Changed", (skill) => ago(skill.updated_at), "tight muted"],
     ],
     actions: ({ name }) => [
+      !may("editor") && ["Read", () => api.get(route, { name }).then(({ content }) => show(name, h("pre.work", { tabIndex: 0 }, content))), true],
       ["Edit", () => api.get(route, { name }).then(edit)],
       ["Delete", () => confirmed("Delete", name, "Every one of your prompts can read it now. New runs will not have it.", () => api.delete(route, { name }))],
     ],

@@ -36,7 +36,7 @@ async function edit(me, saved) {
 export function users(me) {
   return listPage({
     title: "Users",
-    lead: "Each sees only their own tasks and runs.",
+    lead: "Each sees only their own tasks and runs, and those of their teams.",
     none: "No users",
     load: (cursor) => api.get("/api/admin/users", { cursor }),
     add: ["New user", () => edit(me)],
