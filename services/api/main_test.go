@@ -79,6 +79,27 @@ func readLine(t *testing.T, path string) string {
 type actor struct {
 	t                     *testing.T
 	base, grpc, id, token string
+	// team, if set, is the team that the calls are about.
+	team string
+	// elsewhere has the addresses of the gRPC services that the api does not serve.
+	elsewhere map[string]string
+}
+
+func (a actor) in(team string) actor {
+	a.team = team
+	return a
+}
+
+// addTeam returns the ID of a team that has only these members, by role.
+func (a actor) addTeam(name string, members map[string]actor) string {
+	a.t.Helper()
+	team := a.post("/api/teams", object{"name": name}).ok()
+	path := "/api/teams/" + team.text("id") + "/members/"
+	a.delete(path + team.text("members.0.user_id")).is(http.StatusNoContent)
+	for role, member := range members {
+		a.call(http.MethodPut, path+member.id, object{"role": role}).ok()
+	}
+	return team.text("id")
 }
 
 func (a actor) with(token string) actor {
@@ -109,7 +130,7 @@ func (a actor) addTask(changes ...object) string {
 
 func (a actor) client() *client.Client {
 	a.t.Helper()
-	c, err := client.New(a.grpc, a.token)
+	c, err := client.New(a.grpc, a.token, client.WithTeam(a.team))
 	if err != nil {
 		a.t.Fatal(err)
 	}
@@ -157,6 +178,9 @@ func (a actor) call(method, path string, body any, headers ...string) answer {
 	}
 	if a.token != "" {
 		req.Header.Set("Authorization", "Bearer "+a.token)
+	}
+	if a.team != "" {
+		req.Header.Set("Belfry-Team", a.team)
 	}
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])

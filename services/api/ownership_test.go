@@ -1,23 +1,33 @@
 package api_test
 
 import (
+	"cmp"
 	"path"
-	"strings"
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
-	"github.com/belfry-scheduler/belfry/services/systest"
 )
 
+const viewer, responder, editor = "viewer", "responder", "editor"
+
 // An outcome is the status for a user of the owner's tenant, for an admin of it, and for another tenant's admin.
-type outcome struct{ peer, admin, foreignAdmin int }
+// A call that can be about a team's things also has the role that it needs there.
+type outcome struct {
+	role                      string
+	peer, admin, foreignAdmin int
+}
+
+// own is for a call that works on whatever the caller has, and private for one that names something of the owner's.
+func own(role string) outcome     { return outcome{role, 200, 200, 200} }
+func private(role string) outcome { return outcome{role, 404, 404, 404} }
 
 var (
-	open         = outcome{200, 200, 200}
-	private      = outcome{404, 404, 404}
-	adminsOnly   = outcome{403, 200, 200}
-	ownTenant    = outcome{403, 200, 404}
-	operatorOnly = outcome{403, 200, 403}
+	open         = outcome{"", 200, 200, 200}
+	personal     = outcome{"", 404, 404, 404}
+	adminsOnly   = outcome{"", 403, 200, 200}
+	ownTenant    = outcome{"", 403, 200, 404}
+	operatorOnly = outcome{"", 403, 200, 403}
+	secretsOnly  = outcome{"", 401, 401, 401}
 )
 
 type ownershipCase struct {
@@ -26,16 +36,17 @@ type ownershipCase struct {
 	want    outcome
 }
 
-// ownershipCases gives the owner one of everything, each with the word "confidential" in it.
+// ownershipCases gives the owner, or the team that they act in, one of everything, each with the word "confidential" in it.
 // Their order lets the owner make every call at the end.
-func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase {
+func ownershipCases(t *testing.T, database string, admin, owner actor) []ownershipCase {
+	ownerID := cmp.Or(owner.team, owner.id)
 	group := owner.post("/api/build/groups", object{"name": "confidential"}).ok().text("id")
 	id := path.Base(owner.addTask(object{"name": "confidential", "group_id": group, "status": "PAUSED"}))
 	token := owner.post("/api/tokens", object{"name": "spare"}).ok().text("id")
 	tenant := owner.get("/api/me").text("tenant_id")
 	run := servertest.Query[string](t, database, `
 		INSERT INTO runs (id, task_id, revision, owner_id, status, trigger_source, ready_at)
-		VALUES (gen_random_uuid(), $1, 1, $2, 'AWAITING_APPROVAL', 'MANUAL_RUN_NOW', now()) RETURNING id::text`, id, owner.id)
+		VALUES (gen_random_uuid(), $1, 1, $2, 'AWAITING_APPROVAL', 'MANUAL_RUN_NOW', now()) RETURNING id::text`, id, ownerID)
 	servertest.Exec(t, database, "INSERT INTO run_logs VALUES ($1, 0, 'stdout', 'confidential')", run)
 	servertest.Exec(t, database, "INSERT INTO run_outputs VALUES ($1, 'file', 'confidential')", run)
 	for _, name := range []string{"confidential", "shared-name"} {
@@ -50,12 +61,12 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 	// A decision resumes its run, so it gets a run of its own.
 	asking := servertest.Query[string](t, database, `
 		INSERT INTO runs (id, task_id, revision, owner_id, status, trigger_source, ready_at)
-		VALUES (gen_random_uuid(), $1, 1, $2, 'AWAITING_APPROVAL', 'MANUAL_RUN_NOW', now()) RETURNING id::text`, id, owner.id)
+		VALUES (gen_random_uuid(), $1, 1, $2, 'AWAITING_APPROVAL', 'MANUAL_RUN_NOW', now()) RETURNING id::text`, id, ownerID)
 	approval := servertest.Query[string](t, database, `
 		INSERT INTO approvals (id, owner_id, run_id, session_id, call_id, tool, target, input, can_always, expires_at)
-		VALUES (gen_random_uuid(), $1, $2, $3, 'c', 'shell', 'shell', '{"command":"confidential"}', true, now() + interval '1 day') RETURNING id::text`, owner.id, asking, session)
+		VALUES (gen_random_uuid(), $1, $2, $3, 'c', 'shell', 'shell', '{"command":"confidential"}', true, now() + interval '1 day') RETURNING id::text`, ownerID, asking, session)
 	grant := servertest.Query[string](t, database,
-		"INSERT INTO grants (id, owner_id, task_id, target) VALUES (gen_random_uuid(), $1, $2, 'shell') RETURNING id::text", owner.id, id)
+		"INSERT INTO grants (id, owner_id, task_id, target) VALUES (gen_random_uuid(), $1, $2, 'shell') RETURNING id::text", ownerID, id)
 	channel := owner.post("/api/channels", object{"name": "confidential", "kind": "slack", "destination": "http://127.0.0.1:0/confidential"}).ok().text("id")
 	chat := owner.post("/api/build/sessions", object{"name": "confidential"}).ok().text("id")
 	owner.call("PUT", "/api/build/skills/confidential", object{"content": "confidential"}).ok()
@@ -66,94 +77,115 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 	owner.call("PUT", "/api/build/calendars/confidential", object{"dates": []string{"2027-01-01"}}).ok()
 	monitor := path.Base(owner.addTask(object{"name": "confidential", "prompt": nil, "monitor": object{}, "status": "PAUSED"}))
 
+	deleted := owner.addTask(object{"name": "confidential"})
+	owner.delete(deleted).is(204)
+	bystander := admin.addUser("bystander", "user")
+	spareTeam, spareTask := admin.addTeam("spare", nil), path.Base(bystander.addTask())
+
 	return []ownershipCase{
-		{"SetCalendar", object{"name": "mine"}, open},
-		{"ListCalendars", object{}, open},
-		{"GetCalendar", object{"name": "confidential"}, private},
-		{"DeleteCalendar", object{"name": "confidential"}, private},
-		{"ReplacePingPath", object{"id": monitor}, private},
-		{"ListApprovals", object{"session_id": session}, open},
-		{"GetApproval", object{"id": approval}, private},
-		{"DecideApproval", object{"id": approval, "decision": "REJECTED"}, private},
-		{"ListGrants", object{"task_id": id}, open},
-		{"RevokeGrant", object{"id": grant}, private},
-		{"CreateSession", object{}, open},
-		{"StreamSession", object{"session_id": chat}, private},
-		{"DeleteSession", object{"id": chat}, private},
-		{"ListFiles", object{"session_id": session}, private},
-		{"GetFile", object{"session_id": session, "path": "file"}, private},
-		{"SetSkill", object{"name": "mine", "content": "x"}, open},
-		{"ListSkills", object{}, open},
-		{"GetSkill", object{"name": "confidential"}, private},
-		{"DeleteSkill", object{"name": "confidential"}, private},
+		{"CreateTeam", object{"name": "another"}, adminsOnly},
+		{"ListTeams", object{}, open},
+		{"GetTeam", object{"id": spareTeam}, outcome{"", 404, 200, 404}},
+		{"UpdateTeam", object{"id": spareTeam, "team": object{"name": "renamed"}}, ownTenant},
+		{"SetMember", object{"team_id": spareTeam, "user_id": bystander.id, "role": viewer}, ownTenant},
+		{"RemoveMember", object{"team_id": spareTeam, "user_id": bystander.id}, ownTenant},
+		{"DeleteTeam", object{"id": spareTeam}, ownTenant},
+		{"ListTenantTasks", object{}, adminsOnly},
+		{"StopTask", object{"id": spareTask}, ownTenant},
+		{"TransferTask", object{"id": monitor, "user_id": bystander.id, "dry_run": true}, private(editor)},
+		{"ListChanges", object{}, own(viewer)},
+		{"ListTaskRevisions", object{"id": id}, private(viewer)},
+		{"RestoreTask", object{"id": path.Base(deleted)}, private(editor)},
+		{"SetCalendar", object{"name": "mine"}, own(editor)},
+		{"ListCalendars", object{}, own(viewer)},
+		{"GetCalendar", object{"name": "confidential"}, private(viewer)},
+		{"DeleteCalendar", object{"name": "confidential"}, private(editor)},
+		{"ReplacePingPath", object{"id": monitor}, private(editor)},
+		{"ListApprovals", object{"session_id": session}, own(viewer)},
+		{"GetApproval", object{"id": approval}, private(viewer)},
+		{"DecideApproval", object{"id": approval, "decision": "REJECTED"}, private(responder)},
+		{"ListGrants", object{"task_id": id}, own(viewer)},
+		{"RevokeGrant", object{"id": grant}, private(editor)},
+		{"CreateSession", object{}, own(editor)},
+		{"StreamSession", object{"session_id": chat}, private(viewer)},
+		{"DeleteSession", object{"id": chat}, private(editor)},
+		{"ListFiles", object{"session_id": session}, private(viewer)},
+		{"GetFile", object{"session_id": session, "path": "file"}, private(viewer)},
+		{"SetSkill", object{"name": "mine", "content": "x"}, own(editor)},
+		{"ListSkills", object{}, own(viewer)},
+		{"GetSkill", object{"name": "confidential"}, private(viewer)},
+		{"DeleteSkill", object{"name": "confidential"}, private(editor)},
 		{"CreateIntegration", object{"integration": object{"kind": "app", "name": "b", "url": "https://b.example"}}, adminsOnly},
-		{"ListIntegrations", object{}, open},
+		{"ListIntegrations", object{}, own(viewer)},
 		{"UpdateIntegration", object{"id": integration, "integration": object{"disabled": true}}, ownTenant},
-		{"StartIntegrationSignIn", object{"id": integration, "redirect_url": "https://a.example"}, outcome{403, 409, 404}},
-		{"FinishIntegrationSignIn", object{"query": "state=" + integration + ".x"}, outcome{403, 409, 404}},
+		{"StartIntegrationSignIn", object{"id": integration, "redirect_url": "https://a.example"}, outcome{"", 403, 409, 404}},
+		{"FinishIntegrationSignIn", object{"query": "state=" + integration + ".x"}, outcome{"", 403, 409, 404}},
 		{"DeleteIntegrationSignIn", object{"id": integration}, ownTenant},
 		{"DeleteIntegration", object{"id": integration}, ownTenant},
-		{"AuditHistory", object{}, open},
-		{"AuditHistory", object{"task_id": id}, private},
-		{"CreateTrigger", object{"id": id}, private},
-		{"DeleteTrigger", object{"id": id}, private},
-		{"CreateChannel", object{"name": "mine", "kind": "slack", "destination": "http://127.0.0.1:0"}, open},
-		{"ListChannels", object{}, open},
-		{"UpdateChannel", object{"id": channel, "channel": object{"name": "confidential too"}}, private},
-		{"TestChannel", object{"id": channel}, private},
-		{"ListDeliveries", object{"channel_id": channel}, private},
-		{"DeleteChannel", object{"id": channel}, private},
-		{"AuditFiles", object{}, outcome{422, 422, 422}},
+		{"AuditHistory", object{}, own(viewer)},
+		{"AuditHistory", object{"task_id": id}, private(viewer)},
+		{"CreateTrigger", object{"id": id}, private(editor)},
+		{"DeleteTrigger", object{"id": id}, private(editor)},
+		{"CreateChannel", object{"name": "mine", "kind": "slack", "destination": "http://127.0.0.1:0"}, own(editor)},
+		{"ListChannels", object{}, own(viewer)},
+		{"UpdateChannel", object{"id": channel, "channel": object{"name": "confidential too"}}, private(editor)},
+		{"TestChannel", object{"id": channel}, private(editor)},
+		{"ListDeliveries", object{"channel_id": channel}, private(viewer)},
+		{"DeleteChannel", object{"id": channel}, private(editor)},
+		{"AuditFiles", object{}, outcome{"", 422, 422, 422}},
 		{"ListModels", object{}, open},
 		{"SetModel", object{"model": object{"name": "openai/m"}}, operatorOnly},
-		{"CreateTask", object{"task": task(object{"status": "PAUSED"})}, open},
-		{"GetTask", object{"id": id}, private},
-		{"GetTaskRevision", object{"id": id, "revision": "1"}, private},
-		{"GetOverview", object{}, open},
-		{"ListTasks", object{}, open},
-		{"ListTasks", object{"group_id": group}, open},
-		{"UpdateTask", object{"id": id, "task": object{"name": "renamed"}}, private},
-		{"ApplyTasks", object{"dry_run": true, "changes": []any{object{"id": id}}}, private},
-		{"RunTaskNow", object{"id": id}, private},
-		{"BackfillTask", object{"id": id, "from": "2024-01-01T00:00:00Z", "to": "2025-01-01T00:00:00Z"}, private},
-		{"ResetTaskExecutions", object{"id": id}, private},
-		{"PreviewSchedule", object{"cron": "@daily"}, open},
-		{"ListRuns", object{}, open},
-		{"ListRuns", object{"group_id": group}, open},
-		{"ListRuns", object{"task_id": id}, private},
-		{"ListTaskRuns", object{"task_id": id}, private},
-		{"GetRun", object{"id": run}, private},
-		{"ListOutputs", object{"run_id": run}, private},
-		{"GetOutput", object{"run_id": run, "path": "file"}, private},
+		{"CreateTask", object{"task": task(object{"status": "PAUSED"})}, own(editor)},
+		{"GetTask", object{"id": id}, private(viewer)},
+		{"GetTaskRevision", object{"id": id, "revision": "1"}, private(viewer)},
+		{"GetOverview", object{}, own(viewer)},
+		{"ListTasks", object{}, own(viewer)},
+		{"ListTasks", object{"group_id": group}, own(viewer)},
+		{"UpdateTask", object{"id": id, "task": object{"name": "renamed"}}, private(editor)},
+		{"UpdateTask", object{"id": id, "task": object{"status": "ACTIVE"}}, private(responder)},
+		{"UpdateTask", object{"id": id, "task": object{"status": "PAUSED"}}, private(responder)},
+		{"RollbackTask", object{"id": id, "revision": 1}, private(editor)},
+		{"ApplyTasks", object{"dry_run": true, "changes": []any{object{"id": id}}}, private(editor)},
+		{"RunTaskNow", object{"id": id}, private(responder)},
+		{"BackfillTask", object{"id": id, "from": "2024-01-01T00:00:00Z", "to": "2025-01-01T00:00:00Z"}, private(responder)},
+		{"ResetTaskExecutions", object{"id": id}, private(editor)},
+		{"PreviewSchedule", object{"cron": "@daily"}, own(viewer)},
+		{"ListRuns", object{}, own(viewer)},
+		{"ListRuns", object{"group_id": group}, own(viewer)},
+		{"ListRuns", object{"task_id": id}, private(viewer)},
+		{"ListTaskRuns", object{"task_id": id}, private(viewer)},
+		{"GetRun", object{"id": run}, private(viewer)},
+		{"ListOutputs", object{"run_id": run}, private(viewer)},
+		{"GetOutput", object{"run_id": run, "path": "file"}, private(viewer)},
 		{"ListRecipes", object{}, open},
-		{"GetRunLog", object{"id": run}, private},
-		{"GetChain", object{"run_id": run}, private},
-		{"CancelChain", object{"run_id": run}, private},
-		{"RerunChain", object{"run_id": run}, private},
-		{"CancelRun", object{"id": run}, private},
-		{"CancelWaitingRuns", object{"task_id": id}, private},
-		{"DeleteTask", object{"id": id}, private},
-		{"ListSessions", object{"origin": "ALL"}, open},
-		{"GetSession", object{"id": session}, private},
-		{"SendMessage", object{"session_id": session, "content": "hello"}, private},
-		{"ListMessages", object{"session_id": session}, private},
-		{"GetScheduledRunContext", object{"session_id": session}, private},
-		{"CreateGroup", object{"name": "Reports"}, open},
-		{"ListGroups", object{}, open},
-		{"RenameGroup", object{"id": group, "name": "renamed"}, private},
-		{"DeleteGroup", object{"id": group}, private},
-		{"SetSecret", object{"name": "shared-name", "value": "confidential"}, open},
-		{"ListSecrets", object{}, open},
-		{"DeleteSecret", object{"name": "confidential"}, private},
+		{"GetRunLog", object{"id": run}, private(viewer)},
+		{"GetChain", object{"run_id": run}, private(viewer)},
+		{"CancelChain", object{"run_id": run}, private(responder)},
+		{"RerunChain", object{"run_id": run}, private(responder)},
+		{"CancelRun", object{"id": run}, private(responder)},
+		{"CancelWaitingRuns", object{"task_id": id}, private(responder)},
+		{"DeleteTask", object{"id": id}, private(editor)},
+		{"ListSessions", object{"origin": "ALL"}, own(viewer)},
+		{"GetSession", object{"id": session}, private(viewer)},
+		{"SendMessage", object{"session_id": session, "content": "hello"}, private(editor)},
+		{"ListMessages", object{"session_id": session}, private(viewer)},
+		{"GetScheduledRunContext", object{"session_id": session}, private(viewer)},
+		{"CreateGroup", object{"name": "Reports"}, own(editor)},
+		{"ListGroups", object{}, own(viewer)},
+		{"RenameGroup", object{"id": group, "name": "renamed"}, private(editor)},
+		{"DeleteGroup", object{"id": group}, private(editor)},
+		{"SetSecret", object{"name": "shared-name", "value": "confidential"}, own(editor)},
+		{"ListSecrets", object{}, own(viewer)},
+		{"DeleteSecret", object{"name": "confidential"}, private(editor)},
 		{"ListNotifications", object{}, open},
-		{"DismissNotification", object{"id": notification}, private},
+		{"DismissNotification", object{"id": notification}, personal},
 		{"DismissAllNotifications", object{}, open},
 		{"GetMe", object{}, open},
 		{"CreateToken", object{}, open},
 		{"CreateToken", object{"user_id": owner.id}, ownTenant},
 		{"ListTokens", object{}, open},
 		{"ListTokens", object{"user_id": owner.id}, ownTenant},
-		{"RevokeToken", object{"id": token}, outcome{404, 200, 404}},
+		{"RevokeToken", object{"id": token}, outcome{"", 404, 200, 404}},
 		{"CreateUser", object{"name": "newcomer"}, adminsOnly},
 		{"ListUsers", object{}, adminsOnly},
 		{"UpdateUser", object{"id": owner.id, "user": object{"enabled": true}}, ownTenant},
@@ -163,81 +195,42 @@ func ownershipCases(t *testing.T, database string, owner actor) []ownershipCase 
 		{"GetSettings", object{}, operatorOnly},
 		{"UpdateSettings", object{"settings": object{"enabled": true}}, operatorOnly},
 		{"ListNodes", object{}, operatorOnly},
-		{"ListHandlers", object{}, open},
+		{"ListHandlers", object{}, own(viewer)},
 		{"InstallPlugin", object{"manifest": object{"name": "p", "handlers": []object{{"name": "h"}}}, "module": "AGFzbQ=="}, operatorOnly},
 		{"ListPlugins", object{}, operatorOnly},
 		{"GetPlugin", object{"name": "p"}, operatorOnly},
 		{"UpdatePlugin", object{"name": "p", "enabled": false}, operatorOnly},
 		{"RemovePlugin", object{"name": "p"}, operatorOnly},
+		{"GetStatus", object{}, operatorOnly},
+		{"Sweep", object{}, operatorOnly},
+		{"ListActiveRuns", object{}, operatorOnly},
+		{"Drain", object{}, operatorOnly},
+		{"SignIn", object{}, open},
+		{"SignOut", object{}, open},
+		{"CallTrigger", object{}, secretsOnly},
+		{"Ping", object{}, secretsOnly},
 	}
 }
 
-func holdings(owner actor) (all string) {
-	for _, list := range []string{
-		tasksPath, "/api/build/runs", "/api/build/sessions?origin=ALL", "/api/build/groups", "/api/build/secrets", "/api/notifications",
-		"/api/build/approvals", "/api/build/grants", "/api/build/skills",
-	} {
-		all += owner.get(list).ok().body
-	}
-	return all
-}
-
-func TestEveryCallKeepsToItsOwner(t *testing.T) {
-	t.Parallel()
-	for name, call := range map[string]protocol{"gRPC": overGRPC, "REST": overREST} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			sys := systest.Start(t, systest.Options{})
-			admin := actor{t: t, base: sys.HTTP, grpc: sys.GRPC, token: sys.AdminToken}
-			owner, peer := admin.addUser("owner", "user"), admin.addUser("peer", "user")
-			foreignAdmin, _ := admin.addTenant("other")
-			tenant := owner.get("/api/me").text("tenant_id")
-			cases, methods, untested := ownershipCases(t, sys.DatabaseURL, owner), apiMethods(), apiMethods()
-			before := holdings(owner)
-
-			for _, c := range cases {
-				delete(untested, c.method)
-				for _, stranger := range []struct {
-					name   string
-					actor  actor
-					want   int
-					hidden []string
-				}{
-					{"no token", admin.with(""), 401, []string{"confidential"}},
-					{"a wrong token", admin.with("bfy_WRONG"), 401, []string{"confidential"}},
-					{"another user", peer, c.want.peer, []string{"confidential", owner.id}},
-					{"the tenant's admin", admin, c.want.admin, []string{"confidential"}},
-					{"another tenant's admin", foreignAdmin, c.want.foreignAdmin, []string{"confidential", owner.id, tenant}},
-				} {
-					got, text := call(stranger.actor, methods[c.method], c.request)
-					// So many calls with no valid token are told to slow down.
-					if slowed := stranger.want == 401 && got == 429; got != stranger.want && !slowed {
-						t.Errorf("%s %v by %s: got %d %s, want %d", c.method, c.request, stranger.name, got, text, stranger.want)
-					}
-					for _, secret := range stranger.hidden {
-						if strings.Contains(text, secret) {
-							t.Errorf("%s shows %s to %s: %s", c.method, secret, stranger.name, text)
-						}
-					}
-				}
-			}
-			for method := range untested {
-				t.Errorf("%s has no case", method)
-			}
-			if after := holdings(owner); after != before {
-				t.Errorf("strangers changed\n%s\ninto\n%s", before, after)
-			}
-			peer.post(tasksPath, task(object{"group_id": owner.get("/api/build/groups").text("items.0.id")})).refused(422, "no such group")
-
-			// The refusals above prove nothing unless the same requests work for the owner.
-			for _, c := range cases {
-				if c.want != private {
-					continue
-				}
-				if got, text := call(owner, methods[c.method], c.request); got != 200 {
-					t.Errorf("%s by the owner: got %d %s", c.method, got, text)
-				}
-			}
-		})
-	}
+// otherRoutes are the HTTP routes that stand for no one RPC, by how the gateway's source spells their patterns.
+// A team makes no difference to them. The statuses are those with and without a valid API token.
+var otherRoutes = map[string]struct {
+	request       string
+	with, without int
+}{
+	`"/"`:                                        {"GET /nothing", 404, 404},
+	`"GET /api/build/sessions/{id}/files"`:       {"GET /api/build/sessions/" + noID + "/files", 404, 401},
+	`"GET /api/build/runs/{id}/outputs"`:         {"GET /api/build/runs/" + noID + "/outputs", 404, 401},
+	`"POST "+TriggerPath+"{secret}"`:             {"POST /api/triggers/bft_WRONG", 404, 404},
+	`method+" "+PingPath+"{secret}"`:             {"GET /ping/" + noID, 404, 404},
+	`method+" "+PingPath+"{secret}/{signal...}"`: {"POST /ping/" + noID + "/fail", 404, 404},
+	`"GET /healthz"`:                             {"GET /healthz", 200, 200},
+	`"GET /readyz"`:                              {"GET /readyz", 200, 200},
+	`"GET /api/openapi.json"`:                    {"GET /api/openapi.json", 200, 200},
+	`"GET /{$}"`:                                 {"GET /", 303, 303},
+	`"GET /static/"`:                             {"GET /static/app.js", 200, 200},
+	`"GET /craft/"`:                              {"GET /craft/v1/tasks", 200, 303},
+	`"GET "+signInPath`:                          {"GET /sign-in", 200, 200},
+	`"POST "+signInPath`:                         {"POST /sign-in", 204, 401},
+	`"POST /sign-out"`:                           {"POST /sign-out", 204, 204},
 }

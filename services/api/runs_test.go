@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ func addSession(t *testing.T, database string, owner actor, run, text string) st
 			INSERT INTO sessions (id, owner_id, name, origin, run_id, task_id)
 			VALUES (gen_random_uuid(), $1, $3, CASE $2 WHEN '' THEN 'INTERACTIVE' ELSE 'SCHEDULED' END, nullif($2, '')::uuid, $4) RETURNING id)
 		INSERT INTO session_events SELECT id, 1, 'user', 'text', $3, '', '', '', false FROM session RETURNING session_id::text`,
-		owner.id, run, text, owner.get(tasksPath).text("items.0.id"))
+		cmp.Or(owner.team, owner.id), run, text, owner.get(tasksPath).text("items.0.id"))
 }
 
 func TestRunsSessionsAndTheBellOverREST(t *testing.T) {
