@@ -126,7 +126,7 @@ func TestATeamsCommandRunsAsTheTeamAndRingsEveryMember(t *testing.T) {
 
 func TestOnlyAnOperatorChangesWhatACommandDoes(t *testing.T) {
 	t.Parallel()
-	s := start(t)
+	s := start(t, withKey("a"))
 	c := newCrew(s.operator)
 	for _, name := range []string{"read", "upstream", "input", "unrelated"} {
 		c.editor.setSecret(name, "x").ok()
@@ -253,7 +253,7 @@ func TestAnAppCanBeLimitedToTeams(t *testing.T) {
 	}
 	c.editor.post(shared+"/transfer", object{"user_id": alone.id}).refused(409, "the app “payroll”")
 	operator.patch("/api/admin/integrations/"+id, object{"team_ids": []string{operator.addTeam("Finance", nil)}}).ok()
-	if offers(c.editor, shared) {
-		t.Error("the app is still offered to a team that has lost it")
+	if run := c.editor.runToEnd(shared, vocab.Failed); !strings.Contains(run.GetErrorDetail(), "only for other teams") {
+		t.Errorf("a team that has lost the app got %v", run)
 	}
 }

@@ -74,7 +74,7 @@ func (g *Gatherer) appPages(ctx context.Context, job runner.Job, in *pb.AppInput
 	}
 	i := slices.IndexFunc(now.Integrations, func(i catalog.Integration) bool { return i.Kind == vocab.IntegrationApp && i.Name == in.Name })
 	if i < 0 {
-		return nil, fmt.Errorf("the app %s has been deleted or disabled", in.Name)
+		return nil, fmt.Errorf("the app %s has been deleted or disabled, or is only for other teams", in.Name)
 	}
 	sealed := now.Integrations[i]
 	opened, err := sealed.Open(ctx, g.Vault)

@@ -55,7 +55,7 @@ func (s *Set) checkCountedOn(rules turn.Rules) error {
 	stillApproved := slices.Concat(rules.Task.PreApprovedAppIds, rules.Task.PreApprovedMcpServerIds)
 	for _, id := range slices.Concat(s.turn.Task.PreApprovedAppIds, s.turn.Task.PreApprovedMcpServerIds) {
 		if _, there := rules.Integration(id); !there && slices.Contains(stillApproved, id) {
-			return turn.Stop(vocab.ClassAgent, "The pre-approved app or MCP server %s has been deleted or disabled. Enable it, or take it off the task.", id)
+			return turn.Stop(vocab.ClassAgent, "The pre-approved app or MCP server %s has been deleted or disabled, or is only for other teams. Make it available, or take it off the task.", id)
 		}
 	}
 	return nil

@@ -77,7 +77,7 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 	}
 	sealed, there := rules.Integration(t.Task.GetAgentId())
 	if !there {
-		return core.Failure(vocab.ClassAgent, "The task's agent has been deleted or disabled."), nil
+		return core.Failure(vocab.ClassAgent, "The task's agent has been deleted or disabled, or is only for other teams."), nil
 	}
 	agent, err := sealed.Open(ctx, t.Vault)
 	if err != nil {
