@@ -26,6 +26,7 @@ func TestATeamIsMadeGivenATaskAndReadByAViewer(t *testing.T) {
 	p.choose(field("user_id"), reader.Id)
 	p.click("dialog form button", "Add")
 	p.sees("dialog table", "reader")
+	p.lacks("dialog [aria-busy]")
 	p.inspect("team-members")
 	teams, err := p.Admin.Teams.ListTeams(t.Context(), &pb.ListTeamsRequest{})
 	if err != nil {

@@ -59,7 +59,7 @@ function switcher(me, path, team) {
 
 /** @param {{path: string, team: string}} props */
 function Sections({ path, team }) {
-  const { data } = useLoad(() => api.get("/api/build/approvals", { limit: 100 }), [path, team, decisions.use()], 5000);
+  const { data } = useLoad(async () => (team && !currentTeam() ? null : api.get("/api/build/approvals", { limit: 100 })), [path, team, decisions.use()], 5000);
   const current = path.split("/")[1] ?? "overview";
   return h(
     "nav",
