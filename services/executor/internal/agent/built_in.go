@@ -37,7 +37,8 @@ func (b *toolbox) builtInTools(rules turn.Rules) []tool.Tool {
 
 func (b *toolbox) shellTool() tool.Tool {
 	t := b.turn
-	shell := sandbox.ShellTool(t.Sandbox, sandbox.Policy{Work: t.Work, Home: t.Home, Network: t.Network.Proxy}, t.Env(), t.Limits)
+	b.shell = sandbox.Shell{Sandbox: t.Sandbox, Policy: sandbox.Policy{Work: t.Work, Home: t.Home, Network: t.Network.Proxy}, Env: t.Env(), Limits: t.Limits}
+	shell := b.shell.Tool()
 	switch hosts := t.Task.AllowedHosts; {
 	case t.Sandbox == nil:
 	case len(hosts) == 0:

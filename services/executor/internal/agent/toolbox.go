@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/belfry-scheduler/belfry/services/executor/internal/integration"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/sandbox"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/web"
@@ -20,6 +21,7 @@ type toolbox struct {
 	turn        *turn.Turn
 	search      web.Search
 	root        *os.Root
+	shell       sandbox.Shell
 	builtIn     []tool.Tool
 	connections integration.Set
 	// tools are those that the model is offered.
@@ -29,6 +31,7 @@ type toolbox struct {
 }
 
 func (b *toolbox) close() {
+	b.shell.Close()
 	b.connections.Close()
 	if b.root != nil {
 		b.root.Close()

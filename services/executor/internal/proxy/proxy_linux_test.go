@@ -22,7 +22,6 @@ import (
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/services/executor/internal/sandbox"
-	"github.com/belfry-scheduler/belfry/services/executor/internal/supervise"
 	"github.com/belfry-scheduler/belfry/services/internal/gittest"
 	"github.com/belfry-scheduler/belfry/services/internal/netguard"
 )
@@ -120,7 +119,9 @@ func TestProgramsNeedNoSetUp(t *testing.T) {
 		t.Cleanup(func() { _ = os.RemoveAll(dir) })
 		_ = os.WriteFile(filepath.Join(dir, "ca.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}), 0o600)
 		policy := sandbox.Policy{Work: dir, Home: dir, ReadOnly: installed, Network: p}
-		return must(sandbox.ShellTool(box, policy, []string{path}, supervise.Limits{}).Prepare(must(json.Marshal(map[string]string{"command": command})))).Run(t.Context())
+		shell := sandbox.Shell{Sandbox: box, Policy: policy, Env: []string{path}}
+		defer shell.Close()
+		return must(shell.Tool().Prepare(must(json.Marshal(map[string]string{"command": command})))).Run(t.Context())
 	}
 	t.Run("commands", func(t *testing.T) {
 		for name, c := range map[string]struct{ command, want string }{

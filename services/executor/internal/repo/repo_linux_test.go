@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/services/executor/internal/sandbox"
-	"github.com/belfry-scheduler/belfry/services/executor/internal/supervise"
 	"github.com/belfry-scheduler/belfry/services/internal/gittest"
 	"github.com/belfry-scheduler/belfry/services/internal/netguard"
 )
@@ -49,7 +48,9 @@ func checkOut(t *testing.T, remote Remote, commit string, saved []byte) *Checkou
 func shell(t *testing.T, c *Checkout, command string) string {
 	t.Helper()
 	input := must(json.Marshal(map[string]string{"command": "cd shop && " + command}))
-	output, err := must(sandbox.ShellTool(c.Sandbox, c.Policy, nil, supervise.Limits{}).Prepare(input)).Run(t.Context())
+	shell := sandbox.Shell{Sandbox: c.Sandbox, Policy: c.Policy}
+	defer shell.Close()
+	output, err := must(shell.Tool().Prepare(input)).Run(t.Context())
 	if err != nil {
 		t.Fatalf("%s: %v: %s", command, err, output)
 	}

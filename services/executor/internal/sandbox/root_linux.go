@@ -26,11 +26,6 @@ func (p plan) leaveRoot(ruleset int) error {
 	if err != nil {
 		return err
 	}
-	for _, dir := range []string{p.Work, p.Home} {
-		if err := handOver(dir, id); err != nil {
-			return fmt.Errorf("handing %s to user %d: %w", dir, id, err)
-		}
-	}
 	// Opening /dev/stdout opens the pipe anew, which only its owner may do.
 	for fd := range 3 {
 		var fsys unix.Statfs_t
@@ -68,7 +63,24 @@ func runID(work string) (int, error) {
 	return int(first + binary.BigEndian.Uint32(sum[:])%count), nil
 }
 
-func handOver(dir string, id int) error {
+// handOver gives the writable folders to the run's own user, if it has one.
+func (p Policy) handOver() error {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	id, err := runID(p.Work)
+	if err != nil {
+		return err
+	}
+	for _, dir := range []string{p.Work, p.Home} {
+		if err := handOverTree(dir, id); err != nil {
+			return fmt.Errorf("handing %s to user %d: %w", dir, id, err)
+		}
+	}
+	return nil
+}
+
+func handOverTree(dir string, id int) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

@@ -101,11 +101,26 @@ func New(o Options) (*Sandbox, error) {
 // HOME, TMPDIR and proxy variables that it lacks. If the error matches tool.ErrSandbox, nothing was run.
 // A nil Sandbox confines nothing.
 func (s *Sandbox) Start(p Policy, c supervise.Command) (*supervise.Process, error) {
-	temp := filepath.Join(p.Home, "tmp")
-	if err := p.prepare(temp); err != nil {
-		return nil, unprepared(err)
+	if err := s.prepareFolders(p); err != nil {
+		return nil, err
 	}
-	c.Dir, c.Env = p.Work, withDefaults(c.Env, "PATH="+searchPath(os.Getenv("PATH")), "LANG=C.UTF-8", "HOME="+p.Home, "TMPDIR="+temp)
+	return s.launch(p, c)
+}
+
+// prepareFolders makes the policy's folders, as they are now, fit for a command.
+func (s *Sandbox) prepareFolders(p Policy) error {
+	err := p.prepare()
+	if err == nil && s != nil {
+		err = p.handOver()
+	}
+	if err != nil {
+		return unprepared(err)
+	}
+	return nil
+}
+
+func (s *Sandbox) launch(p Policy, c supervise.Command) (*supervise.Process, error) {
+	c.Dir, c.Env = p.Work, withDefaults(c.Env, "PATH="+searchPath(os.Getenv("PATH")), "LANG=C.UTF-8", "HOME="+p.Home, "TMPDIR="+p.temp())
 	if s == nil {
 		return supervise.Start(c)
 	}
@@ -115,7 +130,9 @@ func (s *Sandbox) Start(p Policy, c supervise.Command) (*supervise.Process, erro
 	return s.start(p, c)
 }
 
-func (p Policy) prepare(temp string) error {
+func (p Policy) temp() string { return filepath.Join(p.Home, "tmp") }
+
+func (p Policy) prepare() error {
 	for _, dir := range []string{p.Work, p.Home} {
 		if !filepath.IsAbs(dir) {
 			return fmt.Errorf("the folder %q is not absolute", dir)
@@ -135,7 +152,7 @@ func (p Policy) prepare(temp string) error {
 			return err
 		}
 	}
-	if err := os.Mkdir(temp, 0o700); !os.IsExist(err) {
+	if err := os.Mkdir(p.temp(), 0o700); !os.IsExist(err) {
 		return err
 	}
 	return nil

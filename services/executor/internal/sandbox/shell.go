@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -23,22 +22,33 @@ const (
 	// maxCommandBytes stays under Linux's 128 KiB for one argument.
 	maxCommandBytes = 120 << 10
 
-	// launcher joins the command's two streams, and keeps the original standard error to
-	// itself. That stream therefore ends when the command returns, whatever it left running.
-	launcher = `exec 3>&2 2>&1; "$0" -c "$1" 3>&-; exit $?`
-
 	shellSchema = `{"type":"object","properties":{"command":{"type":"string","description":"The command line or script to run."}},` +
 		`"required":["command"],"additionalProperties":false}`
 )
 
 var errTimeout = fmt.Errorf("the command was ended after %v, the limit for one call", callTimeout)
 
-// ShellTool returns the tool that runs commands under p, with env beside the
-// variables that Start adds. With a nil Sandbox they run unconfined.
-func ShellTool(s *Sandbox, p Policy, env []string, limits supervise.Limits) tool.Tool {
+// A Shell runs the commands of one turn, one at a time. It must be closed.
+//
+// Confining a process takes several times as long as most commands. So after each
+// command it confines the process for the next, while the model is still thinking.
+type Shell struct {
+	// Sandbox is nil for commands that run unconfined.
+	Sandbox *Sandbox
+	Policy  Policy
+	// Env is beside the variables that Start adds.
+	Env    []string
+	Limits supervise.Limits
+
+	// next is nil until a command has run.
+	next chan *waitingShell
+}
+
+// Tool returns the shell as a tool.
+func (s *Shell) Tool() tool.Tool {
 	description := "Runs a command with /bin/sh in the workspace, and returns its standard output and error together. " +
 		"Each call is a new shell with no input and 10 minutes to finish. Background processes are ended when the command returns."
-	if s != nil {
+	if s.Sandbox != nil {
 		description += " Only the workspace, $HOME and $TMPDIR are writable."
 	}
 	return tool.Tool{
@@ -57,44 +67,105 @@ func ShellTool(s *Sandbox, p Policy, env []string, limits supervise.Limits) tool
 			case len(in.Command) > maxCommandBytes:
 				return tool.Call{}, fmt.Errorf("the command is longer than %d bytes: put it in a file", maxCommandBytes)
 			}
-			return tool.Call{Target: "shell", Run: func(ctx context.Context) (string, error) {
-				output := text.HeadAndTail{Keep: endBytes}
-				err := s.shell(ctx, p, env, limits, in.Command, &output)
-				return text.Clean(output.String()), err
-			}}, nil
+			return tool.Call{Target: "shell", Run: func(ctx context.Context) (string, error) { return s.run(ctx, in.Command) }}, nil
 		},
 	}
 }
 
-func (s *Sandbox) shell(ctx context.Context, p Policy, env []string, limits supervise.Limits, command string, output io.Writer) error {
+func (s *Shell) run(ctx context.Context, command string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errTimeout)
 	defer cancel()
 	if ctx.Err() != nil {
-		return context.Cause(ctx)
+		return "", context.Cause(ctx)
 	}
-	returned, theirs, err := os.Pipe()
+	w, err := s.begin(command)
 	if err != nil {
-		return err
+		return "", err
 	}
-	defer returned.Close()
-	process, err := s.Start(p, supervise.Command{
-		Path: "/bin/sh", Args: []string{"-c", launcher, "/bin/sh", command}, Env: env, Stdout: output, Stderr: theirs, Limits: limits,
-	})
-	_ = theirs.Close()
+	inTime := context.AfterFunc(ctx, func() { w.process.Stop(0) })
+	exit, err := w.process.Wait()
+	output := text.Clean(w.output.String())
+	if !inTime() {
+		return output, context.Cause(ctx)
+	}
+	s.prepareNext()
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("the command exited with code %d", exit.Code)
+	}
+	return output, err
+}
+
+// begin gives a command to the shell that is waiting or, if there is none or it has died, to a new one.
+func (s *Shell) begin(command string) (*waitingShell, error) {
+	if err := s.Sandbox.prepareFolders(s.Policy); err != nil {
+		return nil, err
+	}
+	if w := s.takeNext(); w != nil && w.give(command) == nil {
+		return w, nil
+	}
+	w, err := s.start()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	inTime := context.AfterFunc(ctx, func() { _ = returned.Close() })
-	_, _ = io.Copy(io.Discard, returned) // However it ends, the rest must go.
-	finished := inTime()
-	process.Stop(0)
-	switch exit, err := process.Wait(); {
-	case !finished:
-		return context.Cause(ctx)
-	case err != nil:
-		return err
-	case exit.Code != 0:
-		return fmt.Errorf("the command exited with code %d", exit.Code)
+	return w, w.give(command)
+}
+
+func (s *Shell) prepareNext() {
+	next := make(chan *waitingShell, 1)
+	s.next = next
+	go func() {
+		// After a failure the next call tries again, and reports its own.
+		w, _ := s.start()
+		next <- w
+	}()
+}
+
+func (s *Shell) takeNext() (w *waitingShell) {
+	if s.next != nil {
+		w, s.next = <-s.next, nil
 	}
-	return nil
+	return w
+}
+
+// Close ends the process that waits for another command.
+func (s *Shell) Close() {
+	if w := s.takeNext(); w != nil {
+		w.dismiss()
+	}
+}
+
+// A waitingShell is confined already, and reads its command from a pipe.
+type waitingShell struct {
+	process *supervise.Process
+	script  *os.File
+	output  text.HeadAndTail
+}
+
+func (s *Shell) start() (*waitingShell, error) {
+	theirs, script, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	w := &waitingShell{script: script, output: text.HeadAndTail{Keep: endBytes}}
+	if w.process, err = s.Sandbox.launch(s.Policy, supervise.Command{
+		Path: "/bin/sh", Env: s.Env, Stdin: theirs, Stdout: &w.output, Stderr: &w.output, Limits: s.Limits, KillLeftovers: true,
+	}); err != nil {
+		return nil, errors.Join(err, script.Close())
+	}
+	return w, nil
+}
+
+// give has the shell become the command. One that cannot be reached is dismissed.
+func (w *waitingShell) give(command string) error {
+	if _, err := fmt.Fprintf(w.script, "exec /bin/sh -c '%s' </dev/null\n", strings.ReplaceAll(command, "'", `'\''`)); err != nil {
+		w.dismiss()
+		return unprepared(err)
+	}
+	return w.script.Close()
+}
+
+func (w *waitingShell) dismiss() {
+	_ = w.script.Close()
+	_, _ = w.process.Wait() // It has run nothing.
 }

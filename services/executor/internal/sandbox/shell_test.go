@@ -12,13 +12,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/belfry-scheduler/belfry/services/executor/internal/supervise"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
 )
 
 func call(ctx context.Context, s *Sandbox, p Policy, command string, env ...string) (string, error) {
 	input, _ := json.Marshal(map[string]string{"command": command})
-	c, err := ShellTool(s, p, env, supervise.Limits{}).Prepare(input)
+	shell := Shell{Sandbox: s, Policy: p, Env: env}
+	defer shell.Close()
+	c, err := shell.Tool().Prepare(input)
 	if err != nil {
 		return "", err
 	}
@@ -42,7 +43,35 @@ func TestShellUnconfined(t *testing.T) {
 	testShell(t, nil, Policy{Work: t.TempDir(), Home: t.TempDir()})
 }
 
+// testLaterCommands covers the commands that find their process waiting.
+func testLaterCommands(t *testing.T, s *Sandbox, p Policy) {
+	shell := Shell{Sandbox: s, Policy: p}
+	defer shell.Close()
+	want := func(command, output string) {
+		t.Helper()
+		if got, err := shell.run(t.Context(), command); got != output || err != nil {
+			t.Errorf("%q gave %q, %v; want %q", command, got, err, output)
+		}
+	}
+	want(`export KEPT=1; cd /; rm -r "$TMPDIR"`, "")
+	waiting := <-shell.next
+	shell.next <- waiting
+	if err := os.WriteFile(filepath.Join(p.Work, "later"), []byte("a"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	want("echo \"$KEPT\" 'b '\\''\n$c' >>later; : >\"$TMPDIR/t\"; cat later -", "a b '\n$c\n")
+
+	waiting = <-shell.next
+	shell.next <- waiting
+	waiting.process.Stop(0)
+	for err := error(nil); err == nil; time.Sleep(time.Millisecond) {
+		_, err = waiting.script.WriteString("\n")
+	}
+	want("echo anew", "anew\n")
+}
+
 func testShell(t *testing.T, s *Sandbox, p Policy) {
+	testLaterCommands(t, s, p)
 	for _, c := range []struct{ command, output, failure string }{
 		{"echo a; echo b >&2; echo c >/dev/stderr; cat", "a\nb\nc\n", ""},
 		{"echo partial; exit 3", "partial\n", "exited with code 3"},

@@ -16,3 +16,5 @@ func (*Sandbox) probe() error { return errUnsupported }
 func (*Sandbox) start(Policy, supervise.Command) (*supervise.Process, error) {
 	return nil, unprepared(errUnsupported)
 }
+
+func (Policy) handOver() error { return errUnsupported }

@@ -1,9 +1,12 @@
 // Package supervise runs a command so that none of its processes is left behind.
 //
 // Between the caller and the command stands a supervisor, which is this same
-// executable started again. It stays until the last of the command's processes
+// executable started again. It stays with the command until the last of its processes
 // has ended, and kills them all if the caller dies. On Linux that includes those
 // that leave the process group; elsewhere it does not.
+//
+// A supervisor is slow to start, so it serves one command after another. Each command has
+// pipes of its own for its orders and reports, so that none can reach the next command.
 //
 // The package imports little, because a supervisor must get through the
 // initialisation of all that it imports before it can begin.
@@ -15,15 +18,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"sync"
 	"syscall"
 	"time"
 )
-
-// drainTimeout bounds the wait for output once the processes are gone. An
-// outsider may still hold their pipes, as a shared ssh connection does.
-const drainTimeout = 5 * time.Second
 
 // renewalsPerLease is how often a supervisor hears of the lease in the time that is left of it.
 const renewalsPerLease = 16
@@ -36,10 +34,12 @@ type Command struct {
 	// Env is the whole environment. Nothing is inherited.
 	Env []string
 	Dir string
-	// The streams are as in exec.Cmd. For a conversation, give ends of os.Pipe, and close them after Start.
+	// The streams are as in exec.Cmd, but Stdout and Stderr must be comparable. For a conversation, give ends of os.Pipe, and close them after Start.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Limits         Limits
+	// KillLeftovers kills the other processes once the first has ended. Otherwise they are waited for.
+	KillLeftovers bool
 }
 
 // Limits are what a supervisor enforces by itself, so that they hold even while its caller is frozen. The zero Limits has none.
@@ -74,7 +74,8 @@ type Exit struct {
 
 // A Process is a command that has started, and all that it starts in turn.
 type Process struct {
-	supervisor *exec.Cmd
+	supervisor *supervisor
+	streams    *streams
 	group      int
 	// The supervisor kills everything when orders closes, by whatever cause.
 	orders, reports *os.File
@@ -88,7 +89,7 @@ type Process struct {
 
 // Start starts a command in a process group of its own, with no terminal. The caller must call Wait.
 func Start(c Command) (*Process, error) {
-	p, err := startSupervisor(c)
+	p, err := assign(c)
 	if err != nil {
 		return nil, fmt.Errorf("starting the supervisor: %w", err)
 	}
@@ -99,8 +100,9 @@ func Start(c Command) (*Process, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("the supervisor did not start: %w", errors.Join(err, p.release()))
+		return nil, fmt.Errorf("the supervisor did not start: %w", errors.Join(err, p.supervisor.retire(), p.release()))
 	case answer.Error != "":
+		p.supervisor.rest()
 		return nil, errors.Join(errors.New(answer.Error), p.release())
 	}
 	p.group = answer.PID
@@ -111,7 +113,7 @@ func Start(c Command) (*Process, error) {
 }
 
 func (c Command) launch() launch {
-	l := launch{Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir, Grace: c.Limits.Grace}
+	l := launch{Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir, Grace: c.Limits.Grace, KillLeftovers: c.KillLeftovers}
 	// Zero stands for no limit, so one that has run out is the shortest there is.
 	if !c.Limits.Deadline.IsZero() {
 		l.Timeout = max(1, time.Until(c.Limits.Deadline))
@@ -135,32 +137,28 @@ func (p *Process) renew(lease func() time.Duration) {
 	}
 }
 
-func startSupervisor(c Command) (*Process, error) {
-	self, err := executable()
+// assign hands a command's streams to a supervisor, which then waits for the launch.
+func assign(c Command) (*Process, error) {
+	s := new(streams)
+	defer s.closeTheirs()
+	files := []*os.File{s.input(c.Stdin), s.output(c.Stdout), nil}
+	if files[2] = files[1]; c.Stderr != c.Stdout {
+		files[2] = s.output(c.Stderr)
+	}
+	theirOrders, orders := s.pipe()
+	reports, theirReports := s.pipe()
+	s.theirs = append(s.theirs, theirOrders, theirReports)
+	p := &Process{streams: s, orders: orders, reports: reports, encoder: gob.NewEncoder(orders), decoder: gob.NewDecoder(reports), over: make(chan struct{})}
+	err := s.failure()
+	if err == nil {
+		p.supervisor, err = engage(append(files, theirOrders, theirReports))
+	}
 	if err != nil {
+		s.closeTheirs()
+		_ = p.release() // The first error is the cause.
 		return nil, err
 	}
-	theirOrders, orders, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer theirOrders.Close()
-	reports, theirReports, err := os.Pipe()
-	if err != nil {
-		return nil, errors.Join(err, orders.Close())
-	}
-	defer theirReports.Close()
-
-	supervisor := &exec.Cmd{
-		Path: self, Args: []string{supervisorName}, Env: []string{"GOMAXPROCS=1"},
-		Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, ExtraFiles: []*os.File{theirOrders, theirReports},
-		// In a session of its own, it is spared the Ctrl-C or the kill that is meant for the caller's group.
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true}, WaitDelay: drainTimeout,
-	}
-	if err := supervisor.Start(); err != nil {
-		return nil, errors.Join(err, orders.Close(), reports.Close())
-	}
-	return &Process{supervisor: supervisor, orders: orders, reports: reports, encoder: gob.NewEncoder(orders), decoder: gob.NewDecoder(reports), over: make(chan struct{})}, nil
+	return p, nil
 }
 
 // Stop sends SIGTERM to every process, and SIGKILL to those left after grace. With no grace
@@ -179,14 +177,15 @@ func (p *Process) Wait() (Exit, error) {
 	var exit Exit
 	if err := p.decoder.Decode(&exit); err != nil {
 		_ = syscall.Kill(-p.group, syscall.SIGKILL) // The group may be empty by now.
-		return Exit{}, fmt.Errorf("the supervisor ended before the command: %w", p.release())
+		return Exit{}, fmt.Errorf("the supervisor ended before the command: %w", errors.Join(p.supervisor.retire(), p.release()))
 	}
-	if err := p.release(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	p.supervisor.rest()
+	if err := p.release(); err != nil {
 		return exit, fmt.Errorf("passing on the command's streams: %w", err)
 	}
 	return exit, nil
 }
 
 func (p *Process) release() error {
-	return errors.Join(p.orders.Close(), p.supervisor.Wait(), p.reports.Close())
+	return errors.Join(p.orders.Close(), p.reports.Close(), p.streams.drain())
 }

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func script(text string) Command {
@@ -92,7 +94,7 @@ func TestAKilledSupervisorIsAnErrorAndTakesTheGroupAlong(t *testing.T) {
 	t.Parallel()
 	p, _, out := converse(t, "sleep 600 & echo $!; wait")
 	readPID(t, out)
-	if err := p.supervisor.Process.Kill(); err != nil {
+	if err := p.supervisor.process.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := p.Wait(); err == nil || !strings.Contains(err.Error(), "killed") {
@@ -141,4 +143,41 @@ func FuzzParseStat(f *testing.F) {
 			t.Errorf("got %+v, %t", got, ok)
 		}
 	})
+}
+
+// It is not parallel, so that no other test takes the idle supervisor.
+func TestASupervisorServesTheNextCommandAfresh(t *testing.T) {
+	var first, second strings.Builder
+	command := script(`echo $PPID; setsid sleep 600 & umask 077; ulimit -n 64`)
+	command.Stdout, command.KillLeftovers, command.Env = &first, true, append(command.Env, "SECRET=1")
+	command.Limits = Limits{Deadline: time.Now().Add(200 * time.Millisecond)}
+	earlier, err := Start(command)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantExit(t, earlier, Exit{})
+
+	command = script(`echo $PPID; sleep 0.3; [ -z "$SECRET" ] && [ $(umask) != 0077 ] && [ $(ulimit -n) != 64 ] && [ $(ls /proc/self/fd | wc -l) = 4 ]`)
+	command.Stdout = &second
+	later, err := Start(command)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Neither this nor the earlier deadline may reach the later command.
+	earlier.Stop(0)
+	if exit, err := later.Wait(); exit.Code != 0 || exit.Stopped != 0 || err != nil || first.String() != second.String() {
+		t.Errorf("got %+v, %v, under the supervisors %q and %q", exit, err, first.String(), second.String())
+	}
+
+	if err := later.supervisor.process.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	if err := unix.Waitid(unix.P_PID, later.supervisor.process.Process.Pid, nil, unix.WEXITED|unix.WNOWAIT, nil); err != nil {
+		t.Fatal(err)
+	}
+	afterDeath, err := Start(script("exit 3"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantExit(t, afterDeath, Exit{Code: 3})
 }

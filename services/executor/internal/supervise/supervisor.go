@@ -15,17 +15,20 @@ const (
 	// supervisorName lacks the word belfry, so that killing servers by name leaves their supervisors to clean up.
 	supervisorName = "(run-supervisor)"
 
-	ordersFD, reportsFD = 3, 4
+	controlFD = 3
+	// commandFiles is the three streams, and then the pipes for orders and reports.
+	commandFiles = 5
 
 	firstPoll, slowestPoll = 10 * time.Millisecond, time.Second
 )
 
-// The caller sends a launch and then any number of orders. The supervisor answers with launched, and at last an Exit.
+// For each command, the caller sends its files over the control socket. Then it sends a launch and then any number of orders. The supervisor answers with launched, and at last an Exit.
 type (
 	launch struct {
 		Path, Dir             string
 		Args, Env             []string
 		Timeout, Grace, Lease time.Duration
+		KillLeftovers         bool
 	}
 	launched struct {
 		PID   int
@@ -47,49 +50,77 @@ func init() {
 }
 
 func supervise() (code int) {
-	orders, reports := gob.NewDecoder(os.NewFile(ordersFD, "orders")), gob.NewEncoder(os.NewFile(reportsFD, "reports"))
 	// These are caught and dropped: if they were ignored, the command would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
-
-	var command launch
-	if orders.Decode(&command) != nil {
-		return 1
+	unfit := errors.Join(withholdFiles(), adopt())
+	for {
+		fds := receiveFiles()
+		if len(fds) != commandFiles {
+			return 0
+		}
+		serve(fds[:3], pollable(fds[3]), pollable(fds[4]), unfit)
 	}
-	// A report fails only if the caller is dead, which the guard then finds.
-	pid, err := command.start()
-	if err != nil {
-		_ = reports.Encode(launched{Error: err.Error()})
-		return 0
-	}
-	_ = reports.Encode(launched{PID: pid})
-	g := &guard{group: pid}
-	go g.obey(orders, command)
-	g.reap()
-	_ = reports.Encode(g.report())
-	return 0
 }
 
-func (l launch) start() (pid int, err error) {
-	if err := withholdFiles(); err != nil {
-		return 0, fmt.Errorf("listing the open files: %w", err)
+// receiveFiles returns none once the caller is gone.
+func receiveFiles() (fds []int) {
+	control := make([]byte, syscall.CmsgSpace(4*commandFiles))
+	_, n, _, _, err := syscall.Recvmsg(controlFD, make([]byte, 1), control, 0)
+	if errors.Is(err, syscall.EINTR) {
+		return receiveFiles()
 	}
-	attributes, err := adopt()
+	if messages, _ := syscall.ParseSocketControlMessage(control[:max(0, n)]); len(messages) == 1 {
+		fds, _ = syscall.ParseUnixRights(&messages[0])
+	}
+	for _, fd := range fds {
+		syscall.CloseOnExec(fd)
+	}
+	return fds
+}
+
+func pollable(fd int) *os.File {
+	_ = syscall.SetNonblock(fd, true) // Otherwise a read only takes up a thread.
+	return os.NewFile(uintptr(fd), "pipe")
+}
+
+// serve sees one command through, unless the supervisor is unfit to.
+func serve(streams []int, orderPipe, reportPipe *os.File, unfit error) {
+	defer orderPipe.Close()
+	defer reportPipe.Close()
+	orders, reports := gob.NewDecoder(orderPipe), gob.NewEncoder(reportPipe)
+	var command launch
+	var pid int
+	err := errors.Join(orders.Decode(&command), unfit)
+	if err == nil {
+		pid, err = command.start(streams)
+	}
+	// The caller must see a stream end when the command closes it.
+	for _, fd := range streams {
+		_ = syscall.Close(fd)
+	}
+	// A report fails only if the caller is dead, which the guard then finds.
 	if err != nil {
-		return 0, fmt.Errorf("becoming a subreaper: %w", err)
+		_ = reports.Encode(launched{Error: err.Error()})
+		return
 	}
+	_ = reports.Encode(launched{PID: pid})
+	g := &guard{group: pid, over: make(chan struct{})}
+	go g.obey(orders, command)
+	_ = reports.Encode(g.reap(command.KillLeftovers))
+}
+
+func (l launch) start(streams []int) (pid int, err error) {
 	pid, err = syscall.ForkExec(l.Path, append([]string{l.Path}, l.Args...), &syscall.ProcAttr{
-		Dir: l.Dir, Env: l.Env, Files: []uintptr{0, 1, 2}, Sys: attributes,
+		Dir: l.Dir, Env: l.Env, Files: []uintptr{uintptr(streams[0]), uintptr(streams[1]), uintptr(streams[2])}, Sys: &childAttributes,
 	})
 	if err != nil {
 		return 0, fmt.Errorf("running %s in %s: %w", l.Path, l.Dir, err)
 	}
-	// The caller must see a stream end when the command closes it.
-	_ = errors.Join(os.Stdin.Close(), os.Stdout.Close(), os.Stderr.Close())
 	return pid, nil
 }
 
-// withholdFiles keeps all but the standard streams from the command: the
-// supervisor's pipes, and whatever the server itself inherited, such as a lock.
+// withholdFiles keeps from the commands the control socket,
+// and whatever the server itself inherited, such as a lock.
 func withholdFiles() error {
 	dir, err := os.Open("/dev/fd")
 	if err != nil {

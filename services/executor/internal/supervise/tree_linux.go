@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -13,9 +14,12 @@ import (
 // executable names the running program, even if its file has been replaced or deleted.
 func executable() (string, error) { return "/proc/self/exe", nil }
 
-// adopt makes this process the parent of every orphan below it, and returns the attributes for its child.
-func adopt() (*syscall.SysProcAttr, error) {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+var childAttributes = syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+
+// adopt makes this process the parent of every orphan below it. It also closes its memory, which
+// may still hold the environment of earlier commands, to the other processes of its account.
+func adopt() error {
+	return os.NewSyscallError("prctl", errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)))
 }
 
 // awaitOrphans has nothing to wait for: orphans are children here.

@@ -10,7 +10,9 @@ import (
 
 func executable() (string, error) { return os.Executable() }
 
-func adopt() (*syscall.SysProcAttr, error) { return &syscall.SysProcAttr{Setpgid: true}, nil }
+var childAttributes = syscall.SysProcAttr{Setpgid: true}
+
+func adopt() error { return nil }
 
 // awaitOrphans polls, because the group's orphans are no longer this process's children.
 func awaitOrphans(group int) {
