@@ -22,15 +22,19 @@ FROM schedule_spans s JOIN task_revisions v USING (task_id, revision)
 WHERE s.task_id = ANY(@task_ids::uuid[]) AND s.began_at < @until::timestamptz AND coalesce(s.ended_at >= @since::timestamptz, true)
 ORDER BY s.task_id, s.began_at;
 
--- The last row before the window comes too, since it may stand for a stretch that reaches into it.
+-- The rows come task by task, in the order given, as a lateral join can only be a loop. The last row before
+-- the window comes too, since it may stand for a stretch that reaches into it.
 -- name: RunsToAudit :many
-SELECT r.id, r.scheduled_for::timestamptz AS scheduled_for, r.slot_count, r.lane, r.started_at, r.finished_at, (v.rules ->> 'Scope')::text AS scope, (v.rules -> 'Parallel')::boolean AS parallel,
-       (r.trigger_source = 'SCHEDULED' AND r.retries = 0)::boolean AS planned, coalesce(r.skip_reason, '')::text AS skip_reason, r.last_slot,
-       (r.error_class IS NOT DISTINCT FROM 'no_ping' AND r.started_at IS NULL)::boolean AS silent
-FROM runs r JOIN task_revisions v USING (task_id, revision)
-WHERE NOT provisional(r) AND r.task_id = @task_id AND r.skip_reason IS DISTINCT FROM 'not_primary' AND r.trigger_source <> 'AFTER' AND r.scheduled_for < @until::timestamptz
-  AND r.scheduled_for >= coalesce((
-      SELECT max(b.scheduled_for) FROM runs b
-      WHERE NOT provisional(b) AND b.task_id = @task_id AND b.scheduled_for < @since::timestamptz AND b.trigger_source = 'SCHEDULED'), @since::timestamptz)
-ORDER BY r.scheduled_for, r.started_at, r.id
+SELECT audited.* FROM unnest(@task_ids::uuid[]) AS given (id) CROSS JOIN LATERAL (
+    SELECT r.task_id, r.id, r.scheduled_for::timestamptz AS scheduled_for, r.slot_count, r.lane, r.started_at, r.finished_at,
+           (v.rules ->> 'Scope')::text AS scope, (v.rules -> 'Parallel')::boolean AS parallel,
+           (r.trigger_source = 'SCHEDULED' AND r.retries = 0)::boolean AS planned, coalesce(r.skip_reason, '')::text AS skip_reason, r.last_slot,
+           (r.error_class IS NOT DISTINCT FROM 'no_ping' AND r.started_at IS NULL)::boolean AS silent
+    FROM runs r JOIN task_revisions v USING (task_id, revision)
+    WHERE NOT provisional(r) AND r.task_id = given.id AND r.skip_reason IS DISTINCT FROM 'not_primary' AND r.trigger_source <> 'AFTER'
+      AND r.scheduled_for < @until::timestamptz AND r.scheduled_for >= coalesce((
+          SELECT max(b.scheduled_for) FROM runs b
+          WHERE NOT provisional(b) AND b.task_id = given.id AND b.scheduled_for < @since::timestamptz AND b.trigger_source = 'SCHEDULED'), @since::timestamptz)
+    ORDER BY r.scheduled_for, r.started_at, r.id
+) audited
 LIMIT @most;

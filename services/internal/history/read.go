@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,8 +16,10 @@ import (
 )
 
 const (
-	tasksPerSnapshot = 100
-	maxAuditedRuns   = 1_000_000
+	tasksPerSnapshot = 500
+	// runsPerRead bounds the runs of several tasks that are read together, and maxAuditedRuns those of one.
+	runsPerRead    = 20_000
+	maxAuditedRuns = 1_000_000
 )
 
 // A Filter chooses the tasks and the window, [From, To), of an audit.
@@ -49,6 +52,7 @@ type Period struct {
 
 // A SlotRow is a run's row, as far as the audit is concerned.
 type SlotRow struct {
+	TaskID       uuid.UUID
 	ID           uuid.UUID
 	ScheduledFor time.Time
 	SlotCount    int32
@@ -104,13 +108,12 @@ func visitHistories(ctx context.Context, q *dbgen.Queries, filter Filter, tasks 
 	for _, s := range rows {
 		periods[s.TaskID] = append(periods[s.TaskID], Period{s.Rules.Timing, s.BeganAt, postgres.Value(s.EndedAt)})
 	}
-	for _, task := range tasks {
-		runs, err := q.RunsToAudit(ctx, dbgen.RunsToAuditParams{TaskID: task.ID, Since: filter.From, Until: filter.To, Most: maxAuditedRuns + 1})
-		if err != nil {
-			return err
-		}
-		if len(runs) > maxAuditedRuns {
-			return fault.Invalid("from", "%q has more than %d runs in the window: narrow it", task.Name, maxAuditedRuns)
+	var runs [][]SlotRow
+	for i, task := range tasks {
+		if len(runs) == 0 {
+			if runs, err = readRuns(ctx, q, filter, tasks[i:]); err != nil {
+				return err
+			}
 		}
 		// The run that was written ahead for a task's last slot has closed its period too soon.
 		if last := len(periods[task.ID]) - 1; task.AheadFor != nil && last >= 0 && periods[task.ID][last].Ended.Equal(*task.AheadFor) {
@@ -118,11 +121,38 @@ func visitHistories(ctx context.Context, q *dbgen.Queries, filter Filter, tasks 
 		}
 		err = visit(TaskHistory{
 			TaskID: task.ID, Name: task.Name, Now: task.Now, NextRunAt: postgres.Value(cmp.Or(task.AheadFor, task.NextRunAt)), PrunedThrough: postgres.Value(task.PrunedThrough),
-			Periods: periods[task.ID], Rows: postgres.Map(runs, func(r dbgen.RunsToAuditRow) SlotRow { return SlotRow(r) }),
+			Periods: periods[task.ID], Rows: runs[0],
 		})
-		if err != nil {
+		if runs = runs[1:]; err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// readRuns returns the runs of each of the first few tasks: of as many as have runsPerRead between them, and of one at least.
+func readRuns(ctx context.Context, q *dbgen.Queries, filter Filter, tasks []dbgen.TasksToAuditRow) (runs [][]SlotRow, err error) {
+	most := runsPerRead
+	if len(tasks) == 1 {
+		most = maxAuditedRuns
+	}
+	ids := postgres.Map(tasks, func(t dbgen.TasksToAuditRow) uuid.UUID { return t.ID })
+	rows, err := q.RunsToAudit(ctx, dbgen.RunsToAuditParams{TaskIds: ids, Since: filter.From, Until: filter.To, Most: int32(most) + 1})
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) > most {
+		// The last task's runs may be cut short.
+		switch ids = ids[:slices.Index(ids, rows[most].TaskID)]; {
+		case len(tasks) == 1:
+			return nil, fault.Invalid("from", "%q has more than %d runs in the window: narrow it", tasks[0].Name, maxAuditedRuns)
+		case len(ids) == 0:
+			return readRuns(ctx, q, filter, tasks[:1])
+		}
+	}
+	byTask := map[uuid.UUID][]SlotRow{}
+	for _, row := range rows {
+		byTask[row.TaskID] = append(byTask[row.TaskID], SlotRow(row))
+	}
+	return postgres.Map(ids, func(id uuid.UUID) []SlotRow { return byTask[id] }), nil
 }

@@ -73,26 +73,30 @@ func (q *Queries) PeriodsToAudit(ctx context.Context, taskIds []uuid.UUID, until
 }
 
 const runsToAudit = `-- name: RunsToAudit :many
-SELECT r.id, r.scheduled_for::timestamptz AS scheduled_for, r.slot_count, r.lane, r.started_at, r.finished_at, (v.rules ->> 'Scope')::text AS scope, (v.rules -> 'Parallel')::boolean AS parallel,
-       (r.trigger_source = 'SCHEDULED' AND r.retries = 0)::boolean AS planned, coalesce(r.skip_reason, '')::text AS skip_reason, r.last_slot,
-       (r.error_class IS NOT DISTINCT FROM 'no_ping' AND r.started_at IS NULL)::boolean AS silent
-FROM runs r JOIN task_revisions v USING (task_id, revision)
-WHERE NOT provisional(r) AND r.task_id = $1 AND r.skip_reason IS DISTINCT FROM 'not_primary' AND r.trigger_source <> 'AFTER' AND r.scheduled_for < $2::timestamptz
-  AND r.scheduled_for >= coalesce((
-      SELECT max(b.scheduled_for) FROM runs b
-      WHERE NOT provisional(b) AND b.task_id = $1 AND b.scheduled_for < $3::timestamptz AND b.trigger_source = 'SCHEDULED'), $3::timestamptz)
-ORDER BY r.scheduled_for, r.started_at, r.id
+SELECT audited.task_id, audited.id, audited.scheduled_for, audited.slot_count, audited.lane, audited.started_at, audited.finished_at, audited.scope, audited.parallel, audited.planned, audited.skip_reason, audited.last_slot, audited.silent FROM unnest($1::uuid[]) AS given (id) CROSS JOIN LATERAL (
+    SELECT r.task_id, r.id, r.scheduled_for::timestamptz AS scheduled_for, r.slot_count, r.lane, r.started_at, r.finished_at,
+           (v.rules ->> 'Scope')::text AS scope, (v.rules -> 'Parallel')::boolean AS parallel,
+           (r.trigger_source = 'SCHEDULED' AND r.retries = 0)::boolean AS planned, coalesce(r.skip_reason, '')::text AS skip_reason, r.last_slot,
+           (r.error_class IS NOT DISTINCT FROM 'no_ping' AND r.started_at IS NULL)::boolean AS silent
+    FROM runs r JOIN task_revisions v USING (task_id, revision)
+    WHERE NOT provisional(r) AND r.task_id = given.id AND r.skip_reason IS DISTINCT FROM 'not_primary' AND r.trigger_source <> 'AFTER'
+      AND r.scheduled_for < $2::timestamptz AND r.scheduled_for >= coalesce((
+          SELECT max(b.scheduled_for) FROM runs b
+          WHERE NOT provisional(b) AND b.task_id = given.id AND b.scheduled_for < $3::timestamptz AND b.trigger_source = 'SCHEDULED'), $3::timestamptz)
+    ORDER BY r.scheduled_for, r.started_at, r.id
+) audited
 LIMIT $4
 `
 
 type RunsToAuditParams struct {
-	TaskID uuid.UUID
-	Until  time.Time
-	Since  time.Time
-	Most   int32
+	TaskIds []uuid.UUID
+	Until   time.Time
+	Since   time.Time
+	Most    int32
 }
 
 type RunsToAuditRow struct {
+	TaskID       uuid.UUID
 	ID           uuid.UUID
 	ScheduledFor time.Time
 	SlotCount    int32
@@ -107,10 +111,11 @@ type RunsToAuditRow struct {
 	Silent       bool
 }
 
-// The last row before the window comes too, since it may stand for a stretch that reaches into it.
+// The rows come task by task, in the order given, as a lateral join can only be a loop. The last row before
+// the window comes too, since it may stand for a stretch that reaches into it.
 func (q *Queries) RunsToAudit(ctx context.Context, arg RunsToAuditParams) ([]RunsToAuditRow, error) {
 	rows, err := q.db.Query(ctx, runsToAudit,
-		arg.TaskID,
+		arg.TaskIds,
 		arg.Until,
 		arg.Since,
 		arg.Most,
@@ -123,6 +128,7 @@ func (q *Queries) RunsToAudit(ctx context.Context, arg RunsToAuditParams) ([]Run
 	for rows.Next() {
 		var i RunsToAuditRow
 		if err := rows.Scan(
+			&i.TaskID,
 			&i.ID,
 			&i.ScheduledFor,
 			&i.SlotCount,
