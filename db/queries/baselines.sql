@@ -1,6 +1,6 @@
 -- A check that finds nothing new reads no content.
 -- name: Baselines :many
-SELECT name, source, state, offered FROM baselines WHERE task_id = @task_id;
+SELECT task_id, name, source, state, offered FROM baselines WHERE task_id = ANY(@task_ids::uuid[]);
 
 -- name: BaselineContent :one
 SELECT content FROM baselines WHERE task_id = @task_id AND name = @name AND source = @source AND state ->> 'digest' = @digest::text;

@@ -15,13 +15,13 @@ import (
 
 // Settings returns the deployment's settings.
 func (s *Store) Settings(ctx context.Context) (*pb.Settings, error) {
-	row, err := s.db.Queries.GetSettings(ctx)
+	row, err := s.settings.Ask(ctx, struct{}{})
 	return settingsMessage(row), err
 }
 
 // PrivateHosts returns the setting private_hosts, as a netguard.Guard asks for it.
 func (s *Store) PrivateHosts(ctx context.Context) (netguard.Hosts, error) {
-	row, err := s.db.Queries.GetSettings(ctx)
+	row, err := s.settings.Ask(ctx, struct{}{})
 	return row.PrivateHosts, err
 }
 

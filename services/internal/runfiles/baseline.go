@@ -15,9 +15,12 @@ import (
 
 // Baseline returns a task's inputs as its last successful run found them, by source, without their content.
 func (s *Store) Baseline(ctx context.Context, task uuid.UUID) (map[string]core.Snapshot, error) {
-	rows, err := s.db.Queries.Baselines(ctx, task)
-	baseline := make(map[string]core.Snapshot, len(rows))
+	rows, err := s.baselines.Ask(ctx, task)
+	baseline := map[string]core.Snapshot{}
 	for _, row := range rows {
+		if row.TaskID != task {
+			continue
+		}
 		snapshot := core.Snapshot{Name: row.Name, Source: row.Source, Offered: row.Offered}
 		if err := json.Unmarshal(row.State, &snapshot); err != nil {
 			return nil, err

@@ -13,10 +13,13 @@ import (
 )
 
 // A Store reads and writes the inputs and outputs of runs.
-type Store struct{ db *postgres.DB }
+type Store struct {
+	db        *postgres.DB
+	baselines *postgres.Lookup[uuid.UUID, []dbgen.BaselinesRow]
+}
 
 // New returns a store on db.
-func New(db *postgres.DB) *Store { return &Store{db} }
+func New(db *postgres.DB) *Store { return &Store{db, postgres.NewLookup(db.Queries.Baselines)} }
 
 // Hooks returns this package's part in the transactions of tasks and runs.
 func Hooks() scheduling.Hooks {

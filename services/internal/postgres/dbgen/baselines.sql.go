@@ -36,10 +36,11 @@ func (q *Queries) BaselineContent(ctx context.Context, arg BaselineContentParams
 }
 
 const baselines = `-- name: Baselines :many
-SELECT name, source, state, offered FROM baselines WHERE task_id = $1
+SELECT task_id, name, source, state, offered FROM baselines WHERE task_id = ANY($1::uuid[])
 `
 
 type BaselinesRow struct {
+	TaskID  uuid.UUID
 	Name    string
 	Source  string
 	State   []byte
@@ -47,8 +48,8 @@ type BaselinesRow struct {
 }
 
 // A check that finds nothing new reads no content.
-func (q *Queries) Baselines(ctx context.Context, taskID uuid.UUID) ([]BaselinesRow, error) {
-	rows, err := q.db.Query(ctx, baselines, taskID)
+func (q *Queries) Baselines(ctx context.Context, taskIds []uuid.UUID) ([]BaselinesRow, error) {
+	rows, err := q.db.Query(ctx, baselines, taskIds)
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +58,7 @@ func (q *Queries) Baselines(ctx context.Context, taskID uuid.UUID) ([]BaselinesR
 	for rows.Next() {
 		var i BaselinesRow
 		if err := rows.Scan(
+			&i.TaskID,
 			&i.Name,
 			&i.Source,
 			&i.State,
