@@ -144,3 +144,19 @@ func peakMB(pid int) (float64, error) {
 	_, err = fmt.Sscan(line, &kiB)
 	return kiB * 1024 / 1e6, err
 }
+
+// awaitSlot waits for so many runs of a slot to end, and returns how long after the slot the last one did.
+func (b *belfry) awaitSlot(ctx context.Context, slot time.Time, runs int) (seconds float64, err error) {
+	if time.Now().After(slot) {
+		return 0, fmt.Errorf("not ready until %s after the slot; the machine is too busy", time.Since(slot))
+	}
+	time.Sleep(time.Until(slot))
+	err = until(ctx, func() (done bool, err error) {
+		// The time is read from the rows, so asking seldom loses nothing.
+		time.Sleep(500 * time.Millisecond)
+		err = b.db.QueryRow(ctx, `SELECT count(*) >= $2, coalesce(extract(epoch FROM max(finished_at) - $1), 0)
+			FROM runs WHERE finished_at >= $1 AND queued_at >= $1`, slot, runs).Scan(&done, &seconds)
+		return done, err
+	})
+	return seconds, err
+}

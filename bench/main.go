@@ -17,12 +17,17 @@ import (
 
 const maxCount = 10_000_000
 
-type commands struct {
+type benchmarks struct {
 	Herd     herd     `cmd:"" help:"Make tasks due in the same second, in Belfry and in River."`
 	Growth   growth   `cmd:"" help:"Compare a burst with one ten times its size."`
 	Fairness fairness `cmd:"" help:"Start one tenant's task in the middle of another's burst."`
 	Stored   stored   `cmd:"" help:"Compare a large store of tasks and runs with a small one."`
 	Agents   agents   `cmd:"" help:"Stream many agent runs at once, and measure their memory."`
+	Commands commands `cmd:"" help:"Make commands due in the same second, and run as many through xargs."`
+	Steps    steps    `cmd:"" help:"Time an agent's sandboxed shell steps, and the same command on its own."`
+	Watchers watchers `cmd:"" help:"Check unchanged pages, and fetch as many with plain requests."`
+	Chain    chain    `cmd:"" help:"Compare the gap between the steps of a chain with a lone task's lateness."`
+	History  history  `cmd:"" help:"Audit Belfry's own history of some tasks, and of ten times as many."`
 
 	JSON bool `help:"Print JSON."`
 }
@@ -43,7 +48,7 @@ type report map[string]figures
 type figures map[string]float64
 
 func main() {
-	var flags commands
+	var flags benchmarks
 	command := kong.Parse(&flags)
 	command.FatalIfErrorf(run(command, flags.JSON))
 }
