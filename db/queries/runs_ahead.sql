@@ -12,9 +12,9 @@ WHERE tenant_id = ANY(array(SELECT id FROM tenants WHERE max_running = 0)) AND d
 ORDER BY row_number() OVER (PARTITION BY tenant_id)
 LIMIT @most;
 
--- Writing ahead shares this lock, and a new quota takes it alone. So each batch either sees the quota or is withdrawn by it.
--- name: ShareWritingAhead :exec
-SELECT pg_advisory_xact_lock_shared(hashtext('belfry: write ahead'));
+-- Writing ahead shares this lock, and a new quota takes it alone. So each batch either sees the quota, is withdrawn by it, or is not written.
+-- name: ShareWritingAhead :one
+SELECT pg_try_advisory_xact_lock_shared(hashtext('belfry: write ahead'));
 
 -- name: StopWritingAhead :exec
 SELECT pg_advisory_xact_lock(hashtext('belfry: write ahead'));

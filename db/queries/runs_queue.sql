@@ -31,7 +31,7 @@ ON CONFLICT DO NOTHING;
 SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true);
 
 -- name: StopReusingQueryPlans :exec
-SELECT set_config('plan_cache_mode', NULL, true), set_config('enable_seqscan', NULL, true);
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_seqscan', NULL, true);
 
 -- A run is in doubt if the sweeper may be about to fail it. A dry run stands in the way of no other, so it is not counted.
 -- name: CountUnfinished :many

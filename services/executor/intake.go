@@ -12,6 +12,9 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 )
 
+// bulkPullers lets PostgreSQL claim one batch of a burst while the executor starts another.
+const bulkPullers = 2
+
 type delivery = bus.Delivery[[]core.RunRef]
 
 // takeRuns pulls from this node's queue, and from those of each route that it has, until ctx ends.
@@ -40,7 +43,9 @@ func (e *executor) takeRuns(ctx context.Context) {
 				routeCtx, stop := context.WithCancel(ctx)
 				pulling[route] = stop
 				start(routeCtx, e.bus.RouteQueue(route, e.AckWait))
-				start(routeCtx, e.bus.BulkQueue(route, e.AckWait))
+				for range bulkPullers {
+					start(routeCtx, e.bus.BulkQueue(route, e.AckWait))
+				}
 			}
 		}
 		select {

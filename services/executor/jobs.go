@@ -18,7 +18,7 @@ import (
 // reservedShare is the part of an executor's slots that is kept for owners who have few of them.
 const reservedShare = 8
 
-// A job is a claimed run. It holds its slot and its lease until its outcome is committed.
+// A job is a claimed run. It holds its slot until its work is over, and its lease until its outcome is committed.
 type job struct {
 	claims.Claim
 	// delivery is nil for a run that shared its message, or came without one.
@@ -43,10 +43,13 @@ type jobs struct {
 	// filled is rung when the queues have taken all the slots that they may.
 	filled loop.Wakeup
 
-	mu     sync.Mutex
-	slots  int
-	taken  int
+	mu    sync.Mutex
+	slots int
+	taken int
+	// active has the jobs whose leases are to be renewed.
 	active map[core.RunRef]*job
+	// held counts the slots that each owner's jobs fill.
+	held map[uuid.UUID]int
 	// reserved is how many slots the queues must leave free.
 	reserved int
 	// rationed keeps the queues from taking any, because owners are taking turns.
@@ -56,7 +59,7 @@ type jobs struct {
 }
 
 func newJobs(slots int) *jobs {
-	return &jobs{slots: slots, active: map[core.RunRef]*job{}, changed: make(chan struct{}), filled: loop.NewWakeup()}
+	return &jobs{slots: slots, active: map[core.RunRef]*job{}, held: map[uuid.UUID]int{}, changed: make(chan struct{}), filled: loop.NewWakeup()}
 }
 
 // change applies what may make more room, and wakes those who wait for it.
@@ -96,7 +99,9 @@ func (j *jobs) room() int {
 // waitRoom returns how many slots the queues may take once there are any, or 0 if ctx ends first.
 func (j *jobs) waitRoom(ctx context.Context) int { return j.await(ctx, j.room) }
 
-func (j *jobs) waitIdle(ctx context.Context) { j.await(ctx, func() int { return 1 - j.taken }) }
+func (j *jobs) waitIdle(ctx context.Context) {
+	j.await(ctx, func() int { return 1 - j.taken - len(j.active) })
+}
 
 // setShared keeps some slots in reserve, or none where one person has the executor to themselves.
 func (j *jobs) setShared(shared bool) {
@@ -133,15 +138,28 @@ func (j *jobs) add(job *job) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.active[job.RunRef] = job
+	j.held[job.OwnerID]++
 }
 
-// release frees the slots of jobs, and so many that were taken and never filled.
-func (j *jobs) release(unfilled int, done ...*job) {
+// release frees slots that were taken and never filled.
+func (j *jobs) release(unfilled int) { j.change(func() { j.taken -= unfilled }) }
+
+// vacate frees the slot of a job whose work is over.
+func (j *jobs) vacate(job *job) {
+	j.change(func() {
+		j.taken--
+		if j.held[job.OwnerID]--; j.held[job.OwnerID] == 0 {
+			delete(j.held, job.OwnerID)
+		}
+	})
+}
+
+// forget drops jobs whose outcomes are committed.
+func (j *jobs) forget(done []*job) {
 	j.change(func() {
 		for _, job := range done {
 			delete(j.active, job.RunRef)
 		}
-		j.taken -= unfilled + len(done)
 	})
 }
 
@@ -153,11 +171,7 @@ func (j *jobs) list() []*job {
 
 // usage returns how the slots are used. The caller holds the lock.
 func (j *jobs) usage() policy.Slots {
-	held := map[uuid.UUID]int{}
-	for _, job := range j.active {
-		held[job.OwnerID]++
-	}
-	return policy.Slots{Free: j.slots - j.taken, Reserved: j.reserved, Held: held}
+	return policy.Slots{Free: j.slots - j.taken, Reserved: j.reserved, Held: maps.Clone(j.held)}
 }
 
 // mayStart reports whether an owner may have another slot now.

@@ -26,6 +26,6 @@ func (e *executor) recordOutcomes(ctx context.Context) {
 				job.delivery.Ack()
 			}
 		}
-		e.jobs.release(0, jobs...)
+		e.jobs.forget(jobs)
 	}
 }

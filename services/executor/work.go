@@ -28,7 +28,9 @@ func (e *executor) start(claim claims.Claim, d *delivery, leased time.Duration) 
 		e.logEnd(traced, j)
 		telemetry.End(span, j.outcome.ErrorClass)
 		close(j.over)
+		// This waits if too many outcomes are still to be committed.
 		e.ended <- j
+		e.jobs.vacate(j)
 	}()
 }
 
@@ -58,7 +60,7 @@ func (e *executor) work(ctx context.Context, j *job) (outcome core.Outcome) {
 	}
 	task, err := claim.Task()
 	if err != nil {
-		return core.Failure(vocab.ClassExecutor, "%v", err)
+		return core.Failure(vocab.ClassExecutor, "reading the task: %v", err)
 	}
 	if claim.Input.Trigger == vocab.TriggerScheduled && claim.Attempt == 1 && claim.Worked == 0 {
 		telemetry.Started(ctx, claim.StartedAt.Sub(claim.ScheduledFor)-policy.Delay(claim.TaskID, time.Duration(task.GetJitterSeconds())*time.Second))

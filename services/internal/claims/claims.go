@@ -4,7 +4,6 @@ package claims
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -46,18 +45,14 @@ type Claim struct {
 	Worked time.Duration
 	// Trace is the span that queued the run, if tracing was on.
 	Trace string
-	spec  []byte
-	usage pqtype.NullRawMessage
+	task  *pb.Task
+	// unreadable is why there is no task.
+	unreadable error
+	usage      pqtype.NullRawMessage
 }
 
 // Task returns the task as it was when the run was queued.
-func (c Claim) Task() (*pb.Task, error) {
-	task := &pb.Task{}
-	if err := postgres.DecodeJSON.Unmarshal(c.spec, task); err != nil {
-		return nil, fmt.Errorf("reading the task: %w", err)
-	}
-	return task, nil
-}
+func (c Claim) Task() (*pb.Task, error) { return c.task, c.unreadable }
 
 // Usage returns what the run used before it waited for an approval, or nil.
 func (c Claim) Usage() (*pb.Usage, error) { return listing.UsageMessage(c.usage) }
@@ -75,6 +70,9 @@ func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration,
 	ids, generations := columns(refs)
 	rows, err := s.db.Queries.ClaimRuns(ctx, dbgen.ClaimRunsParams{NodeID: node, Lease: lease, Ids: ids, Generations: generations, Most: int32(most)})
 	return postgres.Map(rows, func(r dbgen.ClaimRunsRow) Claim {
+		// Decoding needs a deep stack, which this goroutine has already, and each run's own would have to grow.
+		task := &pb.Task{}
+		unreadable := postgres.DecodeJSON.Unmarshal(r.Spec, task)
 		return Claim{
 			RunRef: core.RunRef{RunID: r.ID, Generation: r.Generation}, TaskID: r.TaskID, OwnerID: r.OwnerID,
 			Route: r.Route, Input: core.RunInput{
@@ -83,7 +81,7 @@ func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration,
 			},
 			ScheduledFor: postgres.Value(r.ScheduledFor), StartedAt: postgres.Value(r.StartedAt),
 			Attempt: int(r.Attempt), TaskDeleted: r.TaskDeleted, Privileged: r.Privileged, OwnerEnabled: r.EffectivelyEnabled,
-			Worked: r.Worked, Trace: r.Trace, spec: r.Spec, usage: r.Usage,
+			Worked: r.Worked, Trace: r.Trace, task: task, unreadable: unreadable, usage: r.Usage,
 		}
 	}), err
 }

@@ -49,7 +49,7 @@ func (s *Store) WriteAhead(ctx context.Context, burst policy.Burst, batch int) (
 }
 
 func writeAhead(ctx context.Context, q *dbgen.Queries, burst policy.Burst, ids []uuid.UUID, bulk map[uuid.UUID]bool) ([]core.QueuedRun, error) {
-	if err := q.ShareWritingAhead(ctx); err != nil {
+	if allowed, err := q.ShareWritingAhead(ctx); err != nil || !allowed {
 		return nil, err
 	}
 	ids, err := q.LockTasksOfBurst(ctx, ids, burst.DueAt)

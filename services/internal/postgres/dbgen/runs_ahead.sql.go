@@ -155,14 +155,16 @@ func (q *Queries) SettleRunsAhead(ctx context.Context, taskIds []uuid.UUID) erro
 	return err
 }
 
-const shareWritingAhead = `-- name: ShareWritingAhead :exec
-SELECT pg_advisory_xact_lock_shared(hashtext('belfry: write ahead'))
+const shareWritingAhead = `-- name: ShareWritingAhead :one
+SELECT pg_try_advisory_xact_lock_shared(hashtext('belfry: write ahead'))
 `
 
-// Writing ahead shares this lock, and a new quota takes it alone. So each batch either sees the quota or is withdrawn by it.
-func (q *Queries) ShareWritingAhead(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, shareWritingAhead)
-	return err
+// Writing ahead shares this lock, and a new quota takes it alone. So each batch either sees the quota, is withdrawn by it, or is not written.
+func (q *Queries) ShareWritingAhead(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, shareWritingAhead)
+	var pg_try_advisory_xact_lock_shared bool
+	err := row.Scan(&pg_try_advisory_xact_lock_shared)
+	return pg_try_advisory_xact_lock_shared, err
 }
 
 const stopWritingAhead = `-- name: StopWritingAhead :exec

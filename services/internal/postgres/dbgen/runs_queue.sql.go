@@ -317,7 +317,7 @@ func (q *Queries) ReuseQueryPlans(ctx context.Context) error {
 }
 
 const stopReusingQueryPlans = `-- name: StopReusingQueryPlans :exec
-SELECT set_config('plan_cache_mode', NULL, true), set_config('enable_seqscan', NULL, true)
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_seqscan', NULL, true)
 `
 
 func (q *Queries) StopReusingQueryPlans(ctx context.Context) error {
