@@ -72,6 +72,15 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/taskspec
             - github.com/belfry-scheduler/belfry/services/internal/pluginspec
             - github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen
+        changes:
+          files: ["**/services/internal/changes/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: github.com/belfry-scheduler/belfry/services, desc: imports point down only }]
+          allow:
+            - github.com/belfry-scheduler/belfry/services/internal/fault
+            - github.com/belfry-scheduler/belfry/services/internal/text
+            - github.com/belfry-scheduler/belfry/services/internal/core
+            - github.com/belfry-scheduler/belfry/services/internal/postgres
         foundations:
           files: ["**/services/internal/accounts/**", "**/services/internal/catalog/**", "**/services/internal/events/**", "**/services/internal/idempotency/**", "**/services/internal/keyring/**", "!$test"]
           list-mode: lax
@@ -90,6 +99,7 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/taskspec
             - github.com/belfry-scheduler/belfry/services/internal/pluginspec
             - github.com/belfry-scheduler/belfry/services/internal/postgres
+            - github.com/belfry-scheduler/belfry/services/internal/changes
         scheduling:
           files: ["**/services/internal/scheduling/**", "**/services/internal/listing/**", "!$test"]
           list-mode: lax
@@ -107,13 +117,14 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/taskspec
             - github.com/belfry-scheduler/belfry/services/internal/pluginspec
             - github.com/belfry-scheduler/belfry/services/internal/postgres
+            - github.com/belfry-scheduler/belfry/services/internal/changes
             - github.com/belfry-scheduler/belfry/services/internal/accounts
             - github.com/belfry-scheduler/belfry/services/internal/catalog
             - github.com/belfry-scheduler/belfry/services/internal/events
             - github.com/belfry-scheduler/belfry/services/internal/idempotency
             - github.com/belfry-scheduler/belfry/services/internal/listing
         above-scheduling:
-          files: ["**/services/internal/claims/**", "**/services/internal/retention/**", "**/services/internal/monitors/**", "**/services/internal/chains/**", "**/services/internal/ownership/**", "**/services/internal/sessions/**", "**/services/internal/mcpauth/**", "**/services/internal/notify/**", "**/services/internal/history/**", "**/services/internal/overview/**", "**/services/internal/runfiles/**", "!$test"]
+          files: ["**/services/internal/claims/**", "**/services/internal/retention/**", "**/services/internal/monitors/**", "**/services/internal/chains/**", "**/services/internal/ownership/**", "**/services/internal/leaving/**", "**/services/internal/sessions/**", "**/services/internal/mcpauth/**", "**/services/internal/notify/**", "**/services/internal/history/**", "**/services/internal/overview/**", "**/services/internal/runfiles/**", "!$test"]
           list-mode: lax
           deny: [{ pkg: github.com/belfry-scheduler/belfry/services, desc: imports point down only }]
           allow:
@@ -129,6 +140,7 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/taskspec
             - github.com/belfry-scheduler/belfry/services/internal/pluginspec
             - github.com/belfry-scheduler/belfry/services/internal/postgres
+            - github.com/belfry-scheduler/belfry/services/internal/changes
             - github.com/belfry-scheduler/belfry/services/internal/accounts
             - github.com/belfry-scheduler/belfry/services/internal/catalog
             - github.com/belfry-scheduler/belfry/services/internal/events
@@ -136,6 +148,7 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/listing
             - github.com/belfry-scheduler/belfry/services/internal/scheduling
             - github.com/belfry-scheduler/belfry/services/internal/claims
+            - github.com/belfry-scheduler/belfry/services/internal/ownership
         plumbing:
           files: ["**/services/internal/bus/**", "**/services/internal/rpc/**", "!$test"]
           deny:

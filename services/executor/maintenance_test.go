@@ -106,7 +106,7 @@ func TestExpiry(t *testing.T) {
 	if got := doChore(t, sys, "host:session-cleanup"); got != "Sign-ins and tokens deleted: 1." {
 		t.Error(got)
 	}
-	if got := doChore(t, sys, "host:expire-records"); got != "Idempotency keys deleted: 1. Notifications and deliveries: 1. Dead nodes: 1." {
+	if got := doChore(t, sys, "host:expire-records"); got != "Idempotency keys deleted: 1. Notifications and deliveries: 1. Dead nodes: 1. Changes: 0." {
 		t.Error(got)
 	}
 }
