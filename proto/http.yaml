@@ -110,6 +110,14 @@ http:
       get: /api/tokens
     - selector: belfry.v1.AccountService.RevokeToken
       delete: /api/tokens/{id}
+    - selector: belfry.v1.AccountService.CreateLoginCode
+      post: /api/login-codes
+      body: "*"
+    - selector: belfry.v1.AccountService.GetIdentity
+      get: /api/admin/users/{user_id}/identity
+    - selector: belfry.v1.AccountService.SetIdentity
+      put: /api/admin/users/{user_id}/identity
+      body: "*"
 
     - selector: belfry.v1.AdminService.CreateUser
       post: /api/admin/users

@@ -29,6 +29,7 @@ SELECT sqlc.embed(t), sqlc.embed(v), (SELECT a.scheduled_for FROM runs a WHERE a
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = @owner_id AND listed(t)
   AND (t.created_at, t.id) < (@before::timestamptz, @before_id::uuid)
+  AND (sqlc.narg(only_ids)::uuid[] IS NULL OR t.id = ANY(sqlc.narg(only_ids)::uuid[]))
   AND (sqlc.narg(group_id)::uuid IS NULL OR t.group_id = sqlc.narg(group_id))
   AND NOT (@exclude_built_in::boolean AND t.declared_by IS NOT DISTINCT FROM 'host')
   AND (@kind::text = '' OR v.kind = @kind)

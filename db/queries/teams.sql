@@ -41,7 +41,7 @@ WHERE m.team_id = @team_id ORDER BY lower(u.name);
 
 -- name: SetMember :exec
 INSERT INTO team_members (team_id, user_id, role) VALUES (@team_id, @user_id, @role)
-ON CONFLICT (team_id, user_id) DO UPDATE SET role = excluded.role;
+ON CONFLICT (team_id, user_id) DO UPDATE SET role = excluded.role, by_group = false;
 
 -- name: RemoveMember :execrows
 DELETE FROM team_members WHERE team_id = @team_id AND user_id = @user_id;

@@ -18,9 +18,11 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
+	"github.com/belfry-scheduler/belfry/services/api/internal/account"
 	"github.com/belfry-scheduler/belfry/services/api/internal/auditing"
 	"github.com/belfry-scheduler/belfry/services/api/internal/gateway"
 	"github.com/belfry-scheduler/belfry/services/api/internal/record"
+	"github.com/belfry-scheduler/belfry/services/api/internal/sso"
 	"github.com/belfry-scheduler/belfry/services/api/internal/teams"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/keyring"
@@ -41,9 +43,10 @@ type Config struct {
 	Notifier        string `help:"The notifier's gRPC address. Default: ${default}." default:"127.0.0.1:9093" placeholder:"ADDR"`
 	DataDir         string `help:"Where to write the first admin's token and the gRPC address." placeholder:"DIR"`
 	DefaultTimezone string `help:"Time zone of tasks that name none. Default: ${default}." default:"UTC" placeholder:"ZONE"`
-	PublicURL       string `help:"Where others reach this api over HTTP, for the ping URLs of monitors. Default: its own address." placeholder:"URL"`
+	PublicURL       string `help:"Where others reach this api over HTTP, for sign-ins and the ping URLs of monitors. Default: its own address." placeholder:"URL"`
 	RateLimit       int    `help:"The most calls a second for each user; 0 is no limit." default:"1000" placeholder:"N"`
 	vault.Key       `embed:""`
+	SSO             SSOOptions  `embed:""`
 	Serving         rpc.Options `embed:""`
 	PlainNotifier   bool        `help:"Reach the notifier without TLS, even though this api has a certificate."`
 
@@ -53,6 +56,9 @@ type Config struct {
 	// Started, if set, is called once the service serves.
 	Started func(Started) `kong:"-"`
 }
+
+// SSOOptions are the flags of single sign-on.
+type SSOOptions = sso.Options
 
 // Started tells where the service can be reached.
 type Started struct {
@@ -70,6 +76,9 @@ func Run(ctx context.Context, cfg Config) error {
 	}
 	if _, err := schedule.LoadZone(cfg.DefaultTimezone); err != nil {
 		return fault.Invalid("--default-timezone", "%.80q is not an IANA time zone, such as Europe/Berlin", cfg.DefaultTimezone)
+	}
+	if err := cfg.SSO.Check(); err != nil {
+		return err
 	}
 	err := run(ctx, cfg)
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
@@ -120,8 +129,13 @@ func run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	server.LimitRate(cfg.RateLimit)
+	server.ServeRunners(st.Accounts.Covers)
 	watchers := newWatchers(ctx)
-	register(server, st, secrets, notifier, watchers, cfg.DefaultTimezone, cmp.Or(strings.TrimSuffix(cfg.PublicURL, "/"), gateway.BaseURL(listener.Addr(), secure != nil)))
+	baseURL := cmp.Or(strings.TrimSuffix(cfg.PublicURL, "/"), gateway.BaseURL(listener.Addr(), secure != nil))
+	register(server, st, secrets, notifier, watchers, cfg.DefaultTimezone, baseURL)
+	provider := sso.New(cfg.SSO, st.Accounts, baseURL+gateway.CallbackPath)
+	signInOptions := gateway.SignInOptions(baseURL, provider != nil)
+	account.Register(server, st.Accounts, provider, signInOptions)
 
 	// REST requests go through the gRPC server, so it must outlast their draining.
 	grpcCtx, stopGRPC := context.WithCancel(context.WithoutCancel(ctx))
@@ -142,6 +156,7 @@ func run(ctx context.Context, cfg Config) error {
 		defer stopGRPC()
 		return gateway.Serve(ctx, listener, gateway.Config{
 			Dial: server.DialSelf, Admit: server.Admit, OpenAPI: openAPI, Log: cfg.Log, Ready: ready,
+			AdmitAnonymous: server.AdmitAnonymous, SignInOptions: signInOptions, SSO: provider,
 		})
 	})
 	group.Go(func() error {
@@ -182,8 +197,6 @@ func register(server grpc.ServiceRegistrar, st *stores.Stores, secrets vault.Vau
 	pb.RegisterIntegrationServiceServer(server, &integrationService{store: st, vault: secrets})
 	pb.RegisterGroupServiceServer(server, &groupService{store: st})
 	pb.RegisterSecretServiceServer(server, &secretService{store: st, vault: secrets})
-	pb.RegisterAccountServiceServer(server, &accountService{store: st})
-	pb.RegisterSignInServiceServer(server, &signInService{store: st})
 	pb.RegisterTriggerServiceServer(server, &triggerService{store: st, vault: secrets})
 	pb.RegisterPingServiceServer(server, &pingService{store: st})
 	pb.RegisterCalendarServiceServer(server, &calendarService{store: st})

@@ -44,6 +44,7 @@ type Config struct {
 	bus.Access `embed:""`
 	// Serving is for the api. The other services are reached on loopback only.
 	Serving    rpc.Options        `embed:""`
+	SSO        api.SSOOptions     `embed:""`
 	Notifier   notifier.Options   `embed:""`
 	Dispatcher dispatcher.Options `embed:""`
 	Executor   executor.Options   `embed:""`
@@ -62,7 +63,7 @@ func (c Config) Validate() error {
 	if _, err := schedule.LoadZone(c.DefaultTimezone); err != nil {
 		return fault.Invalid("--default-timezone", "%v", err)
 	}
-	return fault.First(c.Notifier.Validate(), c.Dispatcher.Validate(), c.Executor.Validate(), c.Executor.CheckModels(c.Getenv))
+	return fault.First(c.SSO.Check(), c.Notifier.Validate(), c.Dispatcher.Validate(), c.Executor.Validate(), c.Executor.CheckModels(c.Getenv))
 }
 
 // Run serves until ctx ends or a part fails, and then stops the parts in order.
@@ -112,7 +113,7 @@ func (c *Config) startServices(parts *parts) {
 		return api.Run(ctx, api.Config{
 			DatabaseURL: c.DatabaseURL, HTTP: c.HTTP, GRPC: c.GRPC, Notifier: notifierAddr, DataDir: c.DataDir,
 			DefaultTimezone: c.DefaultTimezone, RateLimit: c.RateLimit, PublicURL: c.Notifier.PublicURL,
-			Serving: c.Serving, PlainNotifier: true, Key: c.Key, Log: c.Log, AlsoReady: parts.ready, Started: started,
+			Serving: c.Serving, SSO: c.SSO, PlainNotifier: true, Key: c.Key, Log: c.Log, AlsoReady: parts.ready, Started: started,
 		})
 	})
 	options := c.Executor

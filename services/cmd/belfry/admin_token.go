@@ -10,6 +10,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
+	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/process"
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
 )
@@ -58,6 +59,6 @@ func (c adminTokenCommand) issue(ctx context.Context) (string, error) {
 	if err != nil || first != "" {
 		return first, err
 	}
-	token, err := st.Accounts.CreateToken(ctx, admin, "belfry admin-token", time.Time{})
+	token, err := st.Accounts.CreateToken(ctx, admin, "belfry admin-token", core.FullScope, time.Time{})
 	return token.GetToken(), err
 }

@@ -37,7 +37,12 @@ type page struct {
 // open returns a page that is not signed in. The console may tell of answers with the statuses in refusals.
 func open(t *testing.T, model func(modeltest.Request) modeltest.Response, refusals ...int) page {
 	t.Helper()
-	sys := systest.Start(t, systest.Options{Model: model, Configure: func(c *up.Config) { c.Plugins = []plugin.Plugin{greeter} }})
+	return openConfigured(t, model, func(c *up.Config) { c.Plugins = []plugin.Plugin{greeter} }, refusals...)
+}
+
+func openConfigured(t *testing.T, model func(modeltest.Request) modeltest.Response, configure func(*up.Config), refusals ...int) page {
+	t.Helper()
+	sys := systest.Start(t, systest.Options{Model: model, Configure: configure})
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))

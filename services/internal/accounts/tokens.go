@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,17 +15,11 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
-)
-
-const (
-	// LinkLifetime is how long a sign-in link waits to be used.
-	LinkLifetime = 15 * time.Minute
-	// SignInLifetime is how long a browser stays signed in.
-	SignInLifetime = 30 * 24 * time.Hour
 )
 
 // hashSecret needs no salt or stretching, because a token is 130 random bits.
@@ -68,16 +63,16 @@ func (s *Store) Authenticate(ctx context.Context, secret, team string) (core.Cal
 func (s *Store) findCaller(ctx context.Context, secret string) (core.Caller, error) {
 	if strings.HasPrefix(secret, triggerPrefix) {
 		t, err := s.db.Queries.FindTrigger(ctx, hashSecret(secret))
-		return core.Caller{ID: t.OwnerID, TenantID: t.TenantID, Credential: core.ByTrigger, CredentialID: t.ID, Enabled: t.EffectivelyEnabled}, err
+		return core.Caller{ID: t.OwnerID, TenantID: t.TenantID, Credential: core.ByTrigger, CredentialID: t.ID, Scope: core.FullScope, Enabled: t.EffectivelyEnabled}, err
 	}
 	if uuid.Validate(secret) == nil {
 		t, err := s.db.Queries.FindMonitor(ctx, hashSecret(secret))
-		return core.Caller{ID: t.OwnerID, TenantID: t.TenantID, Credential: core.ByPing, CredentialID: t.ID, Enabled: t.EffectivelyEnabled}, err
+		return core.Caller{ID: t.OwnerID, TenantID: t.TenantID, Credential: core.ByPing, CredentialID: t.ID, Scope: core.FullScope, Enabled: t.EffectivelyEnabled}, err
 	}
 	row, err := s.db.Queries.Authenticate(ctx, hashSecret(secret))
 	a := row.Account
 	who := core.Caller{
-		ID: a.ID, TenantID: a.TenantID, CredentialID: row.TokenID, OriginID: row.OriginID,
+		ID: a.ID, TenantID: a.TenantID, CredentialID: row.TokenID, OriginID: row.OriginID, Scope: core.Scope{Name: row.Scope, Tasks: row.TaskIds},
 		Admin: a.Role == vocab.RoleAdmin, Enabled: a.EffectivelyEnabled, TokenExpires: row.OriginExpiresAt.UTC(),
 	}
 	if row.Kind == "link" {
@@ -90,9 +85,9 @@ func (s *Store) findCaller(ctx context.Context, secret string) (core.Caller, err
 	return who, err
 }
 
-func issueToken(ctx context.Context, q *dbgen.Queries, p dbgen.InsertTokenParams) (*pb.Token, error) {
+func issueToken(ctx context.Context, q *dbgen.Queries, scope core.Scope, p dbgen.InsertTokenParams) (*pb.Token, error) {
 	secret := "bfy_" + rand.Text()
-	p.ID, p.Hash = postgres.NewID(), hashSecret(secret)
+	p.ID, p.Hash, p.Scope, p.TaskIds = postgres.NewID(), hashSecret(secret), scope.Name, scope.Tasks
 	row, err := q.InsertToken(ctx, p)
 	token := tokenMessage(row)
 	token.Token = &secret
@@ -100,64 +95,87 @@ func issueToken(ctx context.Context, q *dbgen.Queries, p dbgen.InsertTokenParams
 }
 
 // CreateToken makes an API token. A zero expiry is none.
-func (s *Store) CreateToken(ctx context.Context, user uuid.UUID, name string, expires time.Time) (*pb.Token, error) {
-	now, err := s.db.Queries.Now(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if !expires.IsZero() && !expires.After(now) {
-		return nil, fault.Invalid("expires_at", "is in the past")
-	}
-	return issueToken(ctx, s.db.Queries, dbgen.InsertTokenParams{UserID: user, Kind: "api", Name: name, ExpiresAt: postgres.NullIfZero(expires)})
-}
-
-// CreateLink returns the code of a one-time sign-in link.
-func (s *Store) CreateLink(ctx context.Context, user uuid.UUID) (string, error) {
-	now, err := s.db.Queries.Now(ctx)
-	if err != nil {
-		return "", err
-	}
-	link, err := issueToken(ctx, s.db.Queries, dbgen.InsertTokenParams{UserID: user, Kind: "link", Name: "sign-in link", ExpiresAt: new(now.Add(LinkLifetime))})
-	return link.GetToken(), err
-}
-
-// SignIn trades the caller's token or link for a token that a browser keeps, so that signing out leaves the first alone.
-func (s *Store) SignIn(ctx context.Context, who core.Caller) (string, error) {
-	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (string, error) {
-		if who.Credential == core.ByLink {
-			if spent, err := q.SpendLink(ctx, who.CredentialID); err != nil || spent == 0 {
-				return "", fault.First(err, fault.Unauthenticated("the sign-in link was already used"))
-			}
-		}
+func (s *Store) CreateToken(ctx context.Context, user uuid.UUID, name string, scope core.Scope, expires time.Time) (*pb.Token, error) {
+	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (*pb.Token, error) {
 		now, err := q.Now(ctx)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		expires := now.Add(SignInLifetime)
-		if !who.TokenExpires.IsZero() && who.TokenExpires.Before(expires) {
-			expires = who.TokenExpires
+		if !expires.IsZero() && !expires.After(now) {
+			return nil, fault.Invalid("expires_at", "is in the past")
 		}
-		token, err := issueToken(ctx, q, dbgen.InsertTokenParams{UserID: who.ID, Kind: "browser", Name: "browser sign-in", ExpiresAt: &expires, MadeFrom: &who.OriginID})
-		return token.GetToken(), err
+		names, err := taskNames(ctx, q, user, scope.Tasks)
+		if err != nil || len(names) < len(scope.Tasks) {
+			return nil, fault.First(err, fault.Invalid("task_ids", "must be the IDs of tasks of the token's user, or of their teams"))
+		}
+		token, err := issueToken(ctx, q, scope, dbgen.InsertTokenParams{UserID: user, Kind: "api", Name: name, ExpiresAt: postgres.NullIfZero(expires)})
+		if err != nil {
+			return nil, err
+		}
+		token.TaskNames = names
+		made, err := q.DescribeToken(ctx, uuid.MustParse(token.Id))
+		if err != nil {
+			return nil, err
+		}
+		change := tokenChange(token.Id, made, vocab.WasCreated)
+		change.After = &pb.Token{Scope: token.Scope, TaskIds: token.TaskIds, ExpiresAt: token.ExpiresAt}
+		return token, changes.Record(ctx, q, change)
 	})
 }
 
-// ListTokens returns a page of a user's tokens, without their secrets.
-func (s *Store) ListTokens(ctx context.Context, user uuid.UUID, page postgres.PageRequest) ([]*pb.Token, *string, error) {
+func taskNames(ctx context.Context, q *dbgen.Queries, user uuid.UUID, tasks []uuid.UUID) ([]string, error) {
+	if len(tasks) == 0 {
+		return nil, nil
+	}
+	return q.NameTasksOfUser(ctx, tasks, user)
+}
+
+func tokenChange(id string, token dbgen.DescribeTokenRow, verb string) changes.Change {
+	return changes.Change{
+		Kind: vocab.OfToken, Verb: verb, ID: id, Name: token.Name, Readers: changes.Readers{token.UserID, token.TenantID},
+		Fields: []*pb.FieldChange{changes.Field("user", "", token.UserName)},
+	}
+}
+
+// Covers reports whether an ID is that of one of a scope's tasks, or of a run or session in a chain that one of them began.
+func (s *Store) Covers(ctx context.Context, scope core.Scope, id uuid.UUID) (bool, error) {
+	if slices.Contains(scope.Tasks, id) {
+		return true, nil
+	}
+	return s.db.Queries.CameOfTasks(ctx, id, scope.Tasks)
+}
+
+// ListTokens returns a page of a user's tokens, without their secrets. It names only the tasks that the caller can see.
+func (s *Store) ListTokens(ctx context.Context, who core.Caller, user uuid.UUID, page postgres.PageRequest) ([]*pb.Token, *string, error) {
 	rows, err := s.db.Queries.ListTokens(ctx, dbgen.ListTokensParams{UserID: user, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
 	rows, next := postgres.Cut(page, rows, func(t dbgen.Token) postgres.Position { return postgres.Position{At: t.CreatedAt, ID: t.ID} })
-	return postgres.Map(rows, tokenMessage), next, err
+	items := postgres.Map(rows, tokenMessage)
+	for i, row := range rows {
+		if err == nil {
+			items[i].TaskNames, err = taskNames(ctx, s.db.Queries, who.ID, row.TaskIds)
+		}
+	}
+	return items, next, err
 }
 
 // RevokeToken ends one of the caller's tokens or, for an admin, any in the tenant.
 func (s *Store) RevokeToken(ctx context.Context, who core.Caller, id uuid.UUID) error {
-	rows, err := s.db.Queries.RevokeToken(ctx, dbgen.RevokeTokenParams{ID: id, CallerID: who.ID, Admin: who.Admin, TenantID: who.TenantID})
-	return postgres.Affected("token", rows, err)
+	return s.db.Tx(ctx, func(q *dbgen.Queries) error {
+		token, err := q.DescribeToken(ctx, id)
+		if err != nil {
+			return postgres.Found("token", err)
+		}
+		rows, err := q.RevokeToken(ctx, dbgen.RevokeTokenParams{ID: id, CallerID: who.ID, Admin: who.Admin, TenantID: who.TenantID})
+		if err := postgres.Affected("token", rows, err); err != nil || token.Revoked {
+			return err
+		}
+		return changes.Record(ctx, q, tokenChange(id.String(), token, vocab.WasRevoked))
+	})
 }
 
 func tokenMessage(t dbgen.Token) *pb.Token {
 	return &pb.Token{
-		Id: t.ID.String(), UserId: t.UserID.String(), Name: t.Name,
+		Id: t.ID.String(), UserId: t.UserID.String(), Name: t.Name, Scope: t.Scope, TaskIds: uuid.UUIDs(t.TaskIds).Strings(),
 		CreatedAt: timestamppb.New(t.CreatedAt), ExpiresAt: postgres.Timestamp(t.ExpiresAt), RevokedAt: postgres.Timestamp(t.RevokedAt),
 	}
 }

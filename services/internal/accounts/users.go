@@ -53,7 +53,7 @@ func createUser(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID, name, r
 	if err := postgres.Signal(ctx, q, postgres.UsersChanged); err != nil {
 		return nil, err
 	}
-	token, err := issueToken(ctx, q, dbgen.InsertTokenParams{UserID: id, Kind: "api", Name: "first token"})
+	token, err := issueToken(ctx, q, core.FullScope, dbgen.InsertTokenParams{UserID: id, Kind: "api", Name: "first token"})
 	if err != nil {
 		return nil, err
 	}

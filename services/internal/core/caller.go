@@ -31,7 +31,9 @@ type Caller struct {
 	// OwnerID is whose tasks, secrets and other things the call is about. Package accounts alone decides it.
 	OwnerID uuid.UUID
 	// Role is what the caller may do with that owner's things. With their own, they are an editor.
-	Role       Role
+	Role Role
+	// Scope is how much of that the token allows.
+	Scope      Scope
 	Credential Credential
 	// CredentialID is the ID of the token or the link, or of the task of a trigger or a ping.
 	CredentialID uuid.UUID

@@ -73,7 +73,7 @@ func (s *Store) GetTaskRevision(ctx context.Context, who core.Caller, id uuid.UU
 func (s *Store) ListTasks(ctx context.Context, who core.Caller, filter TaskFilter, page postgres.PageRequest) ([]*pb.Task, *string, error) {
 	rows, err := postgres.PerOwner(who, func(owner uuid.UUID) ([]dbgen.ListTasksRow, error) {
 		return s.db.Queries.ListTasks(ctx, dbgen.ListTasksParams{
-			OwnerID: owner, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch(),
+			OwnerID: owner, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch(), OnlyIds: who.Scope.Tasks,
 			GroupID: filter.GroupID, Kind: filter.Kind, Status: filter.Status, Words: postgres.SearchPatterns(filter.Text), ExcludeBuiltIn: filter.ExcludeBuiltIn,
 		})
 	})

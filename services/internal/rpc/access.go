@@ -53,10 +53,10 @@ var methods = map[rule][]string{
 		"GetMe", "ListTokens", "ListTeams", "GetTeam", "ListNotifications", "ListRecipes", "ListModels", "AuditFiles",
 	},
 	{theCaller, core.Responder}: {"DismissNotification", "DismissAllNotifications", "CallTrigger", "Ping"},
-	{theCaller, core.Editor}:    {"CreateToken", "RevokeToken", "SignIn", "SignOut"},
-	{theTenant, core.Viewer}:    {"ListUsers", "ListTenants", "ListTenantTasks"},
+	{theCaller, core.Editor}:    {"CreateToken", "CreateLoginCode", "RevokeToken", "SignIn", "SignOut"},
+	{theTenant, core.Viewer}:    {"ListUsers", "GetIdentity", "ListTenants", "ListTenantTasks"},
 	{theTenant, core.Editor}: {
-		"CreateUser", "UpdateUser", "UpdateTenant", "StopTask",
+		"CreateUser", "SetIdentity", "UpdateUser", "UpdateTenant", "StopTask",
 		"CreateTeam", "UpdateTeam", "DeleteTeam", "SetMember", "RemoveMember",
 		"CreateIntegration", "UpdateIntegration", "DeleteIntegration",
 		"StartIntegrationSignIn", "FinishIntegrationSignIn", "DeleteIntegrationSignIn",

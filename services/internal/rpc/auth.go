@@ -21,7 +21,7 @@ type Authenticator func(ctx context.Context, secret, team string) (core.Caller, 
 
 // isPublic reports whether a method needs no credential.
 func isPublic(method string) bool {
-	return strings.HasPrefix(method, "/grpc.health.") || strings.HasPrefix(method, "/grpc.reflection.")
+	return strings.HasPrefix(method, "/grpc.health.") || strings.HasPrefix(method, "/grpc.reflection.") || method == pb.SignInService_GetSignInOptions_FullMethodName
 }
 
 // accepts reports whether a method may be called with a kind of credential.
@@ -67,7 +67,7 @@ func authenticate(find Authenticator) auth.AuthFunc {
 		if !accepts(method, who.Credential) {
 			return nil, fault.Unauthenticated("this call takes another kind of token")
 		}
-		return core.WithCaller(core.WithActor(ctx, who.Person()), who), rule.check(who)
+		return core.WithCaller(core.WithActor(ctx, who.Person()), who), fault.First(checkScope(method, who.Scope), rule.check(who))
 	}
 }
 

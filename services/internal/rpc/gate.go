@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/tap"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 )
 
@@ -25,6 +26,8 @@ const (
 	// lookupsAtOnce leaves most of the database's connections to callers who are known.
 	lookupsAtOnce = 2
 	lookupTimeout = 10 * time.Second
+	// anonymousPerWindow is how many requests an address may make on the way to signing in.
+	anonymousPerWindow = 100
 	// publicCallsAtOnce bounds an address's calls of the methods that need no credential.
 	publicCallsAtOnce = 16
 )
@@ -35,10 +38,11 @@ type gate struct {
 	authenticate Authenticator
 	lookups      *semaphore.Weighted
 
-	mu       sync.Mutex
-	since    time.Time
-	valid    map[[sha256.Size]byte]bool
-	refusals map[string]int
+	mu        sync.Mutex
+	since     time.Time
+	valid     map[[sha256.Size]byte]bool
+	refusals  map[string]int
+	anonymous map[string]int
 	// public counts the public calls under way by address.
 	public map[string]int
 }
@@ -77,12 +81,21 @@ func (g *gate) admit(ctx context.Context, address, authorization string) error {
 	return err
 }
 
+// AdmitAnonymous refuses an address that asks too often for what comes before a sign-in. Its error is fit for the caller.
+func (s *Server) AdmitAnonymous(ctx context.Context, address string) error {
+	host := hostOf(address)
+	if s.gate.locked(func() bool { s.gate.anonymous[host]++; return s.gate.anonymous[host] <= anonymousPerWindow }) {
+		return nil
+	}
+	return toStatus(ctx, s.log, "admitting a request", fault.TooMany("too many attempts to sign in came from this address: wait a few seconds"))
+}
+
 // locked calls use with what is known of the present window.
 func (g *gate) locked(use func() bool) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if time.Since(g.since) > gateWindow {
-		g.since, g.valid, g.refusals = time.Now(), map[[sha256.Size]byte]bool{}, map[string]int{}
+		g.since, g.valid, g.refusals, g.anonymous = time.Now(), map[[sha256.Size]byte]bool{}, map[string]int{}, map[string]int{}
 	}
 	return use()
 }
@@ -131,6 +144,8 @@ func (s *Server) screen(ctx context.Context, info *tap.Info) (context.Context, e
 	case !known || from.Addr.Network() == s.inner.Addr().Network():
 		// The gateway has asked already, with its client's address.
 		return ctx, nil
+	case info.FullMethodName == pb.SignInService_GetSignInOptions_FullMethodName:
+		return ctx, s.AdmitAnonymous(ctx, from.Addr.String())
 	case isPublic(info.FullMethodName):
 		return ctx, toStatus(ctx, s.log, info.FullMethodName, s.gate.admitPublic(ctx, from.Addr.String()))
 	}

@@ -30,16 +30,20 @@ func unaryText(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.
 }
 
 func streamText(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, next grpc.StreamHandler) error {
-	return next(server, checkedStream{stream})
+	return next(server, checkedStream{stream, checkText})
 }
 
-type checkedStream struct{ grpc.ServerStream }
+// A checkedStream refuses each request that check does.
+type checkedStream struct {
+	grpc.ServerStream
+	check func(req any) error
+}
 
 func (s checkedStream) RecvMsg(req any) error {
 	if err := s.ServerStream.RecvMsg(req); err != nil {
 		return err
 	}
-	return checkText(req)
+	return s.check(req)
 }
 
 // checkText refuses NUL anywhere in a request, because PostgreSQL can neither store nor search for it.

@@ -55,6 +55,7 @@ type Server struct {
 	health   *health.Server
 	rates    *rates
 	gate     *gate
+	covers   Coverage
 	log      *slog.Logger
 }
 
@@ -79,9 +80,9 @@ func Listen(addr string, opts Options, find Authenticator, log *slog.Logger) (*S
 		grpc.MaxRecvMsgSize(MaxRequestBytes),
 		// Outermost first: the mapper must see what all the others return.
 		grpc.ChainUnaryInterceptor(
-			unaryErrors(log), recovery.UnaryServerInterceptor(onPanic), auth.UnaryServerInterceptor(authenticate(find)), s.rates.unary, unaryText),
+			unaryErrors(log), recovery.UnaryServerInterceptor(onPanic), auth.UnaryServerInterceptor(authenticate(find)), s.rates.unary, unaryText, s.unaryScope),
 		grpc.ChainStreamInterceptor(
-			streamErrors(log), recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authenticate(find)), s.rates.stream, streamText),
+			streamErrors(log), recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authenticate(find)), s.rates.stream, streamText, s.streamScope),
 	)
 	healthpb.RegisterHealthServer(s, s.health)
 	reflection.Register(s)

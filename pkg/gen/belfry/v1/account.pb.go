@@ -147,7 +147,13 @@ type Token struct {
 	ExpiresAt *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
 	RevokedAt *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=revoked_at,json=revokedAt,proto3" json:"revoked_at,omitempty"`
 	// The secret, only in the answer that creates the token.
-	Token         *string `protobuf:"bytes,7,opt,name=token,proto3,oneof" json:"token,omitempty"`
+	Token *string `protobuf:"bytes,7,opt,name=token,proto3,oneof" json:"token,omitempty"`
+	// full, read or run.
+	Scope string `protobuf:"bytes,8,opt,name=scope,proto3" json:"scope,omitempty"`
+	// The tasks that a token of the scope run may start.
+	TaskIds []string `protobuf:"bytes,9,rep,name=task_ids,json=taskIds,proto3" json:"task_ids,omitempty"`
+	// The names of those of them that the caller can see.
+	TaskNames     []string `protobuf:"bytes,10,rep,name=task_names,json=taskNames,proto3" json:"task_names,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -231,6 +237,27 @@ func (x *Token) GetToken() string {
 	return ""
 }
 
+func (x *Token) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *Token) GetTaskIds() []string {
+	if x != nil {
+		return x.TaskIds
+	}
+	return nil
+}
+
+func (x *Token) GetTaskNames() []string {
+	if x != nil {
+		return x.TaskNames
+	}
+	return nil
+}
+
 type GetMeRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -273,7 +300,11 @@ type CreateTokenRequest struct {
 	// Unset never expires.
 	ExpiresAt *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
 	// For admins: another user of the tenant.
-	UserId        string `protobuf:"bytes,3,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	UserId string `protobuf:"bytes,3,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	// full, read or run. Defaults to run if there are task_ids, and else to full.
+	Scope string `protobuf:"bytes,4,opt,name=scope,proto3" json:"scope,omitempty"`
+	// The tasks that a token of the scope run may start: 1 to 100 of its user's, or of their teams'.
+	TaskIds       []string `protobuf:"bytes,5,rep,name=task_ids,json=taskIds,proto3" json:"task_ids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -327,6 +358,20 @@ func (x *CreateTokenRequest) GetUserId() string {
 		return x.UserId
 	}
 	return ""
+}
+
+func (x *CreateTokenRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *CreateTokenRequest) GetTaskIds() []string {
+	if x != nil {
+		return x.TaskIds
+	}
+	return nil
 }
 
 type ListTokensRequest struct {
@@ -487,6 +532,247 @@ func (x *RevokeTokenRequest) GetId() string {
 	return ""
 }
 
+type CreateLoginCodeRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The S256 challenge of a PKCE verifier.
+	Challenge     string `protobuf:"bytes,1,opt,name=challenge,proto3" json:"challenge,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateLoginCodeRequest) Reset() {
+	*x = CreateLoginCodeRequest{}
+	mi := &file_belfry_v1_account_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateLoginCodeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateLoginCodeRequest) ProtoMessage() {}
+
+func (x *CreateLoginCodeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_account_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateLoginCodeRequest.ProtoReflect.Descriptor instead.
+func (*CreateLoginCodeRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_account_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *CreateLoginCodeRequest) GetChallenge() string {
+	if x != nil {
+		return x.Challenge
+	}
+	return ""
+}
+
+type LoginCode struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// SignIn takes it once, within 15 minutes, together with the verifier.
+	Code          string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoginCode) Reset() {
+	*x = LoginCode{}
+	mi := &file_belfry_v1_account_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoginCode) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoginCode) ProtoMessage() {}
+
+func (x *LoginCode) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_account_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoginCode.ProtoReflect.Descriptor instead.
+func (*LoginCode) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_account_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *LoginCode) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+// Who a user is at the provider of single sign-on.
+type Identity struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Issuer string                 `protobuf:"bytes,1,opt,name=issuer,proto3" json:"issuer,omitempty"`
+	// Empty if the user is not linked.
+	Subject       string `protobuf:"bytes,2,opt,name=subject,proto3" json:"subject,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Identity) Reset() {
+	*x = Identity{}
+	mi := &file_belfry_v1_account_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Identity) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Identity) ProtoMessage() {}
+
+func (x *Identity) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_account_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Identity.ProtoReflect.Descriptor instead.
+func (*Identity) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_account_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Identity) GetIssuer() string {
+	if x != nil {
+		return x.Issuer
+	}
+	return ""
+}
+
+func (x *Identity) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+type GetIdentityRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	UserId        string                 `protobuf:"bytes,1,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetIdentityRequest) Reset() {
+	*x = GetIdentityRequest{}
+	mi := &file_belfry_v1_account_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetIdentityRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetIdentityRequest) ProtoMessage() {}
+
+func (x *GetIdentityRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_account_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetIdentityRequest.ProtoReflect.Descriptor instead.
+func (*GetIdentityRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_account_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *GetIdentityRequest) GetUserId() string {
+	if x != nil {
+		return x.UserId
+	}
+	return ""
+}
+
+type SetIdentityRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	UserId string                 `protobuf:"bytes,1,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	// The `sub` claim. Empty ends the link, and the sign-ins that came of it.
+	Subject       string `protobuf:"bytes,2,opt,name=subject,proto3" json:"subject,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetIdentityRequest) Reset() {
+	*x = SetIdentityRequest{}
+	mi := &file_belfry_v1_account_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetIdentityRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetIdentityRequest) ProtoMessage() {}
+
+func (x *SetIdentityRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_account_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetIdentityRequest.ProtoReflect.Descriptor instead.
+func (*SetIdentityRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_account_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *SetIdentityRequest) GetUserId() string {
+	if x != nil {
+		return x.UserId
+	}
+	return ""
+}
+
+func (x *SetIdentityRequest) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
 var File_belfry_v1_account_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_account_proto_rawDesc = "" +
@@ -505,7 +791,7 @@ const file_belfry_v1_account_proto_rawDesc = "" +
 	"\x05token\x18\t \x01(\tB\x03\x80\x01\x01H\x01R\x05token\x88\x01\x01B\n" +
 	"\n" +
 	"\b_enabledB\b\n" +
-	"\x06_token\"\x9f\x02\n" +
+	"\x06_token\"\xef\x02\n" +
 	"\x05Token\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x12\n" +
@@ -516,14 +802,21 @@ const file_belfry_v1_account_proto_rawDesc = "" +
 	"expires_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x129\n" +
 	"\n" +
 	"revoked_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\trevokedAt\x12\x1e\n" +
-	"\x05token\x18\a \x01(\tB\x03\x80\x01\x01H\x00R\x05token\x88\x01\x01B\b\n" +
+	"\x05token\x18\a \x01(\tB\x03\x80\x01\x01H\x00R\x05token\x88\x01\x01\x12\x14\n" +
+	"\x05scope\x18\b \x01(\tR\x05scope\x12\x19\n" +
+	"\btask_ids\x18\t \x03(\tR\ataskIds\x12\x1d\n" +
+	"\n" +
+	"task_names\x18\n" +
+	" \x03(\tR\ttaskNamesB\b\n" +
 	"\x06_token\"\x0e\n" +
-	"\fGetMeRequest\"|\n" +
+	"\fGetMeRequest\"\xad\x01\n" +
 	"\x12CreateTokenRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x129\n" +
 	"\n" +
 	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x17\n" +
-	"\auser_id\x18\x03 \x01(\tR\x06userId\"i\n" +
+	"\auser_id\x18\x03 \x01(\tR\x06userId\x12\x14\n" +
+	"\x05scope\x18\x04 \x01(\tR\x05scope\x12\x19\n" +
+	"\btask_ids\x18\x05 \x03(\tR\ataskIds\"i\n" +
 	"\x11ListTokensRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12\x17\n" +
@@ -535,13 +828,28 @@ const file_belfry_v1_account_proto_rawDesc = "" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
 	"\f_next_cursor\"$\n" +
 	"\x12RevokeTokenRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id2\x94\x02\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"6\n" +
+	"\x16CreateLoginCodeRequest\x12\x1c\n" +
+	"\tchallenge\x18\x01 \x01(\tR\tchallenge\"$\n" +
+	"\tLoginCode\x12\x17\n" +
+	"\x04code\x18\x01 \x01(\tB\x03\x80\x01\x01R\x04code\"<\n" +
+	"\bIdentity\x12\x16\n" +
+	"\x06issuer\x18\x01 \x01(\tR\x06issuer\x12\x18\n" +
+	"\asubject\x18\x02 \x01(\tR\asubject\"-\n" +
+	"\x12GetIdentityRequest\x12\x17\n" +
+	"\auser_id\x18\x01 \x01(\tR\x06userId\"G\n" +
+	"\x12SetIdentityRequest\x12\x17\n" +
+	"\auser_id\x18\x01 \x01(\tR\x06userId\x12\x18\n" +
+	"\asubject\x18\x02 \x01(\tR\asubject2\xe6\x03\n" +
 	"\x0eAccountService\x121\n" +
 	"\x05GetMe\x12\x17.belfry.v1.GetMeRequest\x1a\x0f.belfry.v1.User\x12>\n" +
 	"\vCreateToken\x12\x1d.belfry.v1.CreateTokenRequest\x1a\x10.belfry.v1.Token\x12I\n" +
 	"\n" +
 	"ListTokens\x12\x1c.belfry.v1.ListTokensRequest\x1a\x1d.belfry.v1.ListTokensResponse\x12D\n" +
-	"\vRevokeToken\x12\x1d.belfry.v1.RevokeTokenRequest\x1a\x16.google.protobuf.EmptyB\xa1\x01\n" +
+	"\vRevokeToken\x12\x1d.belfry.v1.RevokeTokenRequest\x1a\x16.google.protobuf.Empty\x12J\n" +
+	"\x0fCreateLoginCode\x12!.belfry.v1.CreateLoginCodeRequest\x1a\x14.belfry.v1.LoginCode\x12A\n" +
+	"\vGetIdentity\x12\x1d.belfry.v1.GetIdentityRequest\x1a\x13.belfry.v1.Identity\x12A\n" +
+	"\vSetIdentity\x12\x1d.belfry.v1.SetIdentityRequest\x1a\x13.belfry.v1.IdentityB\xa1\x01\n" +
 	"\rcom.belfry.v1B\fAccountProtoP\x01Z=github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1;belfryv1\xa2\x02\x03BXX\xaa\x02\tBelfry.V1\xca\x02\tBelfry\\V1\xe2\x02\x15Belfry\\V1\\GPBMetadata\xea\x02\n" +
 	"Belfry::V1b\x06proto3"
 
@@ -557,35 +865,46 @@ func file_belfry_v1_account_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_account_proto_rawDescData
 }
 
-var file_belfry_v1_account_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_belfry_v1_account_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_belfry_v1_account_proto_goTypes = []any{
-	(*User)(nil),                  // 0: belfry.v1.User
-	(*Token)(nil),                 // 1: belfry.v1.Token
-	(*GetMeRequest)(nil),          // 2: belfry.v1.GetMeRequest
-	(*CreateTokenRequest)(nil),    // 3: belfry.v1.CreateTokenRequest
-	(*ListTokensRequest)(nil),     // 4: belfry.v1.ListTokensRequest
-	(*ListTokensResponse)(nil),    // 5: belfry.v1.ListTokensResponse
-	(*RevokeTokenRequest)(nil),    // 6: belfry.v1.RevokeTokenRequest
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
-	(*emptypb.Empty)(nil),         // 8: google.protobuf.Empty
+	(*User)(nil),                   // 0: belfry.v1.User
+	(*Token)(nil),                  // 1: belfry.v1.Token
+	(*GetMeRequest)(nil),           // 2: belfry.v1.GetMeRequest
+	(*CreateTokenRequest)(nil),     // 3: belfry.v1.CreateTokenRequest
+	(*ListTokensRequest)(nil),      // 4: belfry.v1.ListTokensRequest
+	(*ListTokensResponse)(nil),     // 5: belfry.v1.ListTokensResponse
+	(*RevokeTokenRequest)(nil),     // 6: belfry.v1.RevokeTokenRequest
+	(*CreateLoginCodeRequest)(nil), // 7: belfry.v1.CreateLoginCodeRequest
+	(*LoginCode)(nil),              // 8: belfry.v1.LoginCode
+	(*Identity)(nil),               // 9: belfry.v1.Identity
+	(*GetIdentityRequest)(nil),     // 10: belfry.v1.GetIdentityRequest
+	(*SetIdentityRequest)(nil),     // 11: belfry.v1.SetIdentityRequest
+	(*timestamppb.Timestamp)(nil),  // 12: google.protobuf.Timestamp
+	(*emptypb.Empty)(nil),          // 13: google.protobuf.Empty
 }
 var file_belfry_v1_account_proto_depIdxs = []int32{
-	7,  // 0: belfry.v1.User.created_at:type_name -> google.protobuf.Timestamp
-	7,  // 1: belfry.v1.Token.created_at:type_name -> google.protobuf.Timestamp
-	7,  // 2: belfry.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
-	7,  // 3: belfry.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
-	7,  // 4: belfry.v1.CreateTokenRequest.expires_at:type_name -> google.protobuf.Timestamp
+	12, // 0: belfry.v1.User.created_at:type_name -> google.protobuf.Timestamp
+	12, // 1: belfry.v1.Token.created_at:type_name -> google.protobuf.Timestamp
+	12, // 2: belfry.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
+	12, // 3: belfry.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
+	12, // 4: belfry.v1.CreateTokenRequest.expires_at:type_name -> google.protobuf.Timestamp
 	1,  // 5: belfry.v1.ListTokensResponse.items:type_name -> belfry.v1.Token
 	2,  // 6: belfry.v1.AccountService.GetMe:input_type -> belfry.v1.GetMeRequest
 	3,  // 7: belfry.v1.AccountService.CreateToken:input_type -> belfry.v1.CreateTokenRequest
 	4,  // 8: belfry.v1.AccountService.ListTokens:input_type -> belfry.v1.ListTokensRequest
 	6,  // 9: belfry.v1.AccountService.RevokeToken:input_type -> belfry.v1.RevokeTokenRequest
-	0,  // 10: belfry.v1.AccountService.GetMe:output_type -> belfry.v1.User
-	1,  // 11: belfry.v1.AccountService.CreateToken:output_type -> belfry.v1.Token
-	5,  // 12: belfry.v1.AccountService.ListTokens:output_type -> belfry.v1.ListTokensResponse
-	8,  // 13: belfry.v1.AccountService.RevokeToken:output_type -> google.protobuf.Empty
-	10, // [10:14] is the sub-list for method output_type
-	6,  // [6:10] is the sub-list for method input_type
+	7,  // 10: belfry.v1.AccountService.CreateLoginCode:input_type -> belfry.v1.CreateLoginCodeRequest
+	10, // 11: belfry.v1.AccountService.GetIdentity:input_type -> belfry.v1.GetIdentityRequest
+	11, // 12: belfry.v1.AccountService.SetIdentity:input_type -> belfry.v1.SetIdentityRequest
+	0,  // 13: belfry.v1.AccountService.GetMe:output_type -> belfry.v1.User
+	1,  // 14: belfry.v1.AccountService.CreateToken:output_type -> belfry.v1.Token
+	5,  // 15: belfry.v1.AccountService.ListTokens:output_type -> belfry.v1.ListTokensResponse
+	13, // 16: belfry.v1.AccountService.RevokeToken:output_type -> google.protobuf.Empty
+	8,  // 17: belfry.v1.AccountService.CreateLoginCode:output_type -> belfry.v1.LoginCode
+	9,  // 18: belfry.v1.AccountService.GetIdentity:output_type -> belfry.v1.Identity
+	9,  // 19: belfry.v1.AccountService.SetIdentity:output_type -> belfry.v1.Identity
+	13, // [13:20] is the sub-list for method output_type
+	6,  // [6:13] is the sub-list for method input_type
 	6,  // [6:6] is the sub-list for extension type_name
 	6,  // [6:6] is the sub-list for extension extendee
 	0,  // [0:6] is the sub-list for field type_name
@@ -606,7 +925,7 @@ func file_belfry_v1_account_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_account_proto_rawDesc), len(file_belfry_v1_account_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,10 +20,13 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	AccountService_GetMe_FullMethodName       = "/belfry.v1.AccountService/GetMe"
-	AccountService_CreateToken_FullMethodName = "/belfry.v1.AccountService/CreateToken"
-	AccountService_ListTokens_FullMethodName  = "/belfry.v1.AccountService/ListTokens"
-	AccountService_RevokeToken_FullMethodName = "/belfry.v1.AccountService/RevokeToken"
+	AccountService_GetMe_FullMethodName           = "/belfry.v1.AccountService/GetMe"
+	AccountService_CreateToken_FullMethodName     = "/belfry.v1.AccountService/CreateToken"
+	AccountService_ListTokens_FullMethodName      = "/belfry.v1.AccountService/ListTokens"
+	AccountService_RevokeToken_FullMethodName     = "/belfry.v1.AccountService/RevokeToken"
+	AccountService_CreateLoginCode_FullMethodName = "/belfry.v1.AccountService/CreateLoginCode"
+	AccountService_GetIdentity_FullMethodName     = "/belfry.v1.AccountService/GetIdentity"
+	AccountService_SetIdentity_FullMethodName     = "/belfry.v1.AccountService/SetIdentity"
 )
 
 // AccountServiceClient is the client API for AccountService service.
@@ -40,6 +43,12 @@ type AccountServiceClient interface {
 	ListTokens(ctx context.Context, in *ListTokensRequest, opts ...grpc.CallOption) (*ListTokensResponse, error)
 	// Ends a token at once.
 	RevokeToken(ctx context.Context, in *RevokeTokenRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
+	// Makes a one-time code with which `belfry login` signs in as the caller.
+	CreateLoginCode(ctx context.Context, in *CreateLoginCodeRequest, opts ...grpc.CallOption) (*LoginCode, error)
+	// Tells who a user is at the provider of single sign-on. For admins.
+	GetIdentity(ctx context.Context, in *GetIdentityRequest, opts ...grpc.CallOption) (*Identity, error)
+	// Lets someone at that provider sign in as a user, whatever their groups. For admins.
+	SetIdentity(ctx context.Context, in *SetIdentityRequest, opts ...grpc.CallOption) (*Identity, error)
 }
 
 type accountServiceClient struct {
@@ -90,6 +99,36 @@ func (c *accountServiceClient) RevokeToken(ctx context.Context, in *RevokeTokenR
 	return out, nil
 }
 
+func (c *accountServiceClient) CreateLoginCode(ctx context.Context, in *CreateLoginCodeRequest, opts ...grpc.CallOption) (*LoginCode, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LoginCode)
+	err := c.cc.Invoke(ctx, AccountService_CreateLoginCode_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *accountServiceClient) GetIdentity(ctx context.Context, in *GetIdentityRequest, opts ...grpc.CallOption) (*Identity, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Identity)
+	err := c.cc.Invoke(ctx, AccountService_GetIdentity_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *accountServiceClient) SetIdentity(ctx context.Context, in *SetIdentityRequest, opts ...grpc.CallOption) (*Identity, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Identity)
+	err := c.cc.Invoke(ctx, AccountService_SetIdentity_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AccountServiceServer is the server API for AccountService service.
 // All implementations must embed UnimplementedAccountServiceServer
 // for forward compatibility.
@@ -104,6 +143,12 @@ type AccountServiceServer interface {
 	ListTokens(context.Context, *ListTokensRequest) (*ListTokensResponse, error)
 	// Ends a token at once.
 	RevokeToken(context.Context, *RevokeTokenRequest) (*emptypb.Empty, error)
+	// Makes a one-time code with which `belfry login` signs in as the caller.
+	CreateLoginCode(context.Context, *CreateLoginCodeRequest) (*LoginCode, error)
+	// Tells who a user is at the provider of single sign-on. For admins.
+	GetIdentity(context.Context, *GetIdentityRequest) (*Identity, error)
+	// Lets someone at that provider sign in as a user, whatever their groups. For admins.
+	SetIdentity(context.Context, *SetIdentityRequest) (*Identity, error)
 	mustEmbedUnimplementedAccountServiceServer()
 }
 
@@ -125,6 +170,15 @@ func (UnimplementedAccountServiceServer) ListTokens(context.Context, *ListTokens
 }
 func (UnimplementedAccountServiceServer) RevokeToken(context.Context, *RevokeTokenRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method RevokeToken not implemented")
+}
+func (UnimplementedAccountServiceServer) CreateLoginCode(context.Context, *CreateLoginCodeRequest) (*LoginCode, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateLoginCode not implemented")
+}
+func (UnimplementedAccountServiceServer) GetIdentity(context.Context, *GetIdentityRequest) (*Identity, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetIdentity not implemented")
+}
+func (UnimplementedAccountServiceServer) SetIdentity(context.Context, *SetIdentityRequest) (*Identity, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetIdentity not implemented")
 }
 func (UnimplementedAccountServiceServer) mustEmbedUnimplementedAccountServiceServer() {}
 func (UnimplementedAccountServiceServer) testEmbeddedByValue()                        {}
@@ -219,6 +273,60 @@ func _AccountService_RevokeToken_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AccountService_CreateLoginCode_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateLoginCodeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccountServiceServer).CreateLoginCode(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AccountService_CreateLoginCode_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccountServiceServer).CreateLoginCode(ctx, req.(*CreateLoginCodeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AccountService_GetIdentity_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetIdentityRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccountServiceServer).GetIdentity(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AccountService_GetIdentity_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccountServiceServer).GetIdentity(ctx, req.(*GetIdentityRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AccountService_SetIdentity_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetIdentityRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccountServiceServer).SetIdentity(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AccountService_SetIdentity_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccountServiceServer).SetIdentity(ctx, req.(*SetIdentityRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AccountService_ServiceDesc is the grpc.ServiceDesc for AccountService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -241,6 +349,18 @@ var AccountService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RevokeToken",
 			Handler:    _AccountService_RevokeToken_Handler,
+		},
+		{
+			MethodName: "CreateLoginCode",
+			Handler:    _AccountService_CreateLoginCode_Handler,
+		},
+		{
+			MethodName: "GetIdentity",
+			Handler:    _AccountService_GetIdentity_Handler,
+		},
+		{
+			MethodName: "SetIdentity",
+			Handler:    _AccountService_SetIdentity_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -25,7 +25,9 @@ const (
 type SignInRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Refuses anything but the code of a sign-in link, because the secret came in a URL.
-	LinkOnly      bool `protobuf:"varint,1,opt,name=link_only,json=linkOnly,proto3" json:"link_only,omitempty"`
+	LinkOnly bool `protobuf:"varint,1,opt,name=link_only,json=linkOnly,proto3" json:"link_only,omitempty"`
+	// For a command line: the PKCE verifier, without which a code from CreateLoginCode is refused.
+	Verifier      string `protobuf:"bytes,2,opt,name=verifier,proto3" json:"verifier,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -67,9 +69,16 @@ func (x *SignInRequest) GetLinkOnly() bool {
 	return false
 }
 
+func (x *SignInRequest) GetVerifier() string {
+	if x != nil {
+		return x.Verifier
+	}
+	return ""
+}
+
 type SignInResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// It lasts 30 days at most, and ends with the token that it was traded for.
+	// It lasts 30 days at most, and has the scope of, and ends with, the token that it was traded for.
 	Token         string `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -148,19 +157,115 @@ func (*SignOutRequest) Descriptor() ([]byte, []int) {
 	return file_belfry_v1_sign_in_proto_rawDescGZIP(), []int{2}
 }
 
+type GetSignInOptionsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSignInOptionsRequest) Reset() {
+	*x = GetSignInOptionsRequest{}
+	mi := &file_belfry_v1_sign_in_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSignInOptionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSignInOptionsRequest) ProtoMessage() {}
+
+func (x *GetSignInOptionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_sign_in_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSignInOptionsRequest.ProtoReflect.Descriptor instead.
+func (*GetSignInOptionsRequest) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_sign_in_proto_rawDescGZIP(), []int{3}
+}
+
+type SignInOptions struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where a browser begins single sign-on. Empty if that is not set up.
+	SsoUrl string `protobuf:"bytes,1,opt,name=sso_url,json=ssoUrl,proto3" json:"sso_url,omitempty"`
+	// The page of the web app that signs a command line in.
+	LoginUrl      string `protobuf:"bytes,2,opt,name=login_url,json=loginUrl,proto3" json:"login_url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignInOptions) Reset() {
+	*x = SignInOptions{}
+	mi := &file_belfry_v1_sign_in_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignInOptions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignInOptions) ProtoMessage() {}
+
+func (x *SignInOptions) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_sign_in_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignInOptions.ProtoReflect.Descriptor instead.
+func (*SignInOptions) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_sign_in_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *SignInOptions) GetSsoUrl() string {
+	if x != nil {
+		return x.SsoUrl
+	}
+	return ""
+}
+
+func (x *SignInOptions) GetLoginUrl() string {
+	if x != nil {
+		return x.LoginUrl
+	}
+	return ""
+}
+
 var File_belfry_v1_sign_in_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_sign_in_proto_rawDesc = "" +
 	"\n" +
-	"\x17belfry/v1/sign_in.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\",\n" +
+	"\x17belfry/v1/sign_in.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\"M\n" +
 	"\rSignInRequest\x12\x1b\n" +
-	"\tlink_only\x18\x01 \x01(\bR\blinkOnly\"&\n" +
+	"\tlink_only\x18\x01 \x01(\bR\blinkOnly\x12\x1f\n" +
+	"\bverifier\x18\x02 \x01(\tB\x03\x80\x01\x01R\bverifier\"&\n" +
 	"\x0eSignInResponse\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\"\x10\n" +
-	"\x0eSignOutRequest2\x8c\x01\n" +
+	"\x0eSignOutRequest\"\x19\n" +
+	"\x17GetSignInOptionsRequest\"E\n" +
+	"\rSignInOptions\x12\x17\n" +
+	"\asso_url\x18\x01 \x01(\tR\x06ssoUrl\x12\x1b\n" +
+	"\tlogin_url\x18\x02 \x01(\tR\bloginUrl2\xde\x01\n" +
 	"\rSignInService\x12=\n" +
 	"\x06SignIn\x12\x18.belfry.v1.SignInRequest\x1a\x19.belfry.v1.SignInResponse\x12<\n" +
-	"\aSignOut\x12\x19.belfry.v1.SignOutRequest\x1a\x16.google.protobuf.EmptyB\xa0\x01\n" +
+	"\aSignOut\x12\x19.belfry.v1.SignOutRequest\x1a\x16.google.protobuf.Empty\x12P\n" +
+	"\x10GetSignInOptions\x12\".belfry.v1.GetSignInOptionsRequest\x1a\x18.belfry.v1.SignInOptionsB\xa0\x01\n" +
 	"\rcom.belfry.v1B\vSignInProtoP\x01Z=github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1;belfryv1\xa2\x02\x03BXX\xaa\x02\tBelfry.V1\xca\x02\tBelfry\\V1\xe2\x02\x15Belfry\\V1\\GPBMetadata\xea\x02\n" +
 	"Belfry::V1b\x06proto3"
 
@@ -176,20 +281,24 @@ func file_belfry_v1_sign_in_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_sign_in_proto_rawDescData
 }
 
-var file_belfry_v1_sign_in_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_belfry_v1_sign_in_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_belfry_v1_sign_in_proto_goTypes = []any{
-	(*SignInRequest)(nil),  // 0: belfry.v1.SignInRequest
-	(*SignInResponse)(nil), // 1: belfry.v1.SignInResponse
-	(*SignOutRequest)(nil), // 2: belfry.v1.SignOutRequest
-	(*emptypb.Empty)(nil),  // 3: google.protobuf.Empty
+	(*SignInRequest)(nil),           // 0: belfry.v1.SignInRequest
+	(*SignInResponse)(nil),          // 1: belfry.v1.SignInResponse
+	(*SignOutRequest)(nil),          // 2: belfry.v1.SignOutRequest
+	(*GetSignInOptionsRequest)(nil), // 3: belfry.v1.GetSignInOptionsRequest
+	(*SignInOptions)(nil),           // 4: belfry.v1.SignInOptions
+	(*emptypb.Empty)(nil),           // 5: google.protobuf.Empty
 }
 var file_belfry_v1_sign_in_proto_depIdxs = []int32{
 	0, // 0: belfry.v1.SignInService.SignIn:input_type -> belfry.v1.SignInRequest
 	2, // 1: belfry.v1.SignInService.SignOut:input_type -> belfry.v1.SignOutRequest
-	1, // 2: belfry.v1.SignInService.SignIn:output_type -> belfry.v1.SignInResponse
-	3, // 3: belfry.v1.SignInService.SignOut:output_type -> google.protobuf.Empty
-	2, // [2:4] is the sub-list for method output_type
-	0, // [0:2] is the sub-list for method input_type
+	3, // 2: belfry.v1.SignInService.GetSignInOptions:input_type -> belfry.v1.GetSignInOptionsRequest
+	1, // 3: belfry.v1.SignInService.SignIn:output_type -> belfry.v1.SignInResponse
+	5, // 4: belfry.v1.SignInService.SignOut:output_type -> google.protobuf.Empty
+	4, // 5: belfry.v1.SignInService.GetSignInOptions:output_type -> belfry.v1.SignInOptions
+	3, // [3:6] is the sub-list for method output_type
+	0, // [0:3] is the sub-list for method input_type
 	0, // [0:0] is the sub-list for extension type_name
 	0, // [0:0] is the sub-list for extension extendee
 	0, // [0:0] is the sub-list for field type_name
@@ -206,7 +315,7 @@ func file_belfry_v1_sign_in_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_sign_in_proto_rawDesc), len(file_belfry_v1_sign_in_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,20 +20,23 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	SignInService_SignIn_FullMethodName  = "/belfry.v1.SignInService/SignIn"
-	SignInService_SignOut_FullMethodName = "/belfry.v1.SignInService/SignOut"
+	SignInService_SignIn_FullMethodName           = "/belfry.v1.SignInService/SignIn"
+	SignInService_SignOut_FullMethodName          = "/belfry.v1.SignInService/SignOut"
+	SignInService_GetSignInOptions_FullMethodName = "/belfry.v1.SignInService/GetSignInOptions"
 )
 
 // SignInServiceClient is the client API for SignInService service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Signs browsers in and out. Over REST these are /sign-in and /sign-out, which keep the token in a cookie.
+// Signs browsers and command lines in and out. Over REST these are /sign-in and /sign-out, which keep the token in a cookie.
 type SignInServiceClient interface {
 	// Trades the caller's token, or the code of a sign-in link in its place, for a token that a browser keeps.
 	SignIn(ctx context.Context, in *SignInRequest, opts ...grpc.CallOption) (*SignInResponse, error)
 	// Revokes the caller's token.
 	SignOut(ctx context.Context, in *SignOutRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
+	// Tells where to sign in. It needs no token. Over REST it is /sign-in/options.
+	GetSignInOptions(ctx context.Context, in *GetSignInOptionsRequest, opts ...grpc.CallOption) (*SignInOptions, error)
 }
 
 type signInServiceClient struct {
@@ -64,16 +67,28 @@ func (c *signInServiceClient) SignOut(ctx context.Context, in *SignOutRequest, o
 	return out, nil
 }
 
+func (c *signInServiceClient) GetSignInOptions(ctx context.Context, in *GetSignInOptionsRequest, opts ...grpc.CallOption) (*SignInOptions, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SignInOptions)
+	err := c.cc.Invoke(ctx, SignInService_GetSignInOptions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // SignInServiceServer is the server API for SignInService service.
 // All implementations must embed UnimplementedSignInServiceServer
 // for forward compatibility.
 //
-// Signs browsers in and out. Over REST these are /sign-in and /sign-out, which keep the token in a cookie.
+// Signs browsers and command lines in and out. Over REST these are /sign-in and /sign-out, which keep the token in a cookie.
 type SignInServiceServer interface {
 	// Trades the caller's token, or the code of a sign-in link in its place, for a token that a browser keeps.
 	SignIn(context.Context, *SignInRequest) (*SignInResponse, error)
 	// Revokes the caller's token.
 	SignOut(context.Context, *SignOutRequest) (*emptypb.Empty, error)
+	// Tells where to sign in. It needs no token. Over REST it is /sign-in/options.
+	GetSignInOptions(context.Context, *GetSignInOptionsRequest) (*SignInOptions, error)
 	mustEmbedUnimplementedSignInServiceServer()
 }
 
@@ -89,6 +104,9 @@ func (UnimplementedSignInServiceServer) SignIn(context.Context, *SignInRequest) 
 }
 func (UnimplementedSignInServiceServer) SignOut(context.Context, *SignOutRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method SignOut not implemented")
+}
+func (UnimplementedSignInServiceServer) GetSignInOptions(context.Context, *GetSignInOptionsRequest) (*SignInOptions, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSignInOptions not implemented")
 }
 func (UnimplementedSignInServiceServer) mustEmbedUnimplementedSignInServiceServer() {}
 func (UnimplementedSignInServiceServer) testEmbeddedByValue()                       {}
@@ -147,6 +165,24 @@ func _SignInService_SignOut_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SignInService_GetSignInOptions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSignInOptionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SignInServiceServer).GetSignInOptions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SignInService_GetSignInOptions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SignInServiceServer).GetSignInOptions(ctx, req.(*GetSignInOptionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // SignInService_ServiceDesc is the grpc.ServiceDesc for SignInService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -161,6 +197,10 @@ var SignInService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "SignOut",
 			Handler:    _SignInService_SignOut_Handler,
+		},
+		{
+			MethodName: "GetSignInOptions",
+			Handler:    _SignInService_GetSignInOptions_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

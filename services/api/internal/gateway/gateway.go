@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/api/internal/sso"
 )
 
 const (
@@ -37,7 +38,12 @@ type Config struct {
 	Ready func(context.Context) error
 	// Admit refuses a request from an address unless its Authorization header is valid.
 	Admit func(ctx context.Context, address, authorization string) error
-	Log   *slog.Logger
+	// AdmitAnonymous refuses an address that asks too often for what comes before a sign-in.
+	AdmitAnonymous func(ctx context.Context, address string) error
+	SignInOptions  *pb.SignInOptions
+	// SSO is nil where single sign-on is not set up.
+	SSO *sso.Client
+	Log *slog.Logger
 }
 
 // Serve answers on listener until ctx ends, and then lets the requests under way finish.

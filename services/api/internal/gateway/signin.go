@@ -21,7 +21,8 @@ import (
 
 const (
 	signInPath  = "/sign-in"
-	landingPath = "/craft/v1/tasks"
+	appPath     = "/craft/v1"
+	landingPath = appPath + "/tasks"
 	tokenCookie = "belfry_token"
 )
 
@@ -33,6 +34,15 @@ var (
 // SignInLink returns the URL at which a browser on this machine can spend a code.
 func SignInLink(addr net.Addr, secure bool, code string) string {
 	return BaseURL(addr, secure) + signInPath + "?" + url.Values{"code": {code}}.Encode()
+}
+
+// SignInOptions returns where people sign in to the api that they reach at baseURL.
+func SignInOptions(baseURL string, singleSignOn bool) *pb.SignInOptions {
+	options := &pb.SignInOptions{LoginUrl: baseURL + appPath + "/login"}
+	if singleSignOn {
+		options.SsoUrl = baseURL + singleSignOnPath
+	}
+	return options
 }
 
 // BaseURL returns where this machine reaches a server that listens at addr.
@@ -55,6 +65,7 @@ func (cfg Config) mountApp(mux *http.ServeMux, conn *grpc.ClientConn) {
 	mux.Handle("GET "+signInPath, rawHandler(routes.byLink))
 	mux.Handle("POST "+signInPath, rawHandler(routes.byToken))
 	mux.Handle("POST /sign-out", rawHandler(routes.signOut))
+	cfg.mountSingleSignOn(mux)
 }
 
 // appPage spares a visitor a page whose first call would be refused. The page itself is no secret.
@@ -78,7 +89,7 @@ func (s signInRoutes) signIn(w http.ResponseWriter, r *http.Request, secret stri
 	}
 	answer, err := s.client.SignIn(outgoing(r, "Bearer "+strings.TrimSpace(secret)), &pb.SignInRequest{LinkOnly: linkOnly})
 	if err == nil {
-		setCookie(w, r, answer.Token, accounts.SignInLifetime)
+		setCookie(w, r, tokenCookie, "/", answer.Token, accounts.SignInLifetime)
 	}
 	return err
 }
@@ -94,7 +105,7 @@ func (s signInRoutes) byLink(w http.ResponseWriter, r *http.Request) error {
 		http.Redirect(w, r, landingPath, http.StatusSeeOther)
 	case status.Code(err) != codes.Unauthenticated:
 		return err
-	case strings.Contains(r.Header.Get("Accept"), "text/html"):
+	case wantsPage(r):
 		http.Redirect(w, r, signInPath+"?link=spent", http.StatusSeeOther)
 	default:
 		return fault.Unauthenticated("the sign-in link was already used, or has expired")
@@ -123,14 +134,16 @@ func (s signInRoutes) signOut(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 	}
-	setCookie(w, r, "", -time.Second)
+	setCookie(w, r, tokenCookie, "/", "", -time.Second)
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
 
-func setCookie(w http.ResponseWriter, r *http.Request, token string, lifetime time.Duration) {
+func wantsPage(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "text/html") }
+
+func setCookie(w http.ResponseWriter, r *http.Request, name, path, value string, lifetime time.Duration) {
 	http.SetCookie(w, &http.Cookie{
-		Name: tokenCookie, Value: token, Path: "/", MaxAge: int(lifetime / time.Second),
+		Name: name, Value: value, Path: path, MaxAge: int(lifetime / time.Second),
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
 	})
 }

@@ -153,6 +153,14 @@ type Handler struct {
 	Settled       bool
 }
 
+type Identity struct {
+	Issuer       string
+	Subject      string
+	UserID       uuid.UUID
+	Invited      bool
+	AdminByGroup bool
+}
+
 type Integration struct {
 	ID              uuid.UUID
 	TenantID        uuid.UUID
@@ -349,4 +357,7 @@ type Token struct {
 	ExpiresAt *time.Time
 	RevokedAt *time.Time
 	MadeFrom  *uuid.UUID
+	Scope     string
+	TaskIds   []uuid.UUID
+	Challenge string
 }

@@ -349,19 +349,21 @@ SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = $1 AND listed(t)
   AND (t.created_at, t.id) < ($2::timestamptz, $3::uuid)
-  AND ($4::uuid IS NULL OR t.group_id = $4)
-  AND NOT ($5::boolean AND t.declared_by IS NOT DISTINCT FROM 'host')
-  AND ($6::text = '' OR v.kind = $6)
-  AND ($7::text = '' OR (t.pause_reason IS NULL) = ($7 = 'ACTIVE'))
-  AND (cardinality($8::text[]) = 0 OR concat_ws(' ', v.name, v.spec ->> 'description') ~ ALL($8))
+  AND ($4::uuid[] IS NULL OR t.id = ANY($4::uuid[]))
+  AND ($5::uuid IS NULL OR t.group_id = $5)
+  AND NOT ($6::boolean AND t.declared_by IS NOT DISTINCT FROM 'host')
+  AND ($7::text = '' OR v.kind = $7)
+  AND ($8::text = '' OR (t.pause_reason IS NULL) = ($8 = 'ACTIVE'))
+  AND (cardinality($9::text[]) = 0 OR concat_ws(' ', v.name, v.spec ->> 'description') ~ ALL($9))
 ORDER BY t.created_at DESC, t.id DESC
-LIMIT $9
+LIMIT $10
 `
 
 type ListTasksParams struct {
 	OwnerID        uuid.UUID
 	Before         time.Time
 	BeforeID       uuid.UUID
+	OnlyIds        []uuid.UUID
 	GroupID        *uuid.UUID
 	ExcludeBuiltIn bool
 	Kind           string
@@ -381,6 +383,7 @@ func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTas
 		arg.OwnerID,
 		arg.Before,
 		arg.BeforeID,
+		arg.OnlyIds,
 		arg.GroupID,
 		arg.ExcludeBuiltIn,
 		arg.Kind,

@@ -194,7 +194,7 @@ func (q *Queries) RemoveMember(ctx context.Context, teamID uuid.UUID, userID uui
 
 const setMember = `-- name: SetMember :exec
 INSERT INTO team_members (team_id, user_id, role) VALUES ($1, $2, $3)
-ON CONFLICT (team_id, user_id) DO UPDATE SET role = excluded.role
+ON CONFLICT (team_id, user_id) DO UPDATE SET role = excluded.role, by_group = false
 `
 
 func (q *Queries) SetMember(ctx context.Context, teamID uuid.UUID, userID uuid.UUID, role string) error {

@@ -13,7 +13,7 @@ import (
 )
 
 const authenticate = `-- name: Authenticate :one
-SELECT a.id, a.tenant_id, a.name, a.role, a.enabled, a.created_at, a.effectively_enabled, a.operator, k.id AS token_id, k.kind, coalesce(k.made_from, k.id)::uuid AS origin_id,
+SELECT a.id, a.tenant_id, a.name, a.role, a.enabled, a.created_at, a.effectively_enabled, a.operator, k.id AS token_id, k.kind, k.scope, k.task_ids, coalesce(k.made_from, k.id)::uuid AS origin_id,
        coalesce(CASE WHEN k.kind = 'api' THEN k.expires_at ELSE origin.expires_at END, '0001-01-01Z')::timestamptz AS origin_expires_at
 FROM tokens k JOIN accounts a ON a.id = k.user_id LEFT JOIN tokens origin ON origin.id = k.made_from
 WHERE k.hash = $1 AND k.revoked_at IS NULL AND origin.revoked_at IS NULL AND coalesce(k.expires_at > now(), true)
@@ -23,6 +23,8 @@ type AuthenticateRow struct {
 	Account         Account
 	TokenID         uuid.UUID
 	Kind            string
+	Scope           string
+	TaskIds         []uuid.UUID
 	OriginID        uuid.UUID
 	OriginExpiresAt time.Time
 }
@@ -42,16 +44,58 @@ func (q *Queries) Authenticate(ctx context.Context, hash []byte) (AuthenticateRo
 		&i.Account.Operator,
 		&i.TokenID,
 		&i.Kind,
+		&i.Scope,
+		&i.TaskIds,
 		&i.OriginID,
 		&i.OriginExpiresAt,
 	)
 	return i, err
 }
 
+const cameOfTasks = `-- name: CameOfTasks :one
+SELECT EXISTS (
+    SELECT FROM runs r JOIN runs root ON root.id = coalesce(r.root_run_id, r.id)
+    WHERE (r.id = $1 OR r.session_id = $1) AND root.task_id = ANY($2::uuid[]))
+`
+
+// Whether an ID is that of a run, or of its session, whose chain began with a run of one of the tasks.
+func (q *Queries) CameOfTasks(ctx context.Context, iD uuid.UUID, taskIds []uuid.UUID) (bool, error) {
+	row := q.db.QueryRow(ctx, cameOfTasks, iD, taskIds)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
+const describeToken = `-- name: DescribeToken :one
+SELECT k.name, k.user_id, u.name AS user_name, u.tenant_id, (k.revoked_at IS NOT NULL)::boolean AS revoked
+FROM tokens k JOIN users u ON u.id = k.user_id WHERE k.id = $1
+`
+
+type DescribeTokenRow struct {
+	Name     string
+	UserID   uuid.UUID
+	UserName string
+	TenantID uuid.UUID
+	Revoked  bool
+}
+
+func (q *Queries) DescribeToken(ctx context.Context, id uuid.UUID) (DescribeTokenRow, error) {
+	row := q.db.QueryRow(ctx, describeToken, id)
+	var i DescribeTokenRow
+	err := row.Scan(
+		&i.Name,
+		&i.UserID,
+		&i.UserName,
+		&i.TenantID,
+		&i.Revoked,
+	)
+	return i, err
+}
+
 const insertToken = `-- name: InsertToken :one
-INSERT INTO tokens (id, user_id, kind, name, hash, expires_at, made_from)
-VALUES ($1, $2, $3, $4, $5, $6, $7)
-RETURNING id, user_id, kind, name, hash, created_at, expires_at, revoked_at, made_from
+INSERT INTO tokens (id, user_id, kind, name, hash, expires_at, made_from, scope, task_ids, challenge)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+RETURNING id, user_id, kind, name, hash, created_at, expires_at, revoked_at, made_from, scope, task_ids, challenge
 `
 
 type InsertTokenParams struct {
@@ -62,6 +106,9 @@ type InsertTokenParams struct {
 	Hash      []byte
 	ExpiresAt *time.Time
 	MadeFrom  *uuid.UUID
+	Scope     string
+	TaskIds   []uuid.UUID
+	Challenge string
 }
 
 func (q *Queries) InsertToken(ctx context.Context, arg InsertTokenParams) (Token, error) {
@@ -73,6 +120,9 @@ func (q *Queries) InsertToken(ctx context.Context, arg InsertTokenParams) (Token
 		arg.Hash,
 		arg.ExpiresAt,
 		arg.MadeFrom,
+		arg.Scope,
+		arg.TaskIds,
+		arg.Challenge,
 	)
 	var i Token
 	err := row.Scan(
@@ -85,12 +135,15 @@ func (q *Queries) InsertToken(ctx context.Context, arg InsertTokenParams) (Token
 		&i.ExpiresAt,
 		&i.RevokedAt,
 		&i.MadeFrom,
+		&i.Scope,
+		&i.TaskIds,
+		&i.Challenge,
 	)
 	return i, err
 }
 
 const listTokens = `-- name: ListTokens :many
-SELECT id, user_id, kind, name, hash, created_at, expires_at, revoked_at, made_from FROM tokens
+SELECT id, user_id, kind, name, hash, created_at, expires_at, revoked_at, made_from, scope, task_ids, challenge FROM tokens
 WHERE user_id = $1 AND kind <> 'link' AND (created_at, id) < ($2::timestamptz, $3::uuid)
 ORDER BY created_at DESC, id DESC
 LIMIT $4
@@ -127,6 +180,9 @@ func (q *Queries) ListTokens(ctx context.Context, arg ListTokensParams) ([]Token
 			&i.ExpiresAt,
 			&i.RevokedAt,
 			&i.MadeFrom,
+			&i.Scope,
+			&i.TaskIds,
+			&i.Challenge,
 		); err != nil {
 			return nil, err
 		}
@@ -136,6 +192,43 @@ func (q *Queries) ListTokens(ctx context.Context, arg ListTokensParams) ([]Token
 		return nil, err
 	}
 	return items, nil
+}
+
+const nameTasksOfUser = `-- name: NameTasksOfUser :many
+SELECT v.name FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+WHERE t.id = ANY($1::uuid[]) AND listed(t) AND t.owner_id IN (SELECT owner_id FROM listeners WHERE user_id = $2)
+ORDER BY v.name
+`
+
+// The names of those of some tasks that a user can see.
+func (q *Queries) NameTasksOfUser(ctx context.Context, ids []uuid.UUID, userID uuid.UUID) ([]string, error) {
+	rows, err := q.db.Query(ctx, nameTasksOfUser, ids, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const revokeSingleSignOns = `-- name: RevokeSingleSignOns :exec
+UPDATE tokens SET revoked_at = now() WHERE user_id = $1 AND made_from = user_id AND revoked_at IS NULL
+`
+
+// A single sign-on is made from its user, and so is whatever is signed in through it.
+func (q *Queries) RevokeSingleSignOns(ctx context.Context, userID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, revokeSingleSignOns, userID)
+	return err
 }
 
 const revokeToken = `-- name: RevokeToken :execrows
@@ -167,11 +260,11 @@ func (q *Queries) RevokeToken(ctx context.Context, arg RevokeTokenParams) (int64
 }
 
 const spendLink = `-- name: SpendLink :execrows
-DELETE FROM tokens WHERE id = $1 AND kind = 'link'
+DELETE FROM tokens WHERE id = $1 AND kind = 'link' AND challenge = $2
 `
 
-func (q *Queries) SpendLink(ctx context.Context, id uuid.UUID) (int64, error) {
-	result, err := q.db.Exec(ctx, spendLink, id)
+func (q *Queries) SpendLink(ctx context.Context, iD uuid.UUID, challenge string) (int64, error) {
+	result, err := q.db.Exec(ctx, spendLink, iD, challenge)
 	if err != nil {
 		return 0, err
 	}

@@ -24,6 +24,7 @@ const routes = [
   [/^\/approvals$/, () => import("./views/approvals.js")],
   [/^\/audit$/, () => import("./views/audit/history.js")],
   [/^\/audit\/files$/, () => import("./views/audit/files.js")],
+  [/^\/login$/, () => import("./views/login.js")],
   [/^\/mcp-sign-in$/, () => import("./views/settings/mcp-sign-in.js")],
   [/^\/settings(?:\/(\w+))?$/, () => import("./views/settings/settings.js")],
 ];

@@ -56,6 +56,10 @@ export interface paths {
   "/api/admin/users/{id}": {
     patch: operations["AdminService_UpdateUser"];
   };
+  "/api/admin/users/{user_id}/identity": {
+    get: operations["AccountService_GetIdentity"];
+    put: operations["AccountService_SetIdentity"];
+  };
   "/api/build/apply": {
     post: operations["TaskService_ApplyTasks"];
   };
@@ -232,6 +236,9 @@ export interface paths {
   };
   "/api/channels/{id}/test": {
     post: operations["ChannelService_TestChannel"];
+  };
+  "/api/login-codes": {
+    post: operations["AccountService_CreateLoginCode"];
   };
   "/api/me": {
     get: operations["AccountService_GetMe"];
@@ -618,6 +625,10 @@ export interface definitions {
   CreateGroupRequest: {
     name?: string;
   };
+  CreateLoginCodeRequest: {
+    /** @description The S256 challenge of a PKCE verifier. */
+    challenge?: string;
+  };
   CreateSessionRequest: {
     /** @description Defaults to the start of `content`. */
     name?: string;
@@ -648,6 +659,10 @@ export interface definitions {
     expires_at?: string;
     /** @description For admins: another user of the tenant. */
     user_id?: string;
+    /** @description full, read or run. Defaults to run if there are task_ids, and else to full. */
+    scope?: string;
+    /** @description The tasks that a token of the scope run may start: 1 to 100 of its user's, or of their teams'. */
+    task_ids?: string[];
   };
   CreateTriggerBody: { [key: string]: unknown };
   CreateUserRequest: {
@@ -819,6 +834,12 @@ export interface definitions {
     params_schema?: { [key: string]: unknown };
     /** @description Keeps ordinary users from saving or starting tasks with it. */
     operators_only?: boolean;
+  };
+  /** @description Who a user is at the provider of single sign-on. */
+  Identity: {
+    issuer?: string;
+    /** @description Empty if the user is not linked. */
+    subject?: string;
   };
   /** @description Something that a run is given at inputs/NAME. Exactly one of `url`, `feed`, `app`, `shell` and `git` is set. */
   Input: {
@@ -999,6 +1020,10 @@ export interface definitions {
      * @description How much output, of both streams, was dropped just before this chunk.
      */
     skipped_bytes?: string;
+  };
+  LoginCode: {
+    /** @description SignIn takes it once, within 15 minutes, together with the verifier. */
+    code?: string;
   };
   /** @description A user's place in a team. */
   Member: {
@@ -1489,6 +1514,10 @@ export interface definitions {
     /** @description The text of an iCalendar file. */
     ics?: string;
   };
+  SetIdentityBody: {
+    /** @description The `sub` claim. Empty ends the link, and the sign-ins that came of it. */
+    subject?: string;
+  };
   SetMemberBody: {
     /** @description viewer, responder or editor. */
     role?: string;
@@ -1886,6 +1915,12 @@ export interface definitions {
     revoked_at?: string;
     /** @description The secret, only in the answer that creates the token. */
     token?: string;
+    /** @description full, read or run. */
+    scope?: string;
+    /** @description The tasks that a token of the scope run may start. */
+    task_ids?: string[];
+    /** @description The names of those of them that the caller can see. */
+    task_names?: string[];
   };
   /** @description A model's request to use a tool. */
   ToolCall: {
@@ -2384,6 +2419,43 @@ export interface operations {
       /** A successful response. */
       200: {
         schema: definitions["User"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  AccountService_GetIdentity: {
+    parameters: {
+      path: {
+        user_id: string;
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["Identity"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  AccountService_SetIdentity: {
+    parameters: {
+      path: {
+        user_id: string;
+      };
+      body: {
+        body: definitions["SetIdentityBody"];
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["Identity"];
       };
       /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
       default: {
@@ -3742,6 +3814,23 @@ export interface operations {
       /** A successful response. */
       200: {
         schema: definitions["Delivery"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  AccountService_CreateLoginCode: {
+    parameters: {
+      body: {
+        body: definitions["CreateLoginCodeRequest"];
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["LoginCode"];
       };
       /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
       default: {

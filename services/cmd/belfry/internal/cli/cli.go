@@ -36,6 +36,8 @@ type Commands struct {
 	Change       record.Commands           `cmd:"" help:"See who changed what, and when."`
 	Audit        audits.Commands           `cmd:"" help:"Check that everything that should have run, ran."`
 	Schedule     tasks.ScheduleCommands    `cmd:"" help:"Try out a schedule, with no server."`
+	Login        manage.LoginCommand       `cmd:"" help:"Sign in through your browser, and stay signed in."`
+	Logout       manage.LogoutCommand      `cmd:"" help:"End that sign-in."`
 	Whoami       manage.WhoamiCommand      `cmd:"" help:"Show who the token belongs to."`
 	Tokens       manage.TokenCommands      `cmd:"" name:"token" help:"Manage API tokens."`
 	User         manage.UserCommands       `cmd:"" help:"Manage the tenant's users (admins)."`

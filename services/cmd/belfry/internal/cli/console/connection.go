@@ -20,10 +20,14 @@ import (
 // callTimeout keeps a script from hanging on a server that has stopped answering.
 const callTimeout = time.Minute
 
+const startAdvice = "Start it with `belfry up`, or name another with --server."
+
+var errServerIsURL = BadInput("--server takes the gRPC address as HOST:PORT, not a URL")
+
 // Connection is the flags of every command that calls the API.
 type Connection struct {
-	Server     string `group:"Connection" env:"BELFRY_SERVER" placeholder:"HOST:PORT" help:"The API's gRPC address. Needs --token. Default: the Belfry on this machine."`
-	Token      string `group:"Connection" env:"BELFRY_TOKEN" placeholder:"TOKEN" help:"An API token. Default: the local admin's."`
+	Server     string `group:"Connection" env:"BELFRY_SERVER" placeholder:"HOST:PORT" help:"The API's gRPC address. Default: that of 'belfry login', or the Belfry on this machine."`
+	Token      string `group:"Connection" env:"BELFRY_TOKEN" placeholder:"TOKEN" help:"An API token. Default: that of 'belfry login', or the local admin's."`
 	TLS        bool   `group:"Connection" env:"BELFRY_SERVER_TLS" help:"Reach --server over TLS."`
 	ServerCA   string `group:"Connection" name:"server-ca" env:"BELFRY_SERVER_CA" placeholder:"FILE" help:"The authority of the server's certificate. Implies --tls."`
 	ClientCert string `group:"Connection" env:"BELFRY_CLIENT_CERT" placeholder:"FILE" help:"A certificate, for a server that asks for one. Implies --tls."`
@@ -76,27 +80,42 @@ func (c *Connection) dial(opts ...grpc.DialOption) (*client.Client, error) {
 	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, BadInput("--token has characters that no API token has")
 	}
+	if token != "" {
+		return c.dialAs(token, opts...)
+	}
+	switch login, err := c.keptLogin(); {
+	case err != nil:
+		return nil, err
+	case login.Token != "":
+		return login.Dial(append(opts, adviseLogin)...)
+	case c.Server == "":
+		return client.Local(c.DataDir, append(opts, guardCalls(startAdvice))...)
+	case isURL(c.Server):
+		return nil, errServerIsURL
+	}
+	// The local admin's token is no fallback, since a mistyped address would hand it to a stranger.
+	return nil, BadInput("--server needs an API token: give --token or BELFRY_TOKEN, or run `belfry login`")
+}
+
+// dialAs sends the given token, or none if that is empty.
+func (c *Connection) dialAs(token string, opts ...grpc.DialOption) (*client.Client, error) {
 	if c.Server != "" {
 		return c.dialServer(token, opts)
-	}
-	opts = append(opts, guardCalls("Start it with `belfry up`, or name another with --server."))
-	if token == "" {
-		return client.Local(c.DataDir, opts...)
 	}
 	addr, err := client.LocalAddress(c.DataDir)
 	if err != nil {
 		return nil, err
 	}
-	return client.New(addr, token, opts...)
+	return client.New(addr, token, append(opts, guardCalls(startAdvice))...)
 }
 
-// dialServer never falls back on the local admin's token, which a mistyped address would hand to a stranger.
+func isURL(server string) bool {
+	return strings.HasPrefix(server, "http://") || strings.HasPrefix(server, "https://")
+}
+
 func (c *Connection) dialServer(token string, opts []grpc.DialOption) (*client.Client, error) {
-	if strings.HasPrefix(c.Server, "http://") || strings.HasPrefix(c.Server, "https://") {
-		return nil, BadInput("--server takes the gRPC address as HOST:PORT, not a URL")
-	}
-	if token == "" {
-		return nil, BadInput("--server needs an API token: give --token or BELFRY_TOKEN")
+	if isURL(c.Server) {
+		return nil, errServerIsURL
 	}
 	opts = append(opts, guardCalls("Check that it is running, that --server is its gRPC address, and whether it needs --tls."))
 	if c.TLS || c.ServerCA+c.ClientCert+c.ClientKey != "" {

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 const shownOnce = "Keep the token now: it is not shown again."
@@ -28,6 +31,8 @@ type tokenCreate struct {
 	Name      string          `arg:"" help:"What the token is for."`
 	ExpiresIn *console.Length `xor:"expiry" placeholder:"LENGTH" help:"How long it lasts, such as 30d. Default: for ever."`
 	ExpiresAt string          `xor:"expiry" placeholder:"TIME" help:"When it ends."`
+	ReadOnly  bool            `xor:"scope" help:"Limit it to reading."`
+	Tasks     []string        `xor:"scope" name:"run" sep:"none" placeholder:"TASK" help:"Limit it to starting this task and following its runs. May be repeated."`
 }
 
 func (c *tokenCreate) Run(ctx context.Context, r *console.Remote, parent *TokenCommands) error {
@@ -36,6 +41,16 @@ func (c *tokenCreate) Run(ctx context.Context, r *console.Remote, parent *TokenC
 		return err
 	}
 	req := &pb.CreateTokenRequest{Name: c.Name, UserId: userID}
+	if c.ReadOnly {
+		req.Scope = vocab.ScopeRead
+	}
+	for _, task := range c.Tasks {
+		id, err := r.TaskID(ctx, task)
+		if err != nil {
+			return err
+		}
+		req.TaskIds = append(req.TaskIds, id)
+	}
 	if c.ExpiresIn != nil {
 		req.ExpiresAt = timestamppb.New(time.Now().Add(c.ExpiresIn.Duration()))
 	} else if c.ExpiresAt != "" {
@@ -59,15 +74,28 @@ func (c *tokenList) Run(ctx context.Context, r *console.Remote, parent *TokenCom
 		return err
 	}
 	t := console.Table[*pb.Token]{
-		Header: []string{"NAME", "STATE", "CREATED", "EXPIRES", "ID"},
+		Header: []string{"NAME", "STATE", "MAY", "CREATED", "EXPIRES", "ID"},
 		Row: func(t *pb.Token) []string {
-			return []string{console.Clip(t.Name, console.NameWidth), tokenState(t), console.LocalTime(t.CreatedAt), cmp.Or(console.LocalTime(t.ExpiresAt), "never"), t.Id}
+			return []string{console.Clip(t.Name, console.NameWidth), tokenState(t), console.Clip(scopeWords(t), console.NameWidth),
+				console.LocalTime(t.CreatedAt), cmp.Or(console.LocalTime(t.ExpiresAt), "never"), t.Id}
 		},
 		Empty: "No tokens. Make one with `belfry token create NAME`.",
 	}
 	return console.PrintList(r, c.Paging, t, (*pb.ListTokensResponse).GetItems, func(limit *int32, cursor string) (*pb.ListTokensResponse, error) {
 		return r.Account.ListTokens(ctx, &pb.ListTokensRequest{Limit: limit, Cursor: cursor, UserId: userID})
 	})
+}
+
+func scopeWords(token *pb.Token) string {
+	switch {
+	case token.Scope == vocab.ScopeFull:
+		return "do anything"
+	case token.Scope == vocab.ScopeRead:
+		return "read"
+	case len(token.TaskNames) == len(token.TaskIds):
+		return "run " + strings.Join(token.TaskNames, ", ")
+	}
+	return "run " + text.Count(len(token.TaskIds), "task")
 }
 
 func tokenState(token *pb.Token) string {

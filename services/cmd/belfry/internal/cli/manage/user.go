@@ -1,6 +1,7 @@
 package manage
 
 import (
+	"cmp"
 	"context"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -25,6 +26,7 @@ type UserCommands struct {
 
 	Create userCreate `cmd:"" help:"Add a user, with a first API token."`
 	List   userList   `cmd:"" help:"List users, newest first."`
+	Link   userLink   `cmd:"" help:"Let someone sign in as a user through single sign-on."`
 	Edit   userEdit   `cmd:"" help:"Change a user's name or role, or switch their tasks on or off."`
 }
 
@@ -113,4 +115,28 @@ func switchWords(user *pb.User) string {
 	default:
 		return "off, by the deployment"
 	}
+}
+
+type userLink struct {
+	User    string  `arg:"" help:"The user's name or ID."`
+	Subject *string `arg:"" optional:"" help:"Their subject at the provider, or '' to end the link. Without it, the link is shown."`
+}
+
+func (c *userLink) Run(ctx context.Context, r *console.Remote) error {
+	id, err := r.UserID(ctx, c.User)
+	if err != nil {
+		return err
+	}
+	var identity *pb.Identity
+	if c.Subject == nil {
+		identity, err = r.Account.GetIdentity(ctx, &pb.GetIdentityRequest{UserId: id})
+	} else {
+		identity, err = r.Account.SetIdentity(ctx, &pb.SetIdentityRequest{UserId: id, Subject: *c.Subject})
+	}
+	if err != nil {
+		return err
+	}
+	return r.Print(identity, func(p *console.Page) {
+		p.Fields(console.Field{"Issuer", identity.Issuer}, console.Field{"Subject", cmp.Or(identity.Subject, "none")})
+	})
 }

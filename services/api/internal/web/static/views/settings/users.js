@@ -32,6 +32,20 @@ async function edit(me, saved) {
   if (made?.answer.token) await reveal(`The first token of ${made.answer.name}`, made.answer.token);
 }
 
+/** Links a user to who they are at the provider of single sign-on. @param {Api<"User">} user */
+async function link({ id, name }) {
+  const route = "/api/admin/users/{user_id}/identity";
+  const saved = await api.get(route, { user_id: id });
+  const hint = `Whoever you link here, by their subject at ${saved.issuer}, signs in as ${name}, whatever their groups. The server's log has the subject of each refused sign-in. Leave it empty for no link.`;
+  await ask({
+    title: `Single sign-on for ${name}`,
+    action: "Save",
+    saved,
+    fields: () => [text("subject", "Subject", { hint })],
+    submit: (draft) => api.put(route, { user_id: id }, { subject: draft.get("subject") ?? "" }),
+  });
+}
+
 /** @param {Api<"User">} me */
 export function users(me) {
   return listPage({
@@ -48,6 +62,7 @@ export function users(me) {
     ],
     actions: (user) => [
       ["Edit", () => edit(me, user)],
+      ["Sign-on", () => link(user)],
       ["Tokens", () => show(user.name, h("div", tokens(user)))],
     ],
   });
