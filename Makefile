@@ -10,6 +10,8 @@ PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 TAGS := opencode,servers,realmodel,kubernetes,install
 PACKAGES := ./... ./bench
 NODE_MODULES := tools/node_modules
+# One command installs all of them, the provider for the tests of single sign-on included.
+NPM_TOOLS := $(BUF)
 WEB := services/api/internal/web
 VENDORED := $(WEB)/static/third_party
 AXE := services/e2e/browser/testdata/axe-core
@@ -31,7 +33,7 @@ dist: ## Build an archive for each of PLATFORMS, in dist/.
 	done
 	rm dist/belfry && cd dist && shasum -a 256 *.tar.gz >SHA256SUMS
 
-test: ## Run every test. Needs Go, PostgreSQL's server binaries and Chromium.
+test: $(NPM_TOOLS) ## Run every test. Needs Go, PostgreSQL's server binaries, Chromium and npm.
 	go test -parallel 4 -timeout 20m $(TESTFLAGS) $(PACKAGES)
 
 test-opencode: $(OPENCODE) ## Run the real opencode as an outside agent, on a scripted model. Needs npm and Linux.
