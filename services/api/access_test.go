@@ -170,8 +170,12 @@ func (s scene) tryStrangers(team string) {
 		if team != "" && want.role != "" {
 			want = private(want.role)
 		}
-		s.try(c, "no token", s.admin.with("").in(team), 401, name)
-		s.try(c, "a wrong token", s.admin.with("bfy_WRONG").in(team), 401, name)
+		anonymous := 401
+		if c.method == "GetSignInOptions" {
+			anonymous = 200
+		}
+		s.try(c, "no token", s.admin.with("").in(team), anonymous, name)
+		s.try(c, "a wrong token", s.admin.with("bfy_WRONG").in(team), anonymous, name)
 		s.try(c, "another user", s.peer.in(team), want.peer, name, s.owner.id)
 		if c.method == "ListTenantTasks" {
 			s.try(c, "the tenant's admin", s.admin.in(team), want.admin, prompt)

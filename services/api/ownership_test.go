@@ -3,6 +3,7 @@ package api_test
 import (
 	"cmp"
 	"path"
+	"strings"
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
@@ -205,6 +206,11 @@ func ownershipCases(t *testing.T, database string, admin, owner actor) []ownersh
 		{"Sweep", object{}, operatorOnly},
 		{"ListActiveRuns", object{}, operatorOnly},
 		{"Drain", object{}, operatorOnly},
+		{"GetSignInOptions", object{}, open},
+		{"CreateLoginCode", object{"challenge": strings.Repeat("A", 43)}, open},
+		// Single sign-on is not set up here.
+		{"GetIdentity", object{"user_id": owner.id}, outcome{"", 403, 409, 404}},
+		{"SetIdentity", object{"user_id": owner.id, "subject": "1"}, outcome{"", 403, 409, 404}},
 		{"SignIn", object{}, open},
 		{"SignOut", object{}, open},
 		{"CallTrigger", object{}, secretsOnly},
@@ -232,5 +238,8 @@ var otherRoutes = map[string]struct {
 	`"GET /craft/"`:                              {"GET /craft/v1/tasks", 200, 303},
 	`"GET "+signInPath`:                          {"GET /sign-in", 200, 200},
 	`"POST "+signInPath`:                         {"POST /sign-in", 204, 401},
+	`"GET "+signInPath+"/options"`:               {"GET /sign-in/options", 200, 200},
+	`"GET "+singleSignOnPath`:                    {"GET /sign-in/sso", 404, 404},
+	`"GET "+CallbackPath`:                        {"GET /sign-in/sso/callback", 404, 404},
 	`"POST /sign-out"`:                           {"POST /sign-out", 204, 204},
 }

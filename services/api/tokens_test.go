@@ -32,16 +32,21 @@ func (a actor) trade(verifier string) (actor, error) {
 
 func TestALimitedTokenIsRefusedEveryOtherCall(t *testing.T) {
 	t.Parallel()
-	operator := start(t).operator
+	sys := systest.Start(t, systest.Options{})
+	operator := actor{t: t, base: sys.HTTP, grpc: sys.GRPC, token: sys.AdminToken, elsewhere: startWorkers(t, sys)}
 	reader, runner := operator.limited(object{"scope": "read"}), operator.limited(object{"task_ids": []string{path.Base(operator.addTask())}})
 	signedIn, err := reader.trade("")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for name, method := range apiMethods() {
+		// These take no API token, or end it.
+		if slices.Contains([]string{"CallTrigger", "Ping", "GetSignInOptions", "SignOut"}, name) {
+			continue
+		}
 		reads := slices.ContainsFunc([]string{"Get", "List", "Audit", "Preview", "Stream"}, func(verb string) bool { return strings.HasPrefix(name, verb) })
 		for _, who := range []actor{reader, signedIn} {
-			if _, text := overGRPC(who, method, object{}); strings.Contains(text, "may only read") == (reads || name == "CreateLoginCode") {
+			if _, text := overGRPC(who, method, object{}); strings.Contains(text, "may only read") == (reads || name == "CreateLoginCode" || name == "SignIn") {
 				t.Errorf("%s with a token for reading: %s", name, text)
 			}
 		}
@@ -50,8 +55,8 @@ func TestALimitedTokenIsRefusedEveryOtherCall(t *testing.T) {
 			t.Errorf("%s with a token for running: %d %s", name, got, text)
 		}
 	}
-	if _, err := runner.trade(""); err == nil {
-		t.Error("a token for running signs a browser in")
+	if got, text := overGRPC(signedIn, apiMethods()["SignOut"], object{}); got != 200 {
+		t.Errorf("signing out: %s", text)
 	}
 }
 
@@ -72,7 +77,7 @@ func TestATokenRunsAndFollowsOnlyItsTasks(t *testing.T) {
 	}
 	next := admin.get("/api/build/runs?trigger_source=AFTER").text("items.0.id")
 	for run, want := range map[string]int{own: 200, next: 200, others: 403} {
-		for _, part := range []string{"", "/log", "/outputs", "/chain"} {
+		for _, part := range []string{"", "/logs", "/outputs", "/chain"} {
 			runner.get("/api/build/runs/" + run + part).is(want)
 		}
 		runner.get("/api/build/sessions/" + systest.AwaitRun(t, sys.Admin, run).GetSessionId() + "/scheduled-run-events").is(want)

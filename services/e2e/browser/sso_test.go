@@ -3,6 +3,7 @@ package browser_test
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -187,7 +188,9 @@ func TestTheCommandLineSignsInThroughTheBrowser(t *testing.T) {
 	}
 	// With no PATH, it opens no browser of its own.
 	belfry := func(args ...string) *exec.Cmd {
-		cmd := exec.CommandContext(t.Context(), program, args...)
+		ctx, cancel := context.WithTimeout(t.Context(), 2*waitLimit)
+		t.Cleanup(cancel)
+		cmd := exec.CommandContext(ctx, program, args...)
 		cmd.Env = []string{"HOME=" + home}
 		return cmd
 	}

@@ -79,7 +79,7 @@ func (c *LoginCommand) fetchCode(ctx context.Context, out console.Printer, anony
 	query := url.Values{"challenge": {oauth2.S256ChallengeFromVerifier(verifier)}}
 	if c.NoBrowser {
 		page.RawQuery = query.Encode()
-		out.Notef("Open this in a browser:\n%s", page)
+		fmt.Fprintf(out.Err, "Open this in a browser:\n%s\n", page)
 		code, err := console.ReadSecret(ctx, out.IO, "The code that it shows")
 		return strings.TrimSpace(code), err
 	}
@@ -92,7 +92,7 @@ func (c *LoginCommand) fetchCode(ctx context.Context, out console.Printer, anony
 	query.Set("port", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	query.Set("state", rand.Text())
 	page.RawQuery = query.Encode()
-	out.Notef("Go on in your browser. If none opens on this machine, use --no-browser.\n%s", page)
+	fmt.Fprintf(out.Err, "Go on in your browser. If none opens on this machine, use --no-browser.\n%s\n", page)
 	openBrowser(page.String())
 	returned, err := awaitBrowser(ctx, listener)
 	if err != nil {
