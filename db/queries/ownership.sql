@@ -72,3 +72,10 @@ LIMIT @page_size;
 
 -- name: GetOwnerName :one
 SELECT name FROM users WHERE id = @id;
+
+-- A run keeps its revision, so it may read a secret that its task no longer names.
+-- name: UnfinishedCommandsReading :many
+SELECT v.name FROM runs r JOIN task_revisions v USING (task_id, revision)
+WHERE r.finished_at IS NULL AND r.owner_id = @owner_id AND jsonb_path_exists(
+    v.spec, '$ ? (@.shell.secrets.* == $name || @.inputs[*].shell.secrets.* == $name)', jsonb_build_object('name', @secret::text))
+LIMIT 1;

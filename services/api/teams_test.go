@@ -191,6 +191,12 @@ func TestOnlyAnOperatorChangesWhatACommandDoes(t *testing.T) {
 	c.operator.post(root+"/run-now", free).ok()
 	c.operator.setSecret("read", "y").ok()
 
+	// The run that is queued still has the revision that reads it.
+	c.operator.patch(command, object{"shell": object{"secrets": nil}}).has(object{"shell.secrets": object{}})
+	e.setSecret("read", "z").refused(403, "only an operator")
+	c.responder.post(command+"/cancel-waiting", object{}).ok()
+	e.setSecret("read", "z").ok()
+
 	c.operator.delete(middle + "?force=true").is(204)
 	e.post(middle+"/restore", object{}).refused(403, "only an operator")
 	e.delete(withInput).is(204)
@@ -204,7 +210,7 @@ func TestAStreamEndsWithTheMembership(t *testing.T) {
 	s := start(t)
 	c := newCrew(s.operator)
 	session := c.editor.post("/api/build/sessions", object{"content": "Hello"}).ok().text("id")
-	request, _ := http.NewRequestWithContext(t.Context(), "GET", c.viewer.base+"/api/build/sessions/"+session+"/scheduled-run-events?team="+c.id, nil)
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, c.viewer.base+"/api/build/sessions/"+session+"/scheduled-run-events?team="+c.id, nil)
 	request.Header.Set("Authorization", "Bearer "+c.viewer.token)
 	response, err := browser.Do(request)
 	if err != nil || response.StatusCode != http.StatusOK {

@@ -91,6 +91,11 @@ func (s *Store) GuardSecret(ctx context.Context, who core.Caller, name string) e
 	if who.Operator {
 		return nil
 	}
+	if waiting, err := s.db.Queries.UnfinishedCommandsReading(ctx, who.OwnerID, name); err != nil {
+		return err
+	} else if len(waiting) > 0 {
+		return refusal("change this secret", waiting[0])
+	}
 	users, err := s.db.Queries.TasksUsing(ctx, dbgen.TasksUsingParams{Kind: "secret", Key: name, OwnerID: who.OwnerID, TenantID: who.TenantID})
 	ids := postgres.Map(users, func(t dbgen.TasksUsingRow) uuid.UUID { return t.ID })
 	return fault.First(err, guard(ctx, s.db.Queries, "change this secret", true, ids...))

@@ -351,3 +351,31 @@ func (q *Queries) SetSavedByAdmin(ctx context.Context, savedByAdmin bool, taskID
 	_, err := q.db.Exec(ctx, setSavedByAdmin, savedByAdmin, taskID, revision)
 	return err
 }
+
+const unfinishedCommandsReading = `-- name: UnfinishedCommandsReading :many
+SELECT v.name FROM runs r JOIN task_revisions v USING (task_id, revision)
+WHERE r.finished_at IS NULL AND r.owner_id = $1 AND jsonb_path_exists(
+    v.spec, '$ ? (@.shell.secrets.* == $name || @.inputs[*].shell.secrets.* == $name)', jsonb_build_object('name', $2::text))
+LIMIT 1
+`
+
+// A run keeps its revision, so it may read a secret that its task no longer names.
+func (q *Queries) UnfinishedCommandsReading(ctx context.Context, ownerID uuid.UUID, secret string) ([]string, error) {
+	rows, err := q.db.Query(ctx, unfinishedCommandsReading, ownerID, secret)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
