@@ -27,8 +27,9 @@ const slots = 2000
 type belfry struct {
 	side
 	*client.Client
-	dir string
-	up  *exec.Cmd
+	dir          string
+	up           *exec.Cmd
+	stopExecutor func()
 	// closers undo the start, last first.
 	closers []func()
 }
@@ -114,7 +115,8 @@ func (b *belfry) startExecutor(ctx context.Context, database, nats string) error
 			Started: func(string) { close(started) },
 		})
 	}()
-	b.closers = append(b.closers, func() { stop(); <-ended })
+	b.stopExecutor = func() { stop(); <-ended }
+	b.closers = append(b.closers, b.stopExecutor)
 	select {
 	case <-started:
 		return nil

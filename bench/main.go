@@ -28,6 +28,7 @@ type benchmarks struct {
 	Watchers watchers `cmd:"" help:"Check unchanged pages, and fetch as many with plain requests."`
 	Chain    chain    `cmd:"" help:"Compare the gap between the steps of a chain with a lone task's lateness."`
 	History  history  `cmd:"" help:"Audit Belfry's own history of some tasks, and of ten times as many."`
+	Idle     idle     `cmd:"" help:"Time the binary's start, and measure the CPU that belfry up uses with nothing to do."`
 
 	JSON bool `help:"Print JSON."`
 }

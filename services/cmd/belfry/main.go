@@ -3,9 +3,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
+	"reflect"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -23,15 +26,15 @@ type commands struct {
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
-	parser := kong.Must(&commands{},
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser := kong.Must(grammar(args[0]),
 		kong.Name("belfry"),
 		kong.Description("Runs prompts, commands and handlers on a schedule, and accounts for every slot.\n\nStart with: belfry up"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.PostBuild(addVariables),
 	)
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
 	command, err := parser.Parse(args)
 	if err != nil {
 		return console.Report(os.Stderr, err)
@@ -41,6 +44,16 @@ func run(args []string) int {
 	defer stop()
 	command.BindTo(ctx, (*context.Context)(nil))
 	return report(ctx, command.Run(&console.IO{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+}
+
+// grammar returns only the named command, if there is one, since reading the flags of all takes a third of the time to start.
+func grammar(name string) any {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[commands]()) {
+		if _, isCommand := field.Tag.Lookup("cmd"); isCommand && name == cmp.Or(field.Tag.Get("name"), strings.ToLower(field.Name)) {
+			return reflect.New(reflect.StructOf([]reflect.StructField{{Name: field.Name, Type: field.Type, Tag: field.Tag}})).Interface()
+		}
+	}
+	return &commands{}
 }
 
 func report(ctx context.Context, err error) int {
