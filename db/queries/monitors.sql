@@ -37,6 +37,9 @@ SELECT coalesce(max(start + length(content)), 0)::bigint FROM run_logs WHERE run
 -- name: CountLogChunks :one
 SELECT count(*) FROM run_logs WHERE run_id = @run_id;
 
+-- name: AnyPingAwaited :one
+SELECT EXISTS (SELECT FROM runs WHERE finished_at IS NULL AND ping_by IS NOT NULL);
+
 -- The runs whose time is up by a moment, and those that nobody wants any more. Their tasks are locked, as they are for a ping.
 -- name: LockOverduePings :many
 SELECT r.id, r.generation, r.task_id, r.scheduled_for, r.started_at, r.ping_by::timestamptz AS ping_by,

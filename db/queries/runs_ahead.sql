@@ -37,6 +37,9 @@ WITH withdrawn AS (
 UPDATE tasks t SET next_run_at = w.scheduled_for, due_at = w.queued_at, execution_count = t.execution_count - 1
 FROM withdrawn w WHERE t.id = w.task_id;
 
+-- name: AnyOverdueAhead :one
+SELECT EXISTS (SELECT FROM runs WHERE publish_at <= now() AND ahead);
+
 -- The runs that no executor has claimed by their turn in the outbox become ordinary ones, for the relay.
 -- name: ConfirmRunsAhead :execrows
 UPDATE runs SET ahead = false

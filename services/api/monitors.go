@@ -73,6 +73,6 @@ func noteUptime(ctx context.Context, st *stores.Stores, log *slog.Logger) {
 			// However short the outage, a ping may have been lost in it.
 			stretch = uuid.Nil
 		}
-		return monitors.UptimeInterval, err
+		return loop.NextBeat(monitors.UptimeInterval), err
 	})
 }

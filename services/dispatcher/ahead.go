@@ -3,6 +3,8 @@ package dispatcher
 import (
 	"context"
 	"time"
+
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
 )
 
 // lookoutInterval is how often a dispatcher looks for bursts that are coming.
@@ -14,7 +16,7 @@ func (d *dispatcher) writeAhead(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	counted, wait := time.Now(), lookoutInterval
+	counted, wait := time.Now(), loop.NextBeat(lookoutInterval)
 	for _, burst := range bursts {
 		dueAt := counted.Add(burst.In)
 		burst.In = time.Until(dueAt)
@@ -39,5 +41,5 @@ func (d *dispatcher) settleOverdue(ctx context.Context) (time.Duration, error) {
 	if withdrawn, err := d.store.Scheduling.SettleOverdue(ctx, batch); err != nil || withdrawn > 0 {
 		return 0, err
 	}
-	return lookoutInterval, nil
+	return loop.NextBeat(lookoutInterval), nil
 }

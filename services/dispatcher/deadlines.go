@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
 )
 
 // meetDeadlines ends the pauses whose time has come, and the waits for pings that are overdue.
@@ -13,5 +15,5 @@ func (d *dispatcher) meetDeadlines(ctx context.Context) (time.Duration, error) {
 	if err := errors.Join(resumeErr, endErr); err != nil || resumed == batch || ended == batch {
 		return 0, err
 	}
-	return lookoutInterval, nil
+	return loop.NextBeat(lookoutInterval), nil
 }

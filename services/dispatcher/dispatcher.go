@@ -25,7 +25,7 @@ import (
 const (
 	batch        = 1000
 	freshBatches = 16
-	// longestSleep is the net under a lost signal.
+	// longestSleep is how often to poll as a fallback, in case a NOTIFY is lost.
 	longestSleep = 5 * time.Second
 	// shortestSleep keeps a dispatcher from spinning on rows that another one holds.
 	shortestSleep = 10 * time.Millisecond

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
 )
 
 const (
@@ -59,5 +61,5 @@ func (d *dispatcher) observe(ctx context.Context) (time.Time, error) {
 
 func (d *dispatcher) keepWatch(ctx context.Context) (time.Duration, error) {
 	_, _ = d.observe(ctx) // A failure leaves a gap, which is all that it means here. The other loops log it.
-	return watchInterval, nil
+	return loop.NextBeat(watchInterval), nil
 }

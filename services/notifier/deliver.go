@@ -64,7 +64,7 @@ func (c *deliveryWorker) run(ctx context.Context) {
 			c.busy[d.Channel.ID] = d.Channel
 			sending.Go(func() { c.attempt(context.WithoutCancel(ctx), d) })
 		}
-		return deliveryPoll, err
+		return loop.NextBeat(deliveryPoll), err
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/notify"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 )
@@ -31,7 +32,7 @@ func (c *deliveryWorker) reportNotRun(ctx context.Context) (time.Duration, error
 	if len(owners) == batch {
 		return 0, err
 	}
-	return reportPoll, err
+	return loop.NextBeat(reportPoll), err
 }
 
 func describeNotRun(parts []notify.NotRun) (title, detail string) {

@@ -14,7 +14,7 @@ import (
 )
 
 // checkInterval is how often the private NATS is asked to store a message.
-const checkInterval = 3 * time.Second
+const checkInterval = 4 * time.Second
 
 // startServers starts a private server for each that no URL names. Either is started again, at the same address, if it fails.
 func (c *Config) startServers(parts *parts) error {
@@ -70,7 +70,7 @@ func (c *Config) startNATS(parts *parts) error {
 			_, err := bus.Probe(ctx, c.NATSURL, bus.Access{})
 			if err == nil || ctx.Err() != nil {
 				failures = 0
-				return checkInterval, nil //nolint:nilerr // A probe that the shutdown cut short is no failure.
+				return loop.NextBeat(checkInterval), nil //nolint:nilerr // A probe that the shutdown cut short is no failure.
 			}
 			// One failure may only be a machine that was busy or asleep.
 			if failures++; failures < 2 {

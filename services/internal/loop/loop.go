@@ -61,6 +61,12 @@ func Run(ctx context.Context, log *slog.Logger, name string, wakeup Wakeup, pass
 	}
 }
 
+// NextBeat returns the wait, of at most interval, for a loop that polls. All such loops wake together, which costs an
+// idle machine less, and between two whole seconds, when no slot is due.
+func NextBeat(interval time.Duration) time.Duration {
+	return interval - time.Duration(time.Now().Add(-time.Second/2).UnixNano())%interval
+}
+
 // Retry calls try until it succeeds, backing off in between. Once ctx ends it returns that, with the last error.
 func Retry(ctx context.Context, log *slog.Logger, name string, try func(context.Context) error) error {
 	warn := func(err error, wait time.Duration) { log.Warn(name+" failed; trying again", "error", err, "in", wait) }

@@ -18,9 +18,9 @@ import (
 
 const (
 	// UptimeInterval is how often an api notes that it can take pings.
-	UptimeInterval = time.Second
+	UptimeInterval = 2 * time.Second
 	// longestStep is the most time between two such notes that still counts as uptime.
-	longestStep = 5 * UptimeInterval
+	longestStep = 5 * time.Second
 	// keepUptimes is well over the longest wait for a ping.
 	keepUptimes = 100 * 24 * time.Hour
 )
@@ -36,6 +36,9 @@ func (s *Store) NoteUptime(ctx context.Context, stretch uuid.UUID) (uuid.UUID, e
 
 // EndOverdue ends up to batch runs whose job has not reported in time, and returns their number.
 func (s *Store) EndOverdue(ctx context.Context, batch int32) (int, error) {
+	if awaited, err := s.db.Queries.AnyPingAwaited(ctx); err != nil || !awaited {
+		return 0, err
+	}
 	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (int, error) {
 		last, err := q.LastUptime(ctx)
 		if err != nil {

@@ -32,8 +32,9 @@ const (
 
 	innerBufferBytes = 256 << 10
 
-	healthInterval = time.Second
-	healthTimeout  = 3 * time.Second
+	// A server that is not ready is checked more often, so that it is put to use soon after it is.
+	healthyInterval, unhealthyInterval = 4 * time.Second, time.Second / 2
+	healthTimeout                      = 3 * time.Second
 	// stopGrace is how long calls under way get once the server stops. Streams never end by themselves.
 	stopGrace = 5 * time.Second
 )
@@ -105,8 +106,10 @@ func (s *Server) Serve(ctx context.Context, ready func(context.Context) error) e
 	}
 	group.Go(func() error {
 		loop.Run(ctx, s.log, "checking health", nil, func(ctx context.Context) (time.Duration, error) {
-			s.checkHealth(ctx, ready)
-			return healthInterval, nil
+			if s.checkHealth(ctx, ready) {
+				return loop.NextBeat(healthyInterval), nil
+			}
+			return unhealthyInterval, nil
 		})
 		s.health.Shutdown()
 		defer time.AfterFunc(stopGrace, s.Stop).Stop()
@@ -116,7 +119,7 @@ func (s *Server) Serve(ctx context.Context, ready func(context.Context) error) e
 	return group.Wait()
 }
 
-func (s *Server) checkHealth(ctx context.Context, ready func(context.Context) error) {
+func (s *Server) checkHealth(ctx context.Context, ready func(context.Context) error) (healthy bool) {
 	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()
 	status := healthpb.HealthCheckResponse_SERVING
@@ -130,4 +133,5 @@ func (s *Server) checkHealth(ctx context.Context, ready func(context.Context) er
 	for service := range s.GetServiceInfo() {
 		s.health.SetServingStatus(service, status)
 	}
+	return status == healthpb.HealthCheckResponse_SERVING
 }

@@ -12,6 +12,17 @@ import (
 	"github.com/google/uuid"
 )
 
+const anyPingAwaited = `-- name: AnyPingAwaited :one
+SELECT EXISTS (SELECT FROM runs WHERE finished_at IS NULL AND ping_by IS NOT NULL)
+`
+
+func (q *Queries) AnyPingAwaited(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, anyPingAwaited)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const beginUptime = `-- name: BeginUptime :exec
 WITH forgotten AS (DELETE FROM api_uptimes WHERE seen_at < now() - $2::interval)
 INSERT INTO api_uptimes (id) VALUES ($1)

@@ -12,6 +12,17 @@ import (
 	"github.com/google/uuid"
 )
 
+const anyOverdueAhead = `-- name: AnyOverdueAhead :one
+SELECT EXISTS (SELECT FROM runs WHERE publish_at <= now() AND ahead)
+`
+
+func (q *Queries) AnyOverdueAhead(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, anyOverdueAhead)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const bursts = `-- name: Bursts :many
 SELECT due_at::timestamptz AS due_at, count(*)::integer AS tasks, now()::timestamptz AS now
 FROM tasks
