@@ -156,7 +156,7 @@ const tasksToAudit = `-- name: TasksToAudit :many
 SELECT t.id, t.owner_id, t.next_run_at, t.pruned_through, v.name, now()::timestamptz AS now,
        (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
-WHERE t.id > $1 AND t.role = 'scheduled' AND coalesce(t.deleted_at >= $2::timestamptz, true)
+WHERE t.id > $1 AND v.task_id > $1 AND t.role = 'scheduled' AND coalesce(t.deleted_at >= $2::timestamptz, true)
   AND ($3::boolean OR t.owner_id = ANY($4::uuid[]))
   AND ($5::uuid IS NULL OR t.id = $5)
   AND NOT ($6::boolean AND t.declared_by IS NOT DISTINCT FROM 'host')
@@ -183,6 +183,7 @@ type TasksToAuditRow struct {
 	AheadFor      *time.Time
 }
 
+// Both tables are bounded by the page's start, or a merge would read the revisions from their beginning for each page.
 func (q *Queries) TasksToAudit(ctx context.Context, arg TasksToAuditParams) ([]TasksToAuditRow, error) {
 	rows, err := q.db.Query(ctx, tasksToAudit,
 		arg.After,
