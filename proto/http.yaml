@@ -127,6 +127,12 @@ http:
     - selector: belfry.v1.AdminService.UpdateUser
       patch: /api/admin/users/{id}
       body: user
+    - selector: belfry.v1.AdminService.DeactivateUser
+      post: /api/admin/users/{id}/deactivate
+      body: "*"
+    - selector: belfry.v1.AdminService.ReactivateUser
+      post: /api/admin/users/{id}/reactivate
+      body: "*"
     - selector: belfry.v1.AdminService.CreateTenant
       post: /api/admin/tenants
       body: "*"

@@ -30,3 +30,13 @@ ALTER TABLE tasks ADD COLUMN trigger_made_by uuid;
 UPDATE tasks SET trigger_made_by = owner_id WHERE trigger_hash IS NOT NULL;
 
 ALTER TABLE users ADD COLUMN deactivated_at timestamptz;
+
+-- Users, with the three switches resolved. A deactivated user is off, and no operator, whatever those say.
+CREATE OR REPLACE VIEW accounts AS
+SELECT u.id, u.tenant_id, u.name, u.role, u.enabled, u.created_at,
+       (u.role = 'system' OR s.enabled AND coalesce(u.enabled, t.enabled_by_default) AND u.deactivated_at IS NULL)::boolean AS effectively_enabled,
+       (u.role = 'admin' AND u.tenant_id = '00000000-0000-0000-0000-000000000001' AND u.deactivated_at IS NULL)::boolean AS operator,
+       u.deactivated_at
+FROM users u
+JOIN tenants t ON t.id = u.tenant_id
+CROSS JOIN settings s;

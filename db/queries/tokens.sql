@@ -8,7 +8,7 @@ RETURNING *;
 SELECT sqlc.embed(a), k.id AS token_id, k.kind, k.scope, k.task_ids, coalesce(k.made_from, k.id)::uuid AS origin_id,
        coalesce(CASE WHEN k.kind = 'api' THEN k.expires_at ELSE origin.expires_at END, '0001-01-01Z')::timestamptz AS origin_expires_at
 FROM tokens k JOIN accounts a ON a.id = k.user_id LEFT JOIN tokens origin ON origin.id = k.made_from
-WHERE k.hash = @hash AND k.revoked_at IS NULL AND origin.revoked_at IS NULL AND coalesce(k.expires_at > now(), true);
+WHERE k.hash = @hash AND a.deactivated_at IS NULL AND k.revoked_at IS NULL AND origin.revoked_at IS NULL AND coalesce(k.expires_at > now(), true);
 
 -- name: SpendLink :execrows
 DELETE FROM tokens WHERE id = @id AND kind = 'link' AND challenge = @challenge;

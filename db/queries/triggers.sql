@@ -3,7 +3,8 @@ UPDATE tasks SET trigger_hash = @trigger_hash, trigger_made_by = @made_by WHERE 
 
 -- name: FindTrigger :one
 SELECT t.id, t.owner_id, t.tenant_id, a.effectively_enabled
-FROM tasks t JOIN accounts a ON a.id = t.owner_id WHERE t.trigger_hash = @trigger_hash AND t.deleted_at IS NULL;
+FROM tasks t JOIN accounts a ON a.id = t.owner_id WHERE t.trigger_hash = @trigger_hash AND t.deleted_at IS NULL
+  AND NOT EXISTS (SELECT FROM users u WHERE u.id IN (t.owner_id, t.trigger_made_by) AND u.deactivated_at IS NOT NULL);
 
 -- The runs of one call were queued at the same moment.
 -- name: CountTriggered :one

@@ -190,6 +190,8 @@ func ownershipCases(t *testing.T, database string, admin, owner actor) []ownersh
 		{"CreateUser", object{"name": "newcomer"}, adminsOnly},
 		{"ListUsers", object{}, adminsOnly},
 		{"UpdateUser", object{"id": owner.id, "user": object{"enabled": true}}, ownTenant},
+		{"DeactivateUser", object{"id": bystander.id}, ownTenant},
+		{"ReactivateUser", object{"id": bystander.id}, ownTenant},
 		{"CreateTenant", object{"name": "third"}, operatorOnly},
 		{"ListTenants", object{}, adminsOnly},
 		{"UpdateTenant", object{"id": tenant, "tenant": object{"enabled_by_default": true}}, ownTenant},

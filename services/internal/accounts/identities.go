@@ -117,7 +117,7 @@ func addArrival(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID, a Arriv
 
 // followAdminGroups gives the admin's role, or takes it back if a group gave it and the tenant has another admin.
 func followAdminGroups(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID, identity dbgen.Identity, admin bool) error {
-	before, err := getUser(ctx, q, tenant, identity.UserID)
+	before, err := GetUser(ctx, q, tenant, identity.UserID)
 	if err != nil || admin && before.Role == vocab.RoleAdmin || !admin && !identity.AdminByGroup {
 		return err
 	}
@@ -182,7 +182,7 @@ func (s *Store) Link(ctx context.Context, tenant, id uuid.UUID, identity Identit
 		if _, err := q.LockTenant(ctx, tenant); err != nil {
 			return err
 		}
-		user, err := getUser(ctx, q, tenant, id)
+		user, err := GetUser(ctx, q, tenant, id)
 		if err != nil {
 			return err
 		}

@@ -42,6 +42,9 @@ func SetMember(ctx context.Context, q *dbgen.Queries, tenant, team, user uuid.UU
 	if err != nil {
 		return nil, err
 	}
+	if err := CheckActive(m.user); err != nil {
+		return nil, err
+	}
 	if err := q.SetMember(ctx, team, user, role.String()); err != nil {
 		return nil, err
 	}
@@ -78,7 +81,7 @@ func lockMembership(ctx context.Context, q *dbgen.Queries, tenant, team, user uu
 	if err != nil {
 		return m, postgres.Found("team", err)
 	}
-	if m.user, err = getUser(ctx, q, tenant, user); err != nil {
+	if m.user, err = GetUser(ctx, q, tenant, user); err != nil {
 		return m, err
 	}
 	member, err := q.GetMembership(ctx, team, user)

@@ -87,7 +87,7 @@ func (s *Store) SignOut(ctx context.Context, who core.Caller) error {
 }
 
 func recordSignIn(ctx context.Context, q *dbgen.Queries, who core.Caller, verb string, fields ...*pb.FieldChange) error {
-	user, err := getUser(ctx, q, who.TenantID, who.ID)
+	user, err := GetUser(ctx, q, who.TenantID, who.ID)
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func createUser(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID, name, r
 	if err != nil {
 		return nil, err
 	}
-	user, err := getUser(ctx, q, tenant, id)
+	user, err := GetUser(ctx, q, tenant, id)
 	if err != nil {
 		return nil, err
 	}
@@ -81,12 +81,21 @@ func UserChange(before, after *pb.User) changes.Change {
 
 // GetUser returns a user of a tenant.
 func (s *Store) GetUser(ctx context.Context, tenant, id uuid.UUID) (*pb.User, error) {
-	return getUser(ctx, s.db.Queries, tenant, id)
+	return GetUser(ctx, s.db.Queries, tenant, id)
 }
 
-func getUser(ctx context.Context, q *dbgen.Queries, tenant, id uuid.UUID) (*pb.User, error) {
+// GetUser is [Store.GetUser] within a transaction.
+func GetUser(ctx context.Context, q *dbgen.Queries, tenant, id uuid.UUID) (*pb.User, error) {
 	row, err := q.GetAccount(ctx, id, tenant)
 	return userMessage(row), postgres.Found("user", err)
+}
+
+// CheckActive refuses to give anything to a deactivated user.
+func CheckActive(user *pb.User) error {
+	if user.GetDeactivatedAt() != nil {
+		return fault.Conflict("%s is deactivated: reactivate them first", user.Name)
+	}
+	return nil
 }
 
 // ListUsers returns a page of a tenant's users.
@@ -103,7 +112,7 @@ func (s *Store) UpdateUser(ctx context.Context, tenant, id uuid.UUID, edit func(
 		if _, err := q.LockTenant(ctx, tenant); err != nil {
 			return nil, err
 		}
-		user, err := getUser(ctx, q, tenant, id)
+		user, err := GetUser(ctx, q, tenant, id)
 		if err != nil {
 			return nil, err
 		}
@@ -119,7 +128,7 @@ func (s *Store) UpdateUser(ctx context.Context, tenant, id uuid.UUID, edit func(
 		} else if len(admins) == 0 {
 			return nil, fault.Conflict("%s is the only admin: make another one first", user.Name)
 		}
-		if user, err = getUser(ctx, q, tenant, id); err != nil {
+		if user, err = GetUser(ctx, q, tenant, id); err != nil {
 			return nil, err
 		}
 		return user, changes.Record(ctx, q, UserChange(before, user))
@@ -129,7 +138,7 @@ func (s *Store) UpdateUser(ctx context.Context, tenant, id uuid.UUID, edit func(
 func userMessage(a dbgen.Account) *pb.User {
 	return &pb.User{
 		Id: a.ID.String(), TenantId: a.TenantID.String(), Name: a.Name, Role: a.Role, Enabled: a.Enabled,
-		EffectivelyEnabled: a.EffectivelyEnabled, Operator: a.Operator, CreatedAt: timestamppb.New(a.CreatedAt),
+		EffectivelyEnabled: a.EffectivelyEnabled, Operator: a.Operator, CreatedAt: timestamppb.New(a.CreatedAt), DeactivatedAt: postgres.Timestamp(a.DeactivatedAt),
 	}
 }
 

@@ -56,7 +56,7 @@ var methods = map[rule][]string{
 	{theCaller, core.Editor}:    {"CreateToken", "CreateLoginCode", "RevokeToken", "SignIn", "SignOut"},
 	{theTenant, core.Viewer}:    {"ListUsers", "GetIdentity", "ListTenants", "ListTenantTasks"},
 	{theTenant, core.Editor}: {
-		"CreateUser", "SetIdentity", "UpdateUser", "UpdateTenant", "StopTask",
+		"CreateUser", "SetIdentity", "UpdateUser", "DeactivateUser", "ReactivateUser", "UpdateTenant", "StopTask",
 		"CreateTeam", "UpdateTeam", "DeleteTeam", "SetMember", "RemoveMember",
 		"CreateIntegration", "UpdateIntegration", "DeleteIntegration",
 		"StartIntegrationSignIn", "FinishIntegrationSignIn", "DeleteIntegrationSignIn",

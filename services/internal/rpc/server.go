@@ -83,7 +83,8 @@ func Listen(addr string, opts Options, find Authenticator, log *slog.Logger) (*S
 		grpc.ChainUnaryInterceptor(
 			unaryErrors(log), recovery.UnaryServerInterceptor(onPanic), auth.UnaryServerInterceptor(authenticate(find)), s.rates.unary, unaryText, s.unaryScope),
 		grpc.ChainStreamInterceptor(
-			streamErrors(log), recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authenticate(find)), s.rates.stream, streamText, s.streamScope),
+			streamErrors(log), recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authenticate(find)),
+			s.rates.stream, recheckUploads(find), streamText, s.streamScope),
 	)
 	healthpb.RegisterHealthServer(s, s.health)
 	reflection.Register(s)

@@ -13,6 +13,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/events"
 	"github.com/belfry-scheduler/belfry/services/internal/history"
 	"github.com/belfry-scheduler/belfry/services/internal/idempotency"
+	"github.com/belfry-scheduler/belfry/services/internal/leaving"
 	"github.com/belfry-scheduler/belfry/services/internal/listing"
 	"github.com/belfry-scheduler/belfry/services/internal/monitors"
 	"github.com/belfry-scheduler/belfry/services/internal/notify"
@@ -39,6 +40,7 @@ type Stores struct {
 	Retention   *retention.Store
 	Chains      *chains.Store
 	Ownership   *ownership.Store
+	Leaving     *leaving.Store
 	Monitors    *monitors.Store
 	Sessions    *sessions.Store
 	RunFiles    *runfiles.Store
@@ -59,10 +61,11 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*Stores, error) {
 // New returns the stores on a pool.
 func New(db *postgres.DB) *Stores {
 	runs := scheduling.New(db, ownership.Hooks(), chains.Hooks(), sessions.Hooks(), notify.Hooks(), runfiles.Hooks(), monitors.Hooks())
+	owners := ownership.New(db, runs)
 	return &Stores{
 		DB: db, Changes: changes.New(db), Accounts: accounts.New(db), Catalog: catalog.New(db), Events: events.New(db), Idempotency: idempotency.New(db),
 		Scheduling: runs, Listing: listing.New(db), Claims: claims.New(db), Retention: retention.New(db),
-		Chains: chains.New(db, runs), Ownership: ownership.New(db, runs), Monitors: monitors.New(db, runs),
+		Chains: chains.New(db, runs), Ownership: owners, Leaving: leaving.New(db, runs, owners), Monitors: monitors.New(db, runs),
 		Sessions: sessions.New(db), RunFiles: runfiles.New(db), Notify: notify.New(db), History: history.New(db), Overview: overview.New(db),
 	}
 }

@@ -39,7 +39,9 @@ type User struct {
 	Operator  bool                   `protobuf:"varint,7,opt,name=operator,proto3" json:"operator,omitempty"`
 	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
 	// A first API token, only in the answer that creates the user.
-	Token         *string `protobuf:"bytes,9,opt,name=token,proto3,oneof" json:"token,omitempty"`
+	Token *string `protobuf:"bytes,9,opt,name=token,proto3,oneof" json:"token,omitempty"`
+	// Since when the user is deactivated, if they are.
+	DeactivatedAt *timestamppb.Timestamp `protobuf:"bytes,75,opt,name=deactivated_at,json=deactivatedAt,proto3" json:"deactivated_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -135,6 +137,13 @@ func (x *User) GetToken() string {
 		return *x.Token
 	}
 	return ""
+}
+
+func (x *User) GetDeactivatedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DeactivatedAt
+	}
+	return nil
 }
 
 // A credential for the API. Only its hash is stored.
@@ -777,7 +786,7 @@ var File_belfry_v1_account_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_account_proto_rawDesc = "" +
 	"\n" +
-	"\x17belfry/v1/account.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb8\x02\n" +
+	"\x17belfry/v1/account.proto\x12\tbelfry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfb\x02\n" +
 	"\x04User\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1b\n" +
 	"\ttenant_id\x18\x02 \x01(\tR\btenantId\x12\x12\n" +
@@ -788,7 +797,8 @@ const file_belfry_v1_account_proto_rawDesc = "" +
 	"\boperator\x18\a \x01(\bR\boperator\x129\n" +
 	"\n" +
 	"created_at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x1e\n" +
-	"\x05token\x18\t \x01(\tB\x03\x80\x01\x01H\x01R\x05token\x88\x01\x01B\n" +
+	"\x05token\x18\t \x01(\tB\x03\x80\x01\x01H\x01R\x05token\x88\x01\x01\x12A\n" +
+	"\x0edeactivated_at\x18K \x01(\v2\x1a.google.protobuf.TimestampR\rdeactivatedAtB\n" +
 	"\n" +
 	"\b_enabledB\b\n" +
 	"\x06_token\"\xef\x02\n" +
@@ -884,30 +894,31 @@ var file_belfry_v1_account_proto_goTypes = []any{
 }
 var file_belfry_v1_account_proto_depIdxs = []int32{
 	12, // 0: belfry.v1.User.created_at:type_name -> google.protobuf.Timestamp
-	12, // 1: belfry.v1.Token.created_at:type_name -> google.protobuf.Timestamp
-	12, // 2: belfry.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
-	12, // 3: belfry.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
-	12, // 4: belfry.v1.CreateTokenRequest.expires_at:type_name -> google.protobuf.Timestamp
-	1,  // 5: belfry.v1.ListTokensResponse.items:type_name -> belfry.v1.Token
-	2,  // 6: belfry.v1.AccountService.GetMe:input_type -> belfry.v1.GetMeRequest
-	3,  // 7: belfry.v1.AccountService.CreateToken:input_type -> belfry.v1.CreateTokenRequest
-	4,  // 8: belfry.v1.AccountService.ListTokens:input_type -> belfry.v1.ListTokensRequest
-	6,  // 9: belfry.v1.AccountService.RevokeToken:input_type -> belfry.v1.RevokeTokenRequest
-	7,  // 10: belfry.v1.AccountService.CreateLoginCode:input_type -> belfry.v1.CreateLoginCodeRequest
-	10, // 11: belfry.v1.AccountService.GetIdentity:input_type -> belfry.v1.GetIdentityRequest
-	11, // 12: belfry.v1.AccountService.SetIdentity:input_type -> belfry.v1.SetIdentityRequest
-	0,  // 13: belfry.v1.AccountService.GetMe:output_type -> belfry.v1.User
-	1,  // 14: belfry.v1.AccountService.CreateToken:output_type -> belfry.v1.Token
-	5,  // 15: belfry.v1.AccountService.ListTokens:output_type -> belfry.v1.ListTokensResponse
-	13, // 16: belfry.v1.AccountService.RevokeToken:output_type -> google.protobuf.Empty
-	8,  // 17: belfry.v1.AccountService.CreateLoginCode:output_type -> belfry.v1.LoginCode
-	9,  // 18: belfry.v1.AccountService.GetIdentity:output_type -> belfry.v1.Identity
-	9,  // 19: belfry.v1.AccountService.SetIdentity:output_type -> belfry.v1.Identity
-	13, // [13:20] is the sub-list for method output_type
-	6,  // [6:13] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	12, // 1: belfry.v1.User.deactivated_at:type_name -> google.protobuf.Timestamp
+	12, // 2: belfry.v1.Token.created_at:type_name -> google.protobuf.Timestamp
+	12, // 3: belfry.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
+	12, // 4: belfry.v1.Token.revoked_at:type_name -> google.protobuf.Timestamp
+	12, // 5: belfry.v1.CreateTokenRequest.expires_at:type_name -> google.protobuf.Timestamp
+	1,  // 6: belfry.v1.ListTokensResponse.items:type_name -> belfry.v1.Token
+	2,  // 7: belfry.v1.AccountService.GetMe:input_type -> belfry.v1.GetMeRequest
+	3,  // 8: belfry.v1.AccountService.CreateToken:input_type -> belfry.v1.CreateTokenRequest
+	4,  // 9: belfry.v1.AccountService.ListTokens:input_type -> belfry.v1.ListTokensRequest
+	6,  // 10: belfry.v1.AccountService.RevokeToken:input_type -> belfry.v1.RevokeTokenRequest
+	7,  // 11: belfry.v1.AccountService.CreateLoginCode:input_type -> belfry.v1.CreateLoginCodeRequest
+	10, // 12: belfry.v1.AccountService.GetIdentity:input_type -> belfry.v1.GetIdentityRequest
+	11, // 13: belfry.v1.AccountService.SetIdentity:input_type -> belfry.v1.SetIdentityRequest
+	0,  // 14: belfry.v1.AccountService.GetMe:output_type -> belfry.v1.User
+	1,  // 15: belfry.v1.AccountService.CreateToken:output_type -> belfry.v1.Token
+	5,  // 16: belfry.v1.AccountService.ListTokens:output_type -> belfry.v1.ListTokensResponse
+	13, // 17: belfry.v1.AccountService.RevokeToken:output_type -> google.protobuf.Empty
+	8,  // 18: belfry.v1.AccountService.CreateLoginCode:output_type -> belfry.v1.LoginCode
+	9,  // 19: belfry.v1.AccountService.GetIdentity:output_type -> belfry.v1.Identity
+	9,  // 20: belfry.v1.AccountService.SetIdentity:output_type -> belfry.v1.Identity
+	14, // [14:21] is the sub-list for method output_type
+	7,  // [7:14] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_belfry_v1_account_proto_init() }

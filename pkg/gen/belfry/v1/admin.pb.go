@@ -947,7 +947,7 @@ var File_belfry_v1_admin_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x15belfry/v1/admin.proto\x12\tbelfry.v1\x1a\x17belfry/v1/account.proto\x1a\x14belfry/v1/task.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x82\x03\n" +
+	"\x15belfry/v1/admin.proto\x12\tbelfry.v1\x1a\x17belfry/v1/account.proto\x1a\x17belfry/v1/leaving.proto\x1a\x14belfry/v1/task.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x82\x03\n" +
 	"\x06Tenant\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12,\n" +
@@ -1025,13 +1025,15 @@ const file_belfry_v1_admin_proto_rawDesc = "" +
 	"\x05items\x18\x01 \x03(\v2\x0f.belfry.v1.NodeR\x05items\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor2\xf8\x04\n" +
+	"\f_next_cursor2\x8a\x06\n" +
 	"\fAdminService\x12;\n" +
 	"\n" +
 	"CreateUser\x12\x1c.belfry.v1.CreateUserRequest\x1a\x0f.belfry.v1.User\x12F\n" +
 	"\tListUsers\x12\x1b.belfry.v1.ListUsersRequest\x1a\x1c.belfry.v1.ListUsersResponse\x12;\n" +
 	"\n" +
-	"UpdateUser\x12\x1c.belfry.v1.UpdateUserRequest\x1a\x0f.belfry.v1.User\x12A\n" +
+	"UpdateUser\x12\x1c.belfry.v1.UpdateUserRequest\x1a\x0f.belfry.v1.User\x12K\n" +
+	"\x0eDeactivateUser\x12 .belfry.v1.DeactivateUserRequest\x1a\x17.belfry.v1.Deactivation\x12C\n" +
+	"\x0eReactivateUser\x12 .belfry.v1.ReactivateUserRequest\x1a\x0f.belfry.v1.User\x12A\n" +
 	"\fCreateTenant\x12\x1e.belfry.v1.CreateTenantRequest\x1a\x11.belfry.v1.Tenant\x12L\n" +
 	"\vListTenants\x12\x1d.belfry.v1.ListTenantsRequest\x1a\x1e.belfry.v1.ListTenantsResponse\x12A\n" +
 	"\fUpdateTenant\x12\x1e.belfry.v1.UpdateTenantRequest\x1a\x11.belfry.v1.Tenant\x12A\n" +
@@ -1076,6 +1078,9 @@ var file_belfry_v1_admin_proto_goTypes = []any{
 	(*User)(nil),                  // 17: belfry.v1.User
 	(*Retention)(nil),             // 18: belfry.v1.Retention
 	(*fieldmaskpb.FieldMask)(nil), // 19: google.protobuf.FieldMask
+	(*DeactivateUserRequest)(nil), // 20: belfry.v1.DeactivateUserRequest
+	(*ReactivateUserRequest)(nil), // 21: belfry.v1.ReactivateUserRequest
+	(*Deactivation)(nil),          // 22: belfry.v1.Deactivation
 }
 var file_belfry_v1_admin_proto_depIdxs = []int32{
 	16, // 0: belfry.v1.Tenant.created_at:type_name -> google.protobuf.Timestamp
@@ -1096,23 +1101,27 @@ var file_belfry_v1_admin_proto_depIdxs = []int32{
 	3,  // 15: belfry.v1.AdminService.CreateUser:input_type -> belfry.v1.CreateUserRequest
 	4,  // 16: belfry.v1.AdminService.ListUsers:input_type -> belfry.v1.ListUsersRequest
 	6,  // 17: belfry.v1.AdminService.UpdateUser:input_type -> belfry.v1.UpdateUserRequest
-	7,  // 18: belfry.v1.AdminService.CreateTenant:input_type -> belfry.v1.CreateTenantRequest
-	8,  // 19: belfry.v1.AdminService.ListTenants:input_type -> belfry.v1.ListTenantsRequest
-	10, // 20: belfry.v1.AdminService.UpdateTenant:input_type -> belfry.v1.UpdateTenantRequest
-	11, // 21: belfry.v1.AdminService.GetSettings:input_type -> belfry.v1.GetSettingsRequest
-	12, // 22: belfry.v1.AdminService.UpdateSettings:input_type -> belfry.v1.UpdateSettingsRequest
-	13, // 23: belfry.v1.AdminService.ListNodes:input_type -> belfry.v1.ListNodesRequest
-	17, // 24: belfry.v1.AdminService.CreateUser:output_type -> belfry.v1.User
-	5,  // 25: belfry.v1.AdminService.ListUsers:output_type -> belfry.v1.ListUsersResponse
-	17, // 26: belfry.v1.AdminService.UpdateUser:output_type -> belfry.v1.User
-	0,  // 27: belfry.v1.AdminService.CreateTenant:output_type -> belfry.v1.Tenant
-	9,  // 28: belfry.v1.AdminService.ListTenants:output_type -> belfry.v1.ListTenantsResponse
-	0,  // 29: belfry.v1.AdminService.UpdateTenant:output_type -> belfry.v1.Tenant
-	1,  // 30: belfry.v1.AdminService.GetSettings:output_type -> belfry.v1.Settings
-	1,  // 31: belfry.v1.AdminService.UpdateSettings:output_type -> belfry.v1.Settings
-	14, // 32: belfry.v1.AdminService.ListNodes:output_type -> belfry.v1.ListNodesResponse
-	24, // [24:33] is the sub-list for method output_type
-	15, // [15:24] is the sub-list for method input_type
+	20, // 18: belfry.v1.AdminService.DeactivateUser:input_type -> belfry.v1.DeactivateUserRequest
+	21, // 19: belfry.v1.AdminService.ReactivateUser:input_type -> belfry.v1.ReactivateUserRequest
+	7,  // 20: belfry.v1.AdminService.CreateTenant:input_type -> belfry.v1.CreateTenantRequest
+	8,  // 21: belfry.v1.AdminService.ListTenants:input_type -> belfry.v1.ListTenantsRequest
+	10, // 22: belfry.v1.AdminService.UpdateTenant:input_type -> belfry.v1.UpdateTenantRequest
+	11, // 23: belfry.v1.AdminService.GetSettings:input_type -> belfry.v1.GetSettingsRequest
+	12, // 24: belfry.v1.AdminService.UpdateSettings:input_type -> belfry.v1.UpdateSettingsRequest
+	13, // 25: belfry.v1.AdminService.ListNodes:input_type -> belfry.v1.ListNodesRequest
+	17, // 26: belfry.v1.AdminService.CreateUser:output_type -> belfry.v1.User
+	5,  // 27: belfry.v1.AdminService.ListUsers:output_type -> belfry.v1.ListUsersResponse
+	17, // 28: belfry.v1.AdminService.UpdateUser:output_type -> belfry.v1.User
+	22, // 29: belfry.v1.AdminService.DeactivateUser:output_type -> belfry.v1.Deactivation
+	17, // 30: belfry.v1.AdminService.ReactivateUser:output_type -> belfry.v1.User
+	0,  // 31: belfry.v1.AdminService.CreateTenant:output_type -> belfry.v1.Tenant
+	9,  // 32: belfry.v1.AdminService.ListTenants:output_type -> belfry.v1.ListTenantsResponse
+	0,  // 33: belfry.v1.AdminService.UpdateTenant:output_type -> belfry.v1.Tenant
+	1,  // 34: belfry.v1.AdminService.GetSettings:output_type -> belfry.v1.Settings
+	1,  // 35: belfry.v1.AdminService.UpdateSettings:output_type -> belfry.v1.Settings
+	14, // 36: belfry.v1.AdminService.ListNodes:output_type -> belfry.v1.ListNodesResponse
+	26, // [26:37] is the sub-list for method output_type
+	15, // [15:26] is the sub-list for method input_type
 	15, // [15:15] is the sub-list for extension type_name
 	15, // [15:15] is the sub-list for extension extendee
 	0,  // [0:15] is the sub-list for field type_name
@@ -1124,6 +1133,7 @@ func file_belfry_v1_admin_proto_init() {
 		return
 	}
 	file_belfry_v1_account_proto_init()
+	file_belfry_v1_leaving_proto_init()
 	file_belfry_v1_task_proto_init()
 	file_belfry_v1_admin_proto_msgTypes[4].OneofWrappers = []any{}
 	file_belfry_v1_admin_proto_msgTypes[5].OneofWrappers = []any{}

@@ -6,10 +6,13 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 )
@@ -60,6 +63,13 @@ func queryValue(field protoreflect.FieldDescriptor, text string) (protoreflect.V
 			return protoreflect.Value{}, fault.Invalid(name, "must be %s, not %.40q", expected(field), text)
 		}
 		return protoreflect.ValueOfBool(on), nil
+	case field.Message() == (*timestamppb.Timestamp)(nil).ProtoReflect().Descriptor():
+		// The + of an offset arrives as a space unless the caller escaped it.
+		at, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+"))
+		if err != nil {
+			return protoreflect.Value{}, fault.Invalid(name, "must be %s, not %.40q", expected(field), text)
+		}
+		return protoreflect.ValueOfMessage(timestamppb.New(at).ProtoReflect()), nil
 	}
 	return protoreflect.Value{}, fault.Invalid(name, "cannot be given in a query")
 }

@@ -21,6 +21,7 @@ type Account struct {
 	CreatedAt          time.Time
 	EffectivelyEnabled bool
 	Operator           bool
+	DeactivatedAt      *time.Time
 }
 
 type Approval struct {

@@ -106,7 +106,7 @@ func (q *Queries) ListMembers(ctx context.Context, teamID uuid.UUID) ([]ListMemb
 }
 
 const listTeams = `-- name: ListTeams :many
-SELECT a.id, a.tenant_id, a.name, a.role, a.enabled, a.created_at, a.effectively_enabled, a.operator, coalesce(m.role, '')::text AS member_role,
+SELECT a.id, a.tenant_id, a.name, a.role, a.enabled, a.created_at, a.effectively_enabled, a.operator, a.deactivated_at, coalesce(m.role, '')::text AS member_role,
        (SELECT count(*) FROM team_members c WHERE c.team_id = a.id)::integer AS member_count
 FROM accounts a JOIN users u USING (id) LEFT JOIN team_members m ON m.team_id = a.id AND m.user_id = $1
 WHERE a.tenant_id = $2 AND a.role = 'team' AND u.deleted_at IS NULL AND (m.role IS NOT NULL OR $3::boolean)
@@ -151,6 +151,7 @@ func (q *Queries) ListTeams(ctx context.Context, arg ListTeamsParams) ([]ListTea
 			&i.Account.CreatedAt,
 			&i.Account.EffectivelyEnabled,
 			&i.Account.Operator,
+			&i.Account.DeactivatedAt,
 			&i.MemberRole,
 			&i.MemberCount,
 		); err != nil {

@@ -13,10 +13,10 @@ import (
 )
 
 const authenticate = `-- name: Authenticate :one
-SELECT a.id, a.tenant_id, a.name, a.role, a.enabled, a.created_at, a.effectively_enabled, a.operator, k.id AS token_id, k.kind, k.scope, k.task_ids, coalesce(k.made_from, k.id)::uuid AS origin_id,
+SELECT a.id, a.tenant_id, a.name, a.role, a.enabled, a.created_at, a.effectively_enabled, a.operator, a.deactivated_at, k.id AS token_id, k.kind, k.scope, k.task_ids, coalesce(k.made_from, k.id)::uuid AS origin_id,
        coalesce(CASE WHEN k.kind = 'api' THEN k.expires_at ELSE origin.expires_at END, '0001-01-01Z')::timestamptz AS origin_expires_at
 FROM tokens k JOIN accounts a ON a.id = k.user_id LEFT JOIN tokens origin ON origin.id = k.made_from
-WHERE k.hash = $1 AND k.revoked_at IS NULL AND origin.revoked_at IS NULL AND coalesce(k.expires_at > now(), true)
+WHERE k.hash = $1 AND a.deactivated_at IS NULL AND k.revoked_at IS NULL AND origin.revoked_at IS NULL AND coalesce(k.expires_at > now(), true)
 `
 
 type AuthenticateRow struct {
@@ -42,6 +42,7 @@ func (q *Queries) Authenticate(ctx context.Context, hash []byte) (AuthenticateRo
 		&i.Account.CreatedAt,
 		&i.Account.EffectivelyEnabled,
 		&i.Account.Operator,
+		&i.Account.DeactivatedAt,
 		&i.TokenID,
 		&i.Kind,
 		&i.Scope,

@@ -27,6 +27,7 @@ func (q *Queries) CountTriggered(ctx context.Context, taskID uuid.UUID) (int32, 
 const findTrigger = `-- name: FindTrigger :one
 SELECT t.id, t.owner_id, t.tenant_id, a.effectively_enabled
 FROM tasks t JOIN accounts a ON a.id = t.owner_id WHERE t.trigger_hash = $1 AND t.deleted_at IS NULL
+  AND NOT EXISTS (SELECT FROM users u WHERE u.id IN (t.owner_id, t.trigger_made_by) AND u.deactivated_at IS NOT NULL)
 `
 
 type FindTriggerRow struct {

@@ -13,7 +13,7 @@ import (
 )
 
 const getAccount = `-- name: GetAccount :one
-SELECT id, tenant_id, name, role, enabled, created_at, effectively_enabled, operator FROM accounts WHERE id = $1 AND tenant_id = $2 AND role IN ('user', 'admin')
+SELECT id, tenant_id, name, role, enabled, created_at, effectively_enabled, operator, deactivated_at FROM accounts WHERE id = $1 AND tenant_id = $2 AND role IN ('user', 'admin')
 `
 
 func (q *Queries) GetAccount(ctx context.Context, iD uuid.UUID, tenantID uuid.UUID) (Account, error) {
@@ -28,6 +28,7 @@ func (q *Queries) GetAccount(ctx context.Context, iD uuid.UUID, tenantID uuid.UU
 		&i.CreatedAt,
 		&i.EffectivelyEnabled,
 		&i.Operator,
+		&i.DeactivatedAt,
 	)
 	return i, err
 }
@@ -74,7 +75,7 @@ func (q *Queries) KeepEnabled(ctx context.Context, id uuid.UUID) error {
 }
 
 const listAccounts = `-- name: ListAccounts :many
-SELECT id, tenant_id, name, role, enabled, created_at, effectively_enabled, operator FROM accounts
+SELECT id, tenant_id, name, role, enabled, created_at, effectively_enabled, operator, deactivated_at FROM accounts
 WHERE tenant_id = $1 AND role IN ('user', 'admin') AND (created_at, id) < ($2::timestamptz, $3::uuid)
 ORDER BY created_at DESC, id DESC
 LIMIT $4
@@ -110,6 +111,7 @@ func (q *Queries) ListAccounts(ctx context.Context, arg ListAccountsParams) ([]A
 			&i.CreatedAt,
 			&i.EffectivelyEnabled,
 			&i.Operator,
+			&i.DeactivatedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -122,7 +124,7 @@ func (q *Queries) ListAccounts(ctx context.Context, arg ListAccountsParams) ([]A
 }
 
 const listAdmins = `-- name: ListAdmins :many
-SELECT id FROM users WHERE tenant_id = $1 AND role = 'admin' ORDER BY created_at, id
+SELECT id FROM users WHERE tenant_id = $1 AND role = 'admin' AND deactivated_at IS NULL ORDER BY created_at, id
 `
 
 func (q *Queries) ListAdmins(ctx context.Context, tenantID uuid.UUID) ([]uuid.UUID, error) {
@@ -147,7 +149,8 @@ func (q *Queries) ListAdmins(ctx context.Context, tenantID uuid.UUID) ([]uuid.UU
 
 const mayAdminister = `-- name: MayAdminister :one
 SELECT (coalesce(u.enabled, t.enabled_by_default) OR (u.enabled IS NOT NULL OR t.id = '00000000-0000-0000-0000-000000000001') AND NOT EXISTS (
-    SELECT FROM users other WHERE other.tenant_id = t.id AND other.role = 'admin' AND coalesce(other.enabled, t.enabled_by_default)))::boolean
+    SELECT FROM users other WHERE other.tenant_id = t.id AND other.role = 'admin' AND other.deactivated_at IS NULL
+      AND coalesce(other.enabled, t.enabled_by_default)))::boolean
 FROM users u JOIN tenants t ON t.id = u.tenant_id WHERE u.id = $1
 `
 

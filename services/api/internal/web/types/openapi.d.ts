@@ -56,6 +56,12 @@ export interface paths {
   "/api/admin/users/{id}": {
     patch: operations["AdminService_UpdateUser"];
   };
+  "/api/admin/users/{id}/deactivate": {
+    post: operations["AdminService_DeactivateUser"];
+  };
+  "/api/admin/users/{id}/reactivate": {
+    post: operations["AdminService_ReactivateUser"];
+  };
   "/api/admin/users/{user_id}/identity": {
     get: operations["AccountService_GetIdentity"];
     put: operations["AccountService_SetIdentity"];
@@ -670,6 +676,31 @@ export interface definitions {
     /** @description user (the default) or admin. */
     role?: string;
   };
+  DeactivateUserBody: {
+    /** @description The team that gets the user's tasks. Without one they are paused, and stay the user's. */
+    transfer_to_team_id?: string;
+    /** @description Only says what would happen. */
+    dry_run?: boolean;
+  };
+  /** @description What a deactivation did. */
+  Deactivation: {
+    user?: definitions["User"];
+    /** @description The team that got the tasks, if one did. */
+    team?: definitions["Owner"];
+    /** @description The tasks that went to the team. One for which the team lacks something arrives paused. */
+    transferred_tasks?: definitions["TransferredTask"][];
+    /** @description The tasks that were running on their schedules, and are now paused, whether they moved or not. */
+    paused_tasks?: definitions["NamedTask"][];
+    /** @description The tasks, of any owner, whose trigger URLs ended because the user could know them. */
+    ended_triggers?: definitions["NamedTask"][];
+    /**
+     * Format: int32
+     * @description How many tokens, sign-ins and links ended.
+     */
+    revoked_tokens?: number;
+    /** @description The teams of which the user was a member. */
+    left_teams?: definitions["Owner"][];
+  };
   DecideApprovalBody: {
     /** @description APPROVED or REJECTED. */
     decision?: string;
@@ -1080,6 +1111,11 @@ export interface definitions {
      */
     grace_seconds?: number;
   };
+  /** @description A task, by its ID and its name. */
+  NamedTask: {
+    id?: string;
+    name?: string;
+  };
   /** @description Something that a task refers to. */
   Need: {
     /** @description secret, channel, calendar, skill, app, mcp, agent, handler, or operator for a command. */
@@ -1285,6 +1321,7 @@ export interface definitions {
      */
     cached_input?: number;
   };
+  ReactivateUserBody: { [key: string]: unknown };
   /** @description A task for a common job. */
   Recipe: {
     name?: string;
@@ -2021,6 +2058,11 @@ export interface definitions {
     created_at?: string;
     /** @description A first API token, only in the answer that creates the user. */
     token?: string;
+    /**
+     * Format: date-time
+     * @description Since when the user is deactivated, if they are.
+     */
+    deactivated_at?: string;
   };
   /** @description Something that could have changed the outside, and that a dry run did not do. */
   WithheldCall: {
@@ -2413,6 +2455,46 @@ export interface operations {
       };
       body: {
         user: definitions["User"];
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["User"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  AdminService_DeactivateUser: {
+    parameters: {
+      path: {
+        id: string;
+      };
+      body: {
+        body: definitions["DeactivateUserBody"];
+      };
+    };
+    responses: {
+      /** A successful response. */
+      200: {
+        schema: definitions["Deactivation"];
+      };
+      /** An error: `{"error_code", "detail"}`, and where they apply `field`, `reason` and `tasks`. */
+      default: {
+        schema: unknown;
+      };
+    };
+  };
+  AdminService_ReactivateUser: {
+    parameters: {
+      path: {
+        id: string;
+      };
+      body: {
+        body: definitions["ReactivateUserBody"];
       };
     };
     responses: {

@@ -24,10 +24,12 @@ func (*WhoamiCommand) Run(ctx context.Context, r *console.Remote) error {
 type UserCommands struct {
 	console.Connection
 
-	Create userCreate `cmd:"" help:"Add a user, with a first API token."`
-	List   userList   `cmd:"" help:"List users, newest first."`
-	Link   userLink   `cmd:"" help:"Let someone sign in as a user through single sign-on."`
-	Edit   userEdit   `cmd:"" help:"Change a user's name or role, or switch their tasks on or off."`
+	Create     userCreate     `cmd:"" help:"Add a user, with a first API token."`
+	List       userList       `cmd:"" help:"List users, newest first."`
+	Link userLink `cmd:"" help:"Let someone sign in as a user through single sign-on."`
+	Edit       userEdit       `cmd:"" help:"Change a user's name or role, or switch their tasks on or off."`
+	Deactivate userDeactivate `cmd:"" help:"End all of a user's access, and move their tasks to a team or pause them."`
+	Reactivate userReactivate `cmd:"" help:"Let a deactivated user back in."`
 }
 
 type userCreate struct {
@@ -108,6 +110,8 @@ func roleWords(user *pb.User) string {
 
 func switchWords(user *pb.User) string {
 	switch {
+	case user.DeactivatedAt != nil:
+		return "off, deactivated"
 	case user.EffectivelyEnabled || user.Enabled != nil && !user.GetEnabled():
 		return console.OnOff(user.EffectivelyEnabled)
 	case user.Enabled == nil:

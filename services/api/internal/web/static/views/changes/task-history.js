@@ -28,7 +28,7 @@ export default function TaskHistory({ id }) {
         columns: [
           ["Revision", (revision) => title(revision, task), "lead task"],
           ["What changed", fieldChanges, "wide bare"],
-          ["Actions", ({ revision }) => task && !task.declared_by && revision !== task.revision && may("editor") && button("Roll back to this", () => rollBack(task, revision).then(changed), { class: "small" }), "controls"],
+          ["Actions", ({ revision }) => task && may("editor") && !task.declared_by && revision !== task.revision && button("Roll back to this", () => rollBack(task, revision).then(changed), { class: "small" }), "controls"],
         ],
         empty: empty("No revisions"),
         row: ({ revision }) => ({ "data-revision": revision }),

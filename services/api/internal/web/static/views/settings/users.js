@@ -5,6 +5,7 @@ import { ask, reveal, show } from "../../ui/dialog.js";
 import { select, text } from "../../ui/fields.js";
 import { chip } from "../../ui/parts.js";
 import { notice } from "../../ui/states.js";
+import { deactivate, reactivate } from "./leaving.js";
 import { listPage } from "./section.js";
 import { tokens } from "./tokens.js";
 
@@ -57,13 +58,15 @@ export function users(me) {
     columns: [
       ["Name", (user) => user.name, "lead"],
       ["Role", (user) => (user.operator ? "Admin and operator" : roles[user.role]), "tight bare"],
-      ["Tasks", (user) => (user.effectively_enabled ? chip("good", "On") : chip("plain", "Off")), "tight"],
+      ["Tasks", (user) => (user.deactivated_at ? chip("warn", "Deactivated") : user.effectively_enabled ? chip("good", "On") : chip("plain", "Off")), "tight"],
       ["Added", (user) => ago(user.created_at), "tight muted"],
     ],
     actions: (user) => [
       ["Edit", () => edit(me, user)],
-      ["Sign-on", () => link(user)],
-      ["Tokens", () => show(user.name, h("div", tokens(user)))],
+      !user.deactivated_at && ["Sign-on", () => link(user)],
+      !user.deactivated_at && ["Tokens", () => show(user.name, h("div", tokens(user)))],
+      user.id !== me.id && [user.deactivated_at ? "Move tasks" : "Deactivate", () => deactivate(user)],
+      Boolean(user.deactivated_at) && ["Reactivate", () => reactivate(user)],
     ],
   });
 }

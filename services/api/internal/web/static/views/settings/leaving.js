@@ -1,0 +1,56 @@
+import { api } from "../../lib/api.js";
+import { useLoad } from "../../lib/load.js";
+import { h } from "../../lib/preact.js";
+import { ask, show } from "../../ui/dialog.js";
+import { byId, select } from "../../ui/fields.js";
+import { whenLoaded } from "../../ui/states.js";
+
+const route = "/api/admin/users/{id}/deactivate";
+
+/** It also gives a team the tasks of a user who is deactivated already. @param {Api<"User">} user */
+export async function deactivate({ id, name, deactivated_at }) {
+  const teams = byId((await api.get("/api/teams")).items);
+  const made = await ask({
+    title: deactivated_at ? `Move the tasks of ${name}` : `Deactivate ${name}?`,
+    action: deactivated_at ? "Move them" : "Deactivate",
+    danger: true,
+    fields: (draft) => [
+      !deactivated_at && h("p.muted", "Their tokens, sign-ins and trigger URLs end at once. Reactivating them brings none of those back."),
+      select("transfer_to_team_id", "Their tasks", { "": "Are paused", ...Object.fromEntries(Object.entries(teams).map(([team, title]) => [team, `Move to ${title}`])) }),
+      h(Preview, { id, team: draft.body().transfer_to_team_id }),
+    ],
+    submit: (draft) => api.post(route, { id }, draft.body()),
+  });
+  if (made) await show(`${name} is deactivated`, consequences(made.answer));
+}
+
+/** @param {{id: string, team?: string}} props */
+function Preview({ id, team }) {
+  const loaded = useLoad(() => api.post(route, { id }, { transfer_to_team_id: team, dry_run: true }), [team]);
+  return h("div.preview", { "data-testid": "deactivation-preview" }, h("strong", "What will happen"), whenLoaded(loaded, consequences));
+}
+
+/** @param {Api<"Deactivation">} done */
+function consequences({ team, transferred_tasks, paused_tasks, ended_triggers, left_teams, revoked_tokens }) {
+  /** @param {string} title @param {string[]} lines */
+  const list = (title, lines) => lines.length > 0 && h("div", h("p.muted", title), h("ul.users", { tabIndex: 0 }, lines.map((line) => h("li", line))));
+  /** @param {Api<"TransferredTask">} task */
+  const moved = ({ name, missing }) => (missing.length ? `${name} (paused, because the team lacks ${missing.map((need) => `the ${need.kind} ${need.name}`).join(", ")})` : name);
+  return h(
+    "div.stack",
+    h("p", `Tokens, sign-ins and links ended: ${revoked_tokens}`),
+    team ? list(`Moved to ${team.name}`, transferred_tasks.map(moved)) : list("Paused", paused_tasks.map(({ name }) => name)),
+    list("Trigger URLs ended", ended_triggers.map(({ name }) => name)),
+    list("No longer a member of", left_teams.map(({ name }) => name)),
+  );
+}
+
+/** @param {Api<"User">} user */
+export function reactivate({ id, name }) {
+  return ask({
+    title: `Reactivate ${name}?`,
+    action: "Reactivate",
+    fields: () => h("p.muted", "They can sign in or be given a token again. Their paused tasks stay paused, and they are in no team until they are added."),
+    submit: () => api.post("/api/admin/users/{id}/reactivate", { id }, {}),
+  });
+}

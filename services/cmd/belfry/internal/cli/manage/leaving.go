@@ -1,0 +1,82 @@
+package manage
+
+import (
+	"context"
+	"strings"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
+)
+
+type userDeactivate struct {
+	User       string  `arg:"" help:"The user's name or ID."`
+	TransferTo *string `placeholder:"TEAM" help:"Give the user's tasks to this team. Without one, they are paused."`
+	DryRun     bool    `help:"Only say what would happen."`
+}
+
+func (c *userDeactivate) Run(ctx context.Context, r *console.Remote) error {
+	id, err := r.UserID(ctx, c.User)
+	if err != nil {
+		return err
+	}
+	team, err := console.OptionalID(ctx, c.TransferTo, r.TeamID)
+	if err != nil {
+		return err
+	}
+	done, err := r.Admin.DeactivateUser(ctx, &pb.DeactivateUserRequest{Id: id, TransferToTeamId: team, DryRun: c.DryRun})
+	if err != nil {
+		return err
+	}
+	return r.Print(done, func(p *console.Page) {
+		if c.DryRun {
+			p.Linef("Nothing was changed. Without --dry-run, this would be the result.")
+		}
+		renderDeactivation(p, done)
+	})
+}
+
+func renderDeactivation(p *console.Page, done *pb.Deactivation) {
+	p.Linef("Deactivated %s. Tokens, sign-ins and links ended: %d.", done.User.Name, done.RevokedTokens)
+	var moved []string
+	for _, task := range done.TransferredTasks {
+		line := task.Name
+		if len(task.Missing) > 0 {
+			var needs []string
+			for _, need := range task.Missing {
+				needs = append(needs, "the "+need.Kind+" "+need.Name)
+			}
+			line += " (paused, because the team lacks " + strings.Join(needs, ", ") + ")"
+		}
+		moved = append(moved, console.OneLine(line))
+	}
+	p.Block("Moved to "+done.Team.GetName()+":", strings.Join(moved, "\n"))
+	if done.Team == nil {
+		p.Block("Paused:", nameLines(done.PausedTasks))
+	}
+	p.Block("Trigger URLs ended:", nameLines(done.EndedTriggers))
+	p.Block("No longer a member of:", nameLines(done.LeftTeams))
+}
+
+func nameLines[T interface{ GetName() string }](things []T) string {
+	var lines strings.Builder
+	for _, thing := range things {
+		lines.WriteString(console.OneLine(thing.GetName()) + "\n")
+	}
+	return lines.String()
+}
+
+type userReactivate struct {
+	User string `arg:"" help:"The user's name or ID."`
+}
+
+func (c *userReactivate) Run(ctx context.Context, r *console.Remote) error {
+	id, err := r.UserID(ctx, c.User)
+	if err != nil {
+		return err
+	}
+	user, err := r.Admin.ReactivateUser(ctx, &pb.ReactivateUserRequest{Id: id})
+	if err != nil {
+		return err
+	}
+	return r.Confirm(user, "%s is active, and can sign in or be given a token with `belfry token create`. Paused tasks stay paused.", user.Name)
+}
