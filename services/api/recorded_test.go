@@ -8,6 +8,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/systest"
+	"github.com/belfry-scheduler/belfry/services/up"
 )
 
 // unrecorded says, for each call that is no Get or List, why it leaves nothing in the record.
@@ -21,7 +22,7 @@ var unrecorded = map[string]string{
 	"DismissAllNotifications": "it marks what one person has read",
 	"CallTrigger":             "no person makes it, and its run says so",
 	"Ping":                    "no person makes it, and its run says so",
-	"CreateLoginCode": "the SignIn that spends the code is recorded",
+	"CreateLoginCode":         "the SignIn that spends the code is recorded",
 	"Sweep":                   "it does at once what the dispatcher does anyway",
 	"Drain":                   "it stops one process, and stores nothing",
 	"StartIntegrationSignIn":  "nothing holds until the sign-in is finished",
@@ -51,7 +52,7 @@ func effects(owner actor) map[string]effect {
 // TestEveryChangeIsRecorded makes each call of ownershipCases, which lacks none, and fails for one that leaves no trace of who made it.
 func TestEveryChangeIsRecorded(t *testing.T) {
 	t.Parallel()
-	sys := systest.Start(t, systest.Options{})
+	sys := systest.Start(t, systest.Options{Configure: func(c *up.Config) { c.SSO.Issuer, c.SSO.ClientID = "http://127.0.0.1:0", "belfry" }})
 	admin := actor{t: t, base: sys.HTTP, grpc: sys.GRPC, token: sys.AdminToken}
 	admin.id = admin.get("/api/me").text("id")
 	owner := admin.addUser("owner", "user")

@@ -42,7 +42,7 @@ func SetMember(ctx context.Context, q *dbgen.Queries, tenant, team, user uuid.UU
 	if err != nil {
 		return nil, err
 	}
-	if err := CheckActive(m.user); err != nil {
+	if err := checkActive(m.user); err != nil {
 		return nil, err
 	}
 	if err := q.SetMember(ctx, team, user, role.String()); err != nil {

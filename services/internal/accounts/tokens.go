@@ -117,6 +117,10 @@ func (s *Store) CreateToken(ctx context.Context, user uuid.UUID, name string, sc
 		if err != nil {
 			return nil, err
 		}
+		holder, err := GetUser(ctx, q, made.TenantID, user)
+		if err := fault.First(err, checkActive(holder)); err != nil {
+			return nil, err
+		}
 		change := tokenChange(token.Id, made, vocab.WasCreated)
 		change.After = &pb.Token{Scope: token.Scope, TaskIds: token.TaskIds, ExpiresAt: token.ExpiresAt}
 		return token, changes.Record(ctx, q, change)

@@ -90,8 +90,8 @@ func GetUser(ctx context.Context, q *dbgen.Queries, tenant, id uuid.UUID) (*pb.U
 	return userMessage(row), postgres.Found("user", err)
 }
 
-// CheckActive refuses to give anything to a deactivated user.
-func CheckActive(user *pb.User) error {
+// checkActive refuses to give anything to a deactivated user.
+func checkActive(user *pb.User) error {
 	if user.GetDeactivatedAt() != nil {
 		return fault.Conflict("%s is deactivated: reactivate them first", user.Name)
 	}

@@ -26,7 +26,7 @@ type UserCommands struct {
 
 	Create     userCreate     `cmd:"" help:"Add a user, with a first API token."`
 	List       userList       `cmd:"" help:"List users, newest first."`
-	Link userLink `cmd:"" help:"Let someone sign in as a user through single sign-on."`
+	Link       userLink       `cmd:"" help:"Let someone sign in as a user through single sign-on."`
 	Edit       userEdit       `cmd:"" help:"Change a user's name or role, or switch their tasks on or off."`
 	Deactivate userDeactivate `cmd:"" help:"End all of a user's access, and move their tasks to a team or pause them."`
 	Reactivate userReactivate `cmd:"" help:"Let a deactivated user back in."`
