@@ -93,3 +93,21 @@ func TestConnectionErrors(t *testing.T) {
 	}()
 	term.fails(1, "cannot reach Belfry at "+hangsUp.Addr().String(), "whoami", "--server", hangsUp.Addr().String(), "--token", "t")
 }
+
+func TestLimitedTokens(t *testing.T) {
+	t.Parallel()
+	admin, _ := start(t, nil)
+	admin.ok("task", "create", "--name", "deploy", "--shell", "echo deployed", "--cron", systest.Distant)
+	admin.ok("task", "create", "--name", "backup", "--shell", "true", "--cron", systest.Distant)
+	limited := func(args ...string) terminal {
+		token := strings.TrimSpace(admin.ok(append([]string{"token", "create"}, args...)...))
+		return terminal{t: t, flags: append([]string{"--token", token}, admin.flags...)}
+	}
+	reader, runner := limited("dashboard", "--read-only"), limited("ci", "--run", "deploy")
+	contains(t, admin.ok("token", "list"), "run deploy", "read", "do anything")
+	contains(t, reader.ok("task", "list"), "backup")
+	reader.fails(1, "may only read", "task", "run", "deploy")
+	contains(t, runner.ok("task", "run", "deploy", "--wait"), "deployed")
+	runner.fails(1, "no task is named", "task", "run", "backup")
+	runner.fails(1, "the tasks that it names", "token", "create", "wider")
+}

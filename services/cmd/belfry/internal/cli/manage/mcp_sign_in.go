@@ -68,7 +68,8 @@ func awaitBrowser(ctx context.Context, listener net.Listener) (string, error) {
 			http.NotFound(w, r)
 			return
 		}
-		fmt.Fprintln(w, "You can close this page. The terminal says how the sign-in went.")
+		// The empty icon keeps the browser from asking this server, which is about to stop, for one.
+		fmt.Fprintln(w, `<!DOCTYPE html><title>Belfry</title><link rel="icon" href="data:,">You can close this page. The terminal says how the sign-in went.`)
 		select {
 		case answers <- r.URL.RawQuery:
 		default:
