@@ -10,15 +10,11 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"google.golang.org/grpc/codes"
-
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/executor"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
-	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/keyring"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
-	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
 	"github.com/belfry-scheduler/belfry/services/up"
@@ -119,21 +115,19 @@ func (c doctorCommand) checkBus(ctx context.Context) []finding {
 }
 
 func (c doctorCommand) checkKey(ctx context.Context) []finding {
-	given, err := c.Ring()
-	var status keyring.Status
-	asked := false
-	if err == nil && c.DatabaseURL != "" {
-		err = postgres.Inspect(ctx, c.DatabaseURL, func(q *dbgen.Queries) (err error) {
-			asked = true
-			status, err = keyring.Check(ctx, q, given)
-			return err
-		})
-	}
 	found := func(status, detail, remedy string) []finding { return []finding{{"key", status, detail, remedy}} }
+	given, err := c.Ring()
+	if err != nil {
+		return found("failed", err.Error(), "Give the key that the services have.")
+	}
+	status, err := keyring.Status{}, keyring.ErrUnchecked
+	if c.DatabaseURL != "" {
+		status, err = keyring.Check(ctx, c.DatabaseURL, given)
+	}
 	switch {
 	case errors.Is(err, postgres.ErrNotMigrated):
 		return found("warning", "not checked: "+err.Error(), "Start a service, or run `belfry migrate`.")
-	case !asked && !fault.Is(err, codes.InvalidArgument):
+	case errors.Is(err, keyring.ErrUnchecked):
 		return found("warning", "not checked", "It is tried on the database, so mend that first.")
 	case err != nil:
 		return found("failed", err.Error(), "If the key is lost, `belfry key rotate --lost` starts again with a new one.")

@@ -58,7 +58,11 @@ func openWithProvider(t *testing.T, options api.SSOOptions, people object) ssoPa
 func (p ssoPage) control(changes object) {
 	request := must(http.NewRequestWithContext(p.t.Context(), http.MethodPost, p.issuer+"/control", bytes.NewReader(must(json.Marshal(changes)))))
 	request.Close = true
-	must(0, must(http.DefaultClient.Do(request)).Body.Close())
+	answer, err := http.DefaultClient.Do(request)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	must(0, answer.Body.Close())
 }
 
 // arrive opens a URL in a browser that is signed in nowhere, and logs in at the provider.

@@ -111,8 +111,24 @@ type Status struct {
 	Unretired bool
 }
 
-// Check opens every sealed value as a service with the given key would, and changes nothing.
-func Check(ctx context.Context, q *dbgen.Queries, given vault.Ring) (Status, error) {
+// ErrUnchecked matches the error of a Check that could not connect.
+var ErrUnchecked = errors.New("not checked")
+
+// Check opens every sealed value of a database as a service with the given key would, and changes nothing.
+func Check(ctx context.Context, url string, given vault.Ring) (status Status, err error) {
+	connected := false
+	err = postgres.Inspect(ctx, url, func(q *dbgen.Queries) (err error) {
+		connected = true
+		status, err = check(ctx, q, given)
+		return err
+	})
+	if !connected {
+		err = fmt.Errorf("%w: %w", ErrUnchecked, err)
+	}
+	return status, err
+}
+
+func check(ctx context.Context, q *dbgen.Queries, given vault.Ring) (Status, error) {
 	ring, err := load(ctx, q, given)
 	if err != nil {
 		return Status{}, err

@@ -135,7 +135,7 @@ func TestARotationCoversEverySealedColumn(t *testing.T) {
 	if verbs := servertest.Query[string](t, d.database, "SELECT string_agg(verb, ' ' ORDER BY at) FROM changes WHERE kind = 'key'"); verbs != "rotated retired" {
 		t.Errorf("the record has %q", verbs)
 	}
-	if status := must(keyring.Check(t.Context(), d.DB.Queries, ring("b"))); status.Readable != len(before)-1 || status.Unreadable != nil || status.Outdated || status.Unretired {
+	if status := must(keyring.Check(t.Context(), d.database, ring("b"))); status.Readable != len(before)-1 || status.Unreadable != nil || status.Outdated || status.Unretired {
 		t.Errorf("got %+v for the columns %v", status, before)
 	}
 }
