@@ -18,6 +18,7 @@ FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.owner_id = @owner_id AND NOT provisional(r)
   AND r.task_id NOT IN (SELECT id FROM tasks WHERE id = @owner_id AND role = 'conversation')
   AND (r.queued_at, r.id) < (least(@before::timestamptz, statement_timestamp() + interval '1 millisecond'), @before_id::uuid)
+  AND r.queued_at >= @since
   AND (sqlc.narg(task_id)::uuid IS NULL OR r.task_id = sqlc.narg(task_id))
   AND (sqlc.narg(group_id)::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = sqlc.narg(group_id)))
   AND NOT (@exclude_built_in::boolean AND r.task_id IN (SELECT id FROM tasks WHERE declared_by = 'host'))

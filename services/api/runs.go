@@ -29,7 +29,9 @@ func (s *runService) ListRuns(ctx context.Context, req *pb.ListRunsRequest) (*pb
 	if err != nil {
 		return nil, err
 	}
-	filter := listing.RunFilter{GroupID: group, Status: req.Status, Trigger: req.TriggerSource, Kind: req.Kind, Text: req.Q, ExcludeBuiltIn: req.ExcludeBuiltIn}
+	filter := listing.RunFilter{
+		GroupID: group, Status: req.Status, Trigger: req.TriggerSource, Kind: req.Kind, Text: req.Q, ExcludeBuiltIn: req.ExcludeBuiltIn, Since: req.Since.AsTime(),
+	}
 	if req.TaskId != "" {
 		task, err := rpc.ID("task", req.TaskId)
 		if err != nil {
@@ -55,7 +57,7 @@ func (s *runService) ListTaskRuns(ctx context.Context, req *pb.ListTaskRunsReque
 	if req.TaskId == "" {
 		return nil, fault.NotFound("task")
 	}
-	return s.ListRuns(ctx, &pb.ListRunsRequest{TaskId: req.TaskId, Limit: req.Limit, Cursor: req.Cursor, Status: req.Status})
+	return s.ListRuns(ctx, &pb.ListRunsRequest{TaskId: req.TaskId, Limit: req.Limit, Cursor: req.Cursor, Status: req.Status, Since: req.Since})
 }
 
 func (s *runService) GetRun(ctx context.Context, req *pb.GetRunRequest) (*pb.Run, error) {

@@ -40,6 +40,11 @@ func TestRunsSessionsAndTheBellOverREST(t *testing.T) {
 		"status": "SUCCEEDED", "summary": "All quiet.", "attempt": 1, "slot_count": 1, "scheduled_for": nil, "error_class": nil, "cancel_requested": false,
 	})
 	user.post("/api/build/runs/"+run.text("id")+"/cancel", nil).refused(409, "SUCCEEDED")
+	for _, list := range []string{"/api/build/runs", good + "/runs"} {
+		user.get(list+"?since="+run.text("queued_at")).lists("id", run.text("id"))
+		user.get(list + "?since=" + run.text("finished_at")).lists("id")
+		user.get(list+"?since=yesterday").refused(400, "since")
+	}
 
 	session := "/api/build/sessions/" + run.text("session_id")
 	user.get(session).has(object{"name": "Scheduled: Digest", "origin": "SCHEDULED"})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -24,6 +25,7 @@ type RunFilter struct {
 	TaskID, GroupID, RootRunID  *uuid.UUID
 	Status, Trigger, Kind, Text string
 	ExcludeBuiltIn              bool
+	Since                       time.Time
 }
 
 // GetRun returns one of the caller's runs, with the attempts before and after it and its hosts.
@@ -83,7 +85,7 @@ func (s *Store) ListRuns(ctx context.Context, who core.Caller, filter RunFilter,
 		return s.db.Queries.ListRuns(ctx, dbgen.ListRunsParams{
 			OwnerID: owner, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch(), TaskID: filter.TaskID,
 			GroupID: filter.GroupID, Status: filter.Status, TriggerSource: filter.Trigger, Kind: filter.Kind, Words: postgres.SearchPatterns(filter.Text),
-			ExcludeBuiltIn: filter.ExcludeBuiltIn, RootRunID: filter.RootRunID,
+			ExcludeBuiltIn: filter.ExcludeBuiltIn, RootRunID: filter.RootRunID, Since: filter.Since,
 		})
 	})
 	if err != nil {

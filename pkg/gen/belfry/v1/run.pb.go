@@ -619,7 +619,9 @@ type ListRunsRequest struct {
 	// Leaves out Belfry's own maintenance, which operators otherwise see.
 	ExcludeBuiltIn bool `protobuf:"varint,9,opt,name=exclude_built_in,json=excludeBuiltIn,proto3" json:"exclude_built_in,omitempty"`
 	// Only that run, with its retries and the steps of its chain.
-	RootRunId     string `protobuf:"bytes,10,opt,name=root_run_id,json=rootRunId,proto3" json:"root_run_id,omitempty"`
+	RootRunId string `protobuf:"bytes,10,opt,name=root_run_id,json=rootRunId,proto3" json:"root_run_id,omitempty"`
+	// Only runs that were queued at this time or later.
+	Since         *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=since,proto3" json:"since,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -724,14 +726,23 @@ func (x *ListRunsRequest) GetRootRunId() string {
 	return ""
 }
 
+func (x *ListRunsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
 type ListTaskRunsRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	TaskId string                 `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
 	// 1 to 100. Defaults to 50.
 	Limit *int32 `protobuf:"varint,2,opt,name=limit,proto3,oneof" json:"limit,omitempty"`
 	// A `next_cursor`, or an RFC 3339 time to list the runs queued before it.
-	Cursor        string `protobuf:"bytes,3,opt,name=cursor,proto3" json:"cursor,omitempty"`
-	Status        string `protobuf:"bytes,4,opt,name=status,proto3" json:"status,omitempty"`
+	Cursor string `protobuf:"bytes,3,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	Status string `protobuf:"bytes,4,opt,name=status,proto3" json:"status,omitempty"`
+	// Only runs that were queued at this time or later.
+	Since         *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=since,proto3" json:"since,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -792,6 +803,13 @@ func (x *ListTaskRunsRequest) GetStatus() string {
 		return x.Status
 	}
 	return ""
+}
+
+func (x *ListTaskRunsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
 }
 
 type ListRunsResponse struct {
@@ -1768,7 +1786,7 @@ const file_belfry_v1_run_proto_rawDesc = "" +
 	"\fWithheldCall\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x14\n" +
-	"\x05input\x18\x03 \x01(\tR\x05input\"\xad\x02\n" +
+	"\x05input\x18\x03 \x01(\tR\x05input\"\xdf\x02\n" +
 	"\x0fListRunsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12\x17\n" +
@@ -1780,13 +1798,15 @@ const file_belfry_v1_run_proto_rawDesc = "" +
 	"\x01q\x18\b \x01(\tR\x01q\x12(\n" +
 	"\x10exclude_built_in\x18\t \x01(\bR\x0eexcludeBuiltIn\x12\x1e\n" +
 	"\vroot_run_id\x18\n" +
-	" \x01(\tR\trootRunIdB\b\n" +
-	"\x06_limit\"\x83\x01\n" +
+	" \x01(\tR\trootRunId\x120\n" +
+	"\x05since\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\x05sinceB\b\n" +
+	"\x06_limit\"\xb5\x01\n" +
 	"\x13ListTaskRunsRequest\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x19\n" +
 	"\x05limit\x18\x02 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x16\n" +
 	"\x06cursor\x18\x03 \x01(\tR\x06cursor\x12\x16\n" +
-	"\x06status\x18\x04 \x01(\tR\x06statusB\b\n" +
+	"\x06status\x18\x04 \x01(\tR\x06status\x120\n" +
+	"\x05since\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05sinceB\b\n" +
 	"\x06_limit\"n\n" +
 	"\x10ListRunsResponse\x12$\n" +
 	"\x05items\x18\x01 \x03(\v2\x0e.belfry.v1.RunR\x05items\x12$\n" +
@@ -1919,39 +1939,41 @@ var file_belfry_v1_run_proto_depIdxs = []int32{
 	25, // 9: belfry.v1.Run.ping_by:type_name -> google.protobuf.Timestamp
 	27, // 10: belfry.v1.Result.output:type_name -> google.protobuf.Value
 	3,  // 11: belfry.v1.Result.withheld_calls:type_name -> belfry.v1.WithheldCall
-	0,  // 12: belfry.v1.ListRunsResponse.items:type_name -> belfry.v1.Run
-	13, // 13: belfry.v1.RunLog.items:type_name -> belfry.v1.LogChunk
-	14, // 14: belfry.v1.ListOutputsResponse.items:type_name -> belfry.v1.Output
-	22, // 15: belfry.v1.Chain.steps:type_name -> belfry.v1.ChainStep
-	24, // 16: belfry.v1.ChainStep.after:type_name -> belfry.v1.ChainStep.AfterEntry
-	0,  // 17: belfry.v1.ChainStep.run:type_name -> belfry.v1.Run
-	4,  // 18: belfry.v1.RunService.ListRuns:input_type -> belfry.v1.ListRunsRequest
-	5,  // 19: belfry.v1.RunService.ListTaskRuns:input_type -> belfry.v1.ListTaskRunsRequest
-	7,  // 20: belfry.v1.RunService.GetRun:input_type -> belfry.v1.GetRunRequest
-	11, // 21: belfry.v1.RunService.GetRunLog:input_type -> belfry.v1.GetRunLogRequest
-	15, // 22: belfry.v1.RunService.ListOutputs:input_type -> belfry.v1.ListOutputsRequest
-	17, // 23: belfry.v1.RunService.GetOutput:input_type -> belfry.v1.GetOutputRequest
-	8,  // 24: belfry.v1.RunService.CancelRun:input_type -> belfry.v1.CancelRunRequest
-	9,  // 25: belfry.v1.RunService.CancelWaitingRuns:input_type -> belfry.v1.CancelWaitingRunsRequest
-	18, // 26: belfry.v1.RunService.GetChain:input_type -> belfry.v1.GetChainRequest
-	19, // 27: belfry.v1.RunService.CancelChain:input_type -> belfry.v1.CancelChainRequest
-	20, // 28: belfry.v1.RunService.RerunChain:input_type -> belfry.v1.RerunChainRequest
-	6,  // 29: belfry.v1.RunService.ListRuns:output_type -> belfry.v1.ListRunsResponse
-	6,  // 30: belfry.v1.RunService.ListTaskRuns:output_type -> belfry.v1.ListRunsResponse
-	0,  // 31: belfry.v1.RunService.GetRun:output_type -> belfry.v1.Run
-	12, // 32: belfry.v1.RunService.GetRunLog:output_type -> belfry.v1.RunLog
-	16, // 33: belfry.v1.RunService.ListOutputs:output_type -> belfry.v1.ListOutputsResponse
-	14, // 34: belfry.v1.RunService.GetOutput:output_type -> belfry.v1.Output
-	0,  // 35: belfry.v1.RunService.CancelRun:output_type -> belfry.v1.Run
-	10, // 36: belfry.v1.RunService.CancelWaitingRuns:output_type -> belfry.v1.CancelWaitingRunsResponse
-	21, // 37: belfry.v1.RunService.GetChain:output_type -> belfry.v1.Chain
-	21, // 38: belfry.v1.RunService.CancelChain:output_type -> belfry.v1.Chain
-	21, // 39: belfry.v1.RunService.RerunChain:output_type -> belfry.v1.Chain
-	29, // [29:40] is the sub-list for method output_type
-	18, // [18:29] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	25, // 12: belfry.v1.ListRunsRequest.since:type_name -> google.protobuf.Timestamp
+	25, // 13: belfry.v1.ListTaskRunsRequest.since:type_name -> google.protobuf.Timestamp
+	0,  // 14: belfry.v1.ListRunsResponse.items:type_name -> belfry.v1.Run
+	13, // 15: belfry.v1.RunLog.items:type_name -> belfry.v1.LogChunk
+	14, // 16: belfry.v1.ListOutputsResponse.items:type_name -> belfry.v1.Output
+	22, // 17: belfry.v1.Chain.steps:type_name -> belfry.v1.ChainStep
+	24, // 18: belfry.v1.ChainStep.after:type_name -> belfry.v1.ChainStep.AfterEntry
+	0,  // 19: belfry.v1.ChainStep.run:type_name -> belfry.v1.Run
+	4,  // 20: belfry.v1.RunService.ListRuns:input_type -> belfry.v1.ListRunsRequest
+	5,  // 21: belfry.v1.RunService.ListTaskRuns:input_type -> belfry.v1.ListTaskRunsRequest
+	7,  // 22: belfry.v1.RunService.GetRun:input_type -> belfry.v1.GetRunRequest
+	11, // 23: belfry.v1.RunService.GetRunLog:input_type -> belfry.v1.GetRunLogRequest
+	15, // 24: belfry.v1.RunService.ListOutputs:input_type -> belfry.v1.ListOutputsRequest
+	17, // 25: belfry.v1.RunService.GetOutput:input_type -> belfry.v1.GetOutputRequest
+	8,  // 26: belfry.v1.RunService.CancelRun:input_type -> belfry.v1.CancelRunRequest
+	9,  // 27: belfry.v1.RunService.CancelWaitingRuns:input_type -> belfry.v1.CancelWaitingRunsRequest
+	18, // 28: belfry.v1.RunService.GetChain:input_type -> belfry.v1.GetChainRequest
+	19, // 29: belfry.v1.RunService.CancelChain:input_type -> belfry.v1.CancelChainRequest
+	20, // 30: belfry.v1.RunService.RerunChain:input_type -> belfry.v1.RerunChainRequest
+	6,  // 31: belfry.v1.RunService.ListRuns:output_type -> belfry.v1.ListRunsResponse
+	6,  // 32: belfry.v1.RunService.ListTaskRuns:output_type -> belfry.v1.ListRunsResponse
+	0,  // 33: belfry.v1.RunService.GetRun:output_type -> belfry.v1.Run
+	12, // 34: belfry.v1.RunService.GetRunLog:output_type -> belfry.v1.RunLog
+	16, // 35: belfry.v1.RunService.ListOutputs:output_type -> belfry.v1.ListOutputsResponse
+	14, // 36: belfry.v1.RunService.GetOutput:output_type -> belfry.v1.Output
+	0,  // 37: belfry.v1.RunService.CancelRun:output_type -> belfry.v1.Run
+	10, // 38: belfry.v1.RunService.CancelWaitingRuns:output_type -> belfry.v1.CancelWaitingRunsResponse
+	21, // 39: belfry.v1.RunService.GetChain:output_type -> belfry.v1.Chain
+	21, // 40: belfry.v1.RunService.CancelChain:output_type -> belfry.v1.Chain
+	21, // 41: belfry.v1.RunService.RerunChain:output_type -> belfry.v1.Chain
+	31, // [31:42] is the sub-list for method output_type
+	20, // [20:31] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_belfry_v1_run_proto_init() }

@@ -210,22 +210,24 @@ FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.owner_id = $1 AND NOT provisional(r)
   AND r.task_id NOT IN (SELECT id FROM tasks WHERE id = $1 AND role = 'conversation')
   AND (r.queued_at, r.id) < (least($2::timestamptz, statement_timestamp() + interval '1 millisecond'), $3::uuid)
-  AND ($4::uuid IS NULL OR r.task_id = $4)
-  AND ($5::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = $5))
-  AND NOT ($6::boolean AND r.task_id IN (SELECT id FROM tasks WHERE declared_by = 'host'))
-  AND ($7::text = '' OR r.status = $7)
-  AND ($8::text = '' OR r.trigger_source = $8)
-  AND ($9::uuid IS NULL OR r.id = $9 OR r.root_run_id = $9)
-  AND ($10::text = '' OR v.kind = $10)
-  AND (cardinality($11::text[]) = 0 OR concat_ws(' ', v.name, r.summary, r.error_detail) ~ ALL($11))
+  AND r.queued_at >= $4
+  AND ($5::uuid IS NULL OR r.task_id = $5)
+  AND ($6::uuid IS NULL OR r.task_id IN (SELECT id FROM tasks WHERE group_id = $6))
+  AND NOT ($7::boolean AND r.task_id IN (SELECT id FROM tasks WHERE declared_by = 'host'))
+  AND ($8::text = '' OR r.status = $8)
+  AND ($9::text = '' OR r.trigger_source = $9)
+  AND ($10::uuid IS NULL OR r.id = $10 OR r.root_run_id = $10)
+  AND ($11::text = '' OR v.kind = $11)
+  AND (cardinality($12::text[]) = 0 OR concat_ws(' ', v.name, r.summary, r.error_detail) ~ ALL($12))
 ORDER BY r.queued_at DESC, r.id DESC
-LIMIT $12
+LIMIT $13
 `
 
 type ListRunsParams struct {
 	OwnerID        uuid.UUID
 	Before         time.Time
 	BeforeID       uuid.UUID
+	Since          time.Time
 	TaskID         *uuid.UUID
 	GroupID        *uuid.UUID
 	ExcludeBuiltIn bool
@@ -249,6 +251,7 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 		arg.OwnerID,
 		arg.Before,
 		arg.BeforeID,
+		arg.Since,
 		arg.TaskID,
 		arg.GroupID,
 		arg.ExcludeBuiltIn,

@@ -2936,6 +2936,8 @@ export interface operations {
         exclude_built_in?: boolean;
         /** Only that run, with its retries and the steps of its chain. */
         root_run_id?: string;
+        /** Only runs that were queued at this time or later. */
+        since?: string;
       };
     };
     responses: {
@@ -3465,6 +3467,8 @@ export interface operations {
         /** A `next_cursor`, or an RFC 3339 time to list the runs queued before it. */
         cursor?: string;
         status?: string;
+        /** Only runs that were queued at this time or later. */
+        since?: string;
       };
     };
     responses: {

@@ -67,6 +67,12 @@ func TestFailedRunExitsOneAndRingsTheBell(t *testing.T) {
 	term.fails(2, "--all", "notification", "dismiss")
 	term.ok("notification", "dismiss", bell().Notifications[0].Id)
 	contains(t, term.ok("notification", "list"), "seen", "new", "doomed")
+
+	for since, want := range map[string]string{"1h": "doomed", "2001-01-01": "doomed", "0s": "No run matches", "2099-01-01T09:00": "No run matches"} {
+		contains(t, term.ok("run", "list", "--since", since), want)
+	}
+	_, stderr, _ = term.run("run", "list", "--since", "yesterday")
+	contains(t, stderr, "--since", "or a length such as 24h")
 	term.ok("notification", "dismiss", "--all")
 	if left := bell().UndismissedCount; left != 0 {
 		t.Errorf("%d left", left)

@@ -38,16 +38,25 @@ export function maintenanceSwitch(me) {
   return me.operator && !teamID() && h("label.switch.muted", box, "Belfry's maintenance");
 }
 
-/** Makes a history start at a day. */
-export function dateJump() {
-  const box = h("input", { type: "date", name: "date", max: "9999-12-31", value: chosen("date"), onChange: (event) => setFilters({ date: event.currentTarget.value }) });
-  return h("label.jump.muted", "Up to", box);
+/** @param {string} name @param {string} label */
+function dayFilter(name, label) {
+  const box = h("input", { type: "date", name, max: "9999-12-31", value: chosen(name), onChange: (event) => setFilters({ [name]: event.currentTarget.value }) });
+  return h("label.jump.muted", label, box);
 }
 
-/** The cursor that starts a history at the end of a day, in the viewer's zone. @param {string} day */
-export function endOfDay(day) {
-  const end = new Date(`${day}T00:00`);
-  end.setDate(end.getDate() + 1);
+/** Makes a history start at a day. */
+export const dateJump = () => dayFilter("date", "Up to");
+
+/** Makes a history go back no further than a day. */
+export const sinceFilter = () => dayFilter("since", "From");
+
+/** The midnight that begins a day, or one that many days later, in the viewer's zone. @param {string} day */
+export function startOfDay(day, daysLater = 0) {
+  const start = new Date(`${day}T00:00`);
+  start.setDate(start.getDate() + daysLater);
   // While its year is being typed, a date passes through the first century.
-  return end.getFullYear() >= 1970 && end.getFullYear() < 9999 ? end.toISOString() : "";
+  return start.getFullYear() >= 1970 && start.getFullYear() < 9999 ? start.toISOString() : "";
 }
+
+/** The cursor that starts a history at the end of a day. @param {string} day */
+export const endOfDay = (day) => startOfDay(day, 1);

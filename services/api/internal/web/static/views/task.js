@@ -9,7 +9,7 @@ import { atLimit, conditions, kinds, statuses, whyPaused } from "../lib/words.js
 import { button, iconButton } from "../ui/button.js";
 import { chartedRuns, runCharts } from "../ui/charts.js";
 import { confirmed, reveal } from "../ui/dialog.js";
-import { dateJump, endOfDay, filter, useFilters } from "../ui/filters.js";
+import { dateJump, endOfDay, filter, sinceFilter, startOfDay, useFilters } from "../ui/filters.js";
 import { icon } from "../ui/icons.js";
 import { backLink, facts, heading, link, subheading, taskLink, work } from "../ui/parts.js";
 import { runTable } from "../ui/runs.js";
@@ -23,8 +23,8 @@ export default function TaskPage({ id, me }) {
   const runs = (/** @type {Params} */ params) => api.get("/api/build/scheduled-tasks/{task_id}/runs", { task_id: id, ...params });
   // A deleted task still has its runs.
   const loaded = useLoad(() => Promise.all([api.get("/api/build/scheduled-tasks/{id}", { id }).catch(nullIf(404)), runs({ limit: chartedRuns })]), [], 3000);
-  const { values, narrowed } = useFilters("status", "date");
-  const history = useList((cursor) => runs({ status: values.status, cursor: cursor || endOfDay(values.date), limit: 25 }), { filters: values, every: 2000, inAddress: true });
+  const { values, narrowed } = useFilters("status", "since", "date");
+  const history = useList((cursor) => runs({ status: values.status, since: startOfDay(values.since), cursor: cursor || endOfDay(values.date), limit: 25 }), { filters: values, every: 2000, inAddress: true });
   const changed = () => Promise.all([loaded.reload(), history.reload()]);
   return [
     backLink("/tasks", "Tasks"),
@@ -37,6 +37,7 @@ export default function TaskPage({ id, me }) {
         task && !task.monitor && may("responder") && button("Backfill", () => backfill(task).then(changed), { "data-testid": "backfill" }),
         link(`/audit?task_id=${id}`, { class: "button" }, "Audit"),
         filter("status", "Status", { "": "Any status", ...statuses }),
+        sinceFilter(),
         dateJump(),
       ),
       runTable(history, { empty: narrowed ? empty("No run matches") : empty("No runs yet", "The first will appear here as it starts.") }),

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -23,6 +24,20 @@ func (s Length) Duration() time.Duration { return shortform.Length(s).Duration()
 
 // Seconds returns an optional flag as the API takes it.
 func (s *Length) Seconds() *int32 { return (*int32)(s) }
+
+// Since is a flag's start of a list: a time on this machine's clock, or a length back from now.
+type Since struct{ Time *timestamppb.Timestamp }
+
+// UnmarshalText is for kong.
+func (s *Since) UnmarshalText(text []byte) (err error) {
+	var back Length
+	if back.UnmarshalText(text) == nil {
+		s.Time = timestamppb.New(time.Now().Add(-back.Duration()))
+	} else if s.Time, err = shortform.Time(string(text), time.Local); err != nil {
+		return fmt.Errorf("%w, or a length such as 24h or 7d", err)
+	}
+	return nil
+}
 
 // ParseTime reads a flag's time. One with no offset is wall time in zone.
 func ParseTime(flag, text string, zone *time.Location) (*timestamppb.Timestamp, error) {

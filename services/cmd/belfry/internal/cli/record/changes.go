@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
@@ -20,24 +19,19 @@ type Commands struct {
 }
 
 type changeList struct {
-	Task    *string `placeholder:"TASK" help:"Only of this task, which may be deleted."`
-	Action  string  `placeholder:"ACTION" help:"Only of a kind, such as secret, or with an action, such as task.deleted."`
-	Actor   string  `placeholder:"USER" help:"Only those that this user made, or Belfry."`
-	Subject string  `placeholder:"NAME" help:"Only of the thing with this name or ID."`
-	Since   string  `placeholder:"TIME" help:"Only from this time on."`
-	Full    bool    `help:"Show each field's old and new value in full."`
+	Task    *string       `placeholder:"TASK" help:"Only of this task, which may be deleted."`
+	Action  string        `placeholder:"ACTION" help:"Only of a kind, such as secret, or with an action, such as task.deleted."`
+	Actor   string        `placeholder:"USER" help:"Only those that this user made, or Belfry."`
+	Subject string        `placeholder:"NAME" help:"Only of the thing with this name or ID."`
+	Since   console.Since `placeholder:"WHEN" help:"Only from this time on, such as 2027-03-01T09:00; or for this long back, such as 24h or 7d."`
+	Full    bool          `help:"Show each field's old and new value in full."`
 	console.Paging
 }
 
 func (c *changeList) Run(ctx context.Context, r *console.Remote) (err error) {
-	req := &pb.ListChangesRequest{Action: c.Action, Actor: c.Actor, Subject: c.Subject}
+	req := &pb.ListChangesRequest{Action: c.Action, Actor: c.Actor, Subject: c.Subject, Since: c.Since.Time}
 	if c.Task != nil {
 		if req.TaskId, err = AnyTaskID(ctx, r, *c.Task); err != nil {
-			return err
-		}
-	}
-	if c.Since != "" {
-		if req.Since, err = console.ParseTime("--since", c.Since, time.Local); err != nil {
 			return err
 		}
 	}

@@ -33,11 +33,12 @@ type Commands struct {
 type runList struct {
 	Task *string `placeholder:"TASK" help:"Only of this task. A deleted task needs its ID."`
 	console.TaskFilter
-	Status  string `placeholder:"STATUS" help:"Only queued, running, awaiting_approval, succeeded, failed, skipped or cancelled runs."`
-	Trigger string `placeholder:"TRIGGER" help:"Only scheduled, manual, backfill, trigger or after runs."`
-	Search  string `short:"q" placeholder:"TEXT" help:"Only with all these words in the task's name, the summary or the error."`
-	Root    string `placeholder:"RUN" help:"Only the run with this ID, its retries and its chain."`
-	BuiltIn bool   `help:"Also show the runs of Belfry's own maintenance."`
+	Status  string        `placeholder:"STATUS" help:"Only queued, running, awaiting_approval, succeeded, failed, skipped or cancelled runs."`
+	Trigger string        `placeholder:"TRIGGER" help:"Only scheduled, manual, backfill, trigger or after runs."`
+	Search  string        `short:"q" placeholder:"TEXT" help:"Only with all these words in the task's name, the summary or the error."`
+	Root    string        `placeholder:"RUN" help:"Only the run with this ID, its retries and its chain."`
+	Since   console.Since `placeholder:"WHEN" help:"Only from this time on, such as 2027-03-01T09:00; or for this long back, such as 24h or 7d."`
+	BuiltIn bool          `help:"Also show the runs of Belfry's own maintenance."`
 	console.Paging
 }
 
@@ -64,12 +65,12 @@ func (c *runList) Run(ctx context.Context, r *console.Remote) error {
 		Optional: []string{"NODE", "ATTEMPT"},
 		Empty:    "No runs yet. Start one with `belfry task run TASK`.",
 	}
-	if groupID+c.Kind+c.Status+c.Trigger+c.Search != "" {
+	if groupID+c.Kind+c.Status+c.Trigger+c.Search != "" || c.Since.Time != nil {
 		t.Empty = "No run matches. Leave out a filter to see more."
 	}
 	return console.PrintList(r, c.Paging, t, (*pb.ListRunsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListRunsResponse, error) {
 		return r.Runs.ListRuns(ctx, &pb.ListRunsRequest{
-			Limit: limit, Cursor: cursor, TaskId: taskID, GroupId: groupID, RootRunId: c.Root,
+			Limit: limit, Cursor: cursor, TaskId: taskID, GroupId: groupID, RootRunId: c.Root, Since: c.Since.Time,
 			Kind: c.Kind, Status: c.Status, TriggerSource: c.Trigger, Q: c.Search, ExcludeBuiltIn: !c.BuiltIn && taskID == "",
 		})
 	})
