@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/shortform"
+	"github.com/belfry-scheduler/belfry/services/internal/shortform"
 )
 
 // members follows aliases and merge keys, and refuses a key that is given twice.

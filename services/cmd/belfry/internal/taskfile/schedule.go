@@ -13,7 +13,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
-	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/shortform"
+	"github.com/belfry-scheduler/belfry/services/internal/shortform"
 )
 
 // scheduleKeys are the ways to give a schedule, of which an entry has one.

@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
-	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/shortform"
+	"github.com/belfry-scheduler/belfry/services/internal/shortform"
 )
 
 // A Length is a flag's length of time, in whole seconds.

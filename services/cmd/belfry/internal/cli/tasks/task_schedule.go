@@ -9,7 +9,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
-	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/shortform"
+	"github.com/belfry-scheduler/belfry/services/internal/shortform"
 )
 
 // ScheduleFlags say when a task runs.
