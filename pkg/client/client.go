@@ -51,6 +51,11 @@ func New(addr, token string, opts ...grpc.DialOption) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to %q: %w", addr, err)
 	}
+	return FromConn(conn), nil
+}
+
+// FromConn returns a client that uses a connection as it is. The token must come from its options, or from the metadata of each call's context.
+func FromConn(conn *grpc.ClientConn) *Client {
 	return &Client{
 		Tasks:         pb.NewTaskServiceClient(conn),
 		Runs:          pb.NewRunServiceClient(conn),
@@ -72,7 +77,7 @@ func New(addr, token string, opts ...grpc.DialOption) (*Client, error) {
 		Teams:         pb.NewTeamServiceClient(conn),
 		Ownership:     pb.NewOwnershipServiceClient(conn),
 		conn:          conn,
-	}, nil
+	}
 }
 
 // Conn returns the connection, for services that have no field here, such as health.

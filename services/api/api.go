@@ -24,9 +24,11 @@ import (
 	"github.com/belfry-scheduler/belfry/services/api/internal/record"
 	"github.com/belfry-scheduler/belfry/services/api/internal/sso"
 	"github.com/belfry-scheduler/belfry/services/api/internal/teams"
+	"github.com/belfry-scheduler/belfry/services/internal/assistant"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/keyring"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
+	"github.com/belfry-scheduler/belfry/services/internal/process"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
@@ -37,18 +39,19 @@ var openAPI []byte
 
 // Config is the service's flags, and the hooks of a program that embeds it.
 type Config struct {
-	DatabaseURL     string `help:"PostgreSQL's URL." required:"" placeholder:"URL"`
-	HTTP            string `help:"Address to serve REST on. Default: ${default}." default:"127.0.0.1:8080" placeholder:"ADDR"`
-	GRPC            string `help:"Address to serve gRPC on. Default: ${default}." default:"127.0.0.1:9090" placeholder:"ADDR"`
-	Notifier        string `help:"The notifier's gRPC address. Default: ${default}." default:"127.0.0.1:9093" placeholder:"ADDR"`
-	DataDir         string `help:"Where to write the first admin's token and the gRPC address." placeholder:"DIR"`
-	DefaultTimezone string `help:"Time zone of tasks that name none. Default: ${default}." default:"UTC" placeholder:"ZONE"`
-	PublicURL       string `help:"Where others reach this api over HTTP, for sign-ins and the ping URLs of monitors. Default: its own address." placeholder:"URL"`
-	RateLimit       int    `help:"The most calls a second for each user; 0 is no limit." default:"1000" placeholder:"N"`
-	vault.Key       `embed:""`
-	SSO             SSOOptions  `embed:""`
-	Serving         rpc.Options `embed:""`
-	PlainNotifier   bool        `help:"Reach the notifier without TLS, even though this api has a certificate."`
+	DatabaseURL      string `help:"PostgreSQL's URL." required:"" placeholder:"URL"`
+	HTTP             string `help:"Address to serve REST on. Default: ${default}." default:"127.0.0.1:8080" placeholder:"ADDR"`
+	GRPC             string `help:"Address to serve gRPC on. Default: ${default}." default:"127.0.0.1:9090" placeholder:"ADDR"`
+	Notifier         string `help:"The notifier's gRPC address. Default: ${default}." default:"127.0.0.1:9093" placeholder:"ADDR"`
+	DataDir          string `help:"Where to write the first admin's token and the gRPC address." placeholder:"DIR"`
+	DefaultTimezone  string `help:"Time zone of tasks that name none. Default: ${default}." default:"UTC" placeholder:"ZONE"`
+	PublicURL        string `help:"Where others reach this api over HTTP, for sign-ins and the ping URLs of monitors. Default: its own address." placeholder:"URL"`
+	RateLimit        int    `help:"The most calls a second for each user; 0 is no limit." default:"1000" placeholder:"N"`
+	vault.Key        `embed:""`
+	SSO              SSOOptions  `embed:""`
+	Serving          rpc.Options `embed:""`
+	PlainNotifier    bool        `help:"Reach the notifier without TLS, even though this api has a certificate."`
+	MCPAllowCommands bool        `help:"Let assistants write shell commands through /mcp."`
 
 	Log *slog.Logger `kong:"-"`
 	// AlsoReady, if set, is a further check for /readyz.
@@ -157,6 +160,7 @@ func run(ctx context.Context, cfg Config) error {
 		return gateway.Serve(ctx, listener, gateway.Config{
 			Dial: server.DialSelf, Admit: server.Admit, OpenAPI: openAPI, Log: cfg.Log, Ready: ready,
 			AdmitAnonymous: server.AdmitAnonymous, SignInOptions: signInOptions, SSO: provider,
+			Assistant: assistant.Options{AllowCommands: cfg.MCPAllowCommands, Version: process.Version()},
 		})
 	})
 	group.Go(func() error {

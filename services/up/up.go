@@ -39,7 +39,8 @@ type Config struct {
 	NATSURL         string `name:"nats-url" help:"The URL of NATS. Without one, Belfry runs a private server."`
 	DefaultTimezone string `default:"UTC" help:"The time zone of tasks that name none."`
 
-	RateLimit int `default:"1000" placeholder:"N" help:"The most calls a second for each user; 0 is no limit."`
+	RateLimit        int  `default:"1000" placeholder:"N" help:"The most calls a second for each user; 0 is no limit."`
+	MCPAllowCommands bool `help:"Let assistants write shell commands through /mcp."`
 
 	bus.Access `embed:""`
 	// Serving is for the api. The other services are reached on loopback only.
@@ -112,7 +113,7 @@ func (c *Config) startServices(parts *parts) {
 	addresses := start(parts, "api", func(ctx context.Context, started func(api.Started)) error {
 		return api.Run(ctx, api.Config{
 			DatabaseURL: c.DatabaseURL, HTTP: c.HTTP, GRPC: c.GRPC, Notifier: notifierAddr, DataDir: c.DataDir,
-			DefaultTimezone: c.DefaultTimezone, RateLimit: c.RateLimit, PublicURL: c.Notifier.PublicURL,
+			DefaultTimezone: c.DefaultTimezone, RateLimit: c.RateLimit, MCPAllowCommands: c.MCPAllowCommands, PublicURL: c.Notifier.PublicURL,
 			Serving: c.Serving, SSO: c.SSO, PlainNotifier: true, Key: c.Key, Log: c.Log, AlsoReady: parts.ready, Started: started,
 		})
 	})

@@ -16,6 +16,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/api/internal/sso"
+	"github.com/belfry-scheduler/belfry/services/internal/assistant"
 )
 
 const (
@@ -42,8 +43,9 @@ type Config struct {
 	AdmitAnonymous func(ctx context.Context, address string) error
 	SignInOptions  *pb.SignInOptions
 	// SSO is nil where single sign-on is not set up.
-	SSO *sso.Client
-	Log *slog.Logger
+	SSO       *sso.Client
+	Assistant assistant.Options
+	Log       *slog.Logger
 }
 
 // Serve answers on listener until ctx ends, and then lets the requests under way finish.
@@ -89,6 +91,7 @@ func routes(rest http.Handler, conn *grpc.ClientConn, cfg Config) http.Handler {
 	mux.Handle("GET /api/build/runs/{id}/outputs/{path...}", cfg.raw(downloadOutput(conn)))
 	mux.Handle("GET /api/build/runs/{id}/outputs", rest)
 	mux.Handle("POST /api/build/audit/files", cfg.raw(auditFiles(conn)))
+	mux.Handle("/mcp", cfg.raw(cfg.serveMCP(conn)))
 	cfg.mountApp(mux, conn)
 	cfg.mountPings(mux, conn)
 	mux.Handle("POST "+TriggerPath+"{secret}", cfg.trigger(conn))

@@ -24,6 +24,7 @@ type MCPCommands struct {
 	IntegrationVerbs[mcpFlags]
 	SignIn  mcpSignIn  `cmd:"" help:"Sign in to a hosted server with OAuth, in a browser (admins)."`
 	SignOut mcpSignOut `cmd:"" help:"Forget a server's sign-in."`
+	Serve   mcpServe   `cmd:"" help:"Be an MCP server on standard input and output, so that your own assistant can manage your tasks."`
 }
 
 // AgentCommands are those of `belfry agent`.

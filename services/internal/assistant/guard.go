@@ -1,0 +1,55 @@
+package assistant
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+)
+
+var errNoCommands = errors.New("this server may not write commands, or change what one is given: " +
+	"that needs `belfry mcp serve --allow-commands`, or --mcp-allow-commands on the api")
+
+// checkRedirect refuses to change the work of a task that a person has trusted with more than a new task gets.
+// New orders under old permissions would loosen a policy as surely as an edit of the policy.
+func (t tools) checkRedirect(ctx context.Context, task *pb.Task) error {
+	if taskspec.RunsCommands(task) && !t.AllowCommands {
+		return errNoCommands
+	}
+	refuse := func(because string) error {
+		return fmt.Errorf("only the user can change what this task does, in Belfry's web app or command line, because %s", because)
+	}
+	switch {
+	case slices.Contains(slices.Collect(maps.Values(task.ToolPolicy)), vocab.Always) || len(task.PreApprovedAppIds)+len(task.PreApprovedMcpServerIds)+len(task.AllowedHosts) > 0:
+		return refuse("it may make calls without asking")
+	case len(task.Shell.GetSecrets())+len(task.Shell.GetEnv())+len(task.Handler.GetSecrets()) > 0 ||
+		slices.ContainsFunc(task.Inputs, func(in *pb.Input) bool { return in.Url == nil && in.Feed == nil }):
+		return refuse("it uses secrets, variables, an app or a repository")
+	}
+	grants, err := t.Approvals.ListGrants(ctx, &pb.ListGrantsRequest{TaskId: task.Id})
+	if err != nil || len(grants.Items) > 0 {
+		return cmp.Or(err, refuse("it has standing approvals"))
+	}
+	for other, err := range t.AllTasks(ctx, &pb.ListTasksRequest{Limit: new(int32(100))}) {
+		if err != nil || slices.ContainsFunc(other.After, func(a *pb.After) bool { return a.TaskId == task.Id }) {
+			return cmp.Or(err, refuse("other tasks act on its result"))
+		}
+	}
+	return nil
+}
+
+// checkParams takes a value that the task's author did not list for a change of the task's work.
+func (t tools) checkParams(ctx context.Context, task *pb.Task, given map[string]string) error {
+	for _, param := range task.Params {
+		if value, has := given[param.Name]; has && value != param.GetDefault() && !slices.Contains(param.Choices, value) {
+			return t.checkRedirect(ctx, task)
+		}
+	}
+	return nil
+}
