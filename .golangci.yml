@@ -124,7 +124,7 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/idempotency
             - github.com/belfry-scheduler/belfry/services/internal/listing
         above-scheduling:
-          files: ["**/services/internal/claims/**", "**/services/internal/retention/**", "**/services/internal/monitors/**", "**/services/internal/chains/**", "**/services/internal/ownership/**", "**/services/internal/leaving/**", "**/services/internal/sessions/**", "**/services/internal/mcpauth/**", "**/services/internal/notify/**", "**/services/internal/history/**", "**/services/internal/overview/**", "**/services/internal/runfiles/**", "!$test"]
+          files: ["**/services/internal/claims/**", "**/services/internal/dispatch/**", "**/services/internal/retention/**", "**/services/internal/monitors/**", "**/services/internal/chains/**", "**/services/internal/ownership/**", "**/services/internal/leaving/**", "**/services/internal/sessions/**", "**/services/internal/mcpauth/**", "**/services/internal/notify/**", "**/services/internal/history/**", "**/services/internal/overview/**", "**/services/internal/runfiles/**", "!$test"]
           list-mode: lax
           deny: [{ pkg: github.com/belfry-scheduler/belfry/services, desc: imports point down only }]
           allow:

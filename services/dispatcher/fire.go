@@ -10,7 +10,7 @@ import (
 
 // fire turns one batch of due slots into runs, and returns how long to sleep.
 func (d *dispatcher) fire(ctx context.Context) (time.Duration, error) {
-	fired, err := d.store.Scheduling.FireDue(ctx, d.QueueTTL, batch)
+	fired, err := d.store.Dispatch.FireDue(ctx, d.QueueTTL, batch)
 	if err != nil {
 		return 0, err
 	}
@@ -21,7 +21,7 @@ func (d *dispatcher) fire(ctx context.Context) (time.Duration, error) {
 	if fired.Tasks > 0 {
 		return 0, nil
 	}
-	until, err := d.store.Scheduling.UntilDue(ctx)
+	until, err := d.store.Dispatch.UntilDue(ctx)
 	return sleep(until), err
 }
 

@@ -9,7 +9,7 @@ import (
 // watchBacklog serves figures of the whole deployment, which every dispatcher reports alike.
 func (d *dispatcher) watchBacklog() (stop func()) {
 	return telemetry.Watch(func(ctx context.Context) ([]float64, error) {
-		depths, err := d.store.Scheduling.Depths(ctx)
+		depths, err := d.store.Dispatch.Depths(ctx)
 		return []float64{float64(depths.Ready), float64(depths.Held), float64(depths.Running), float64(depths.Awaiting), float64(depths.Events), depths.Overdue.Seconds()}, err
 	},
 		telemetry.Gauge{Name: "belfry.queue.depth", Description: "Runs that wait only for an executor."},

@@ -7,7 +7,7 @@ import (
 
 // relay publishes one batch of what waits in the database, and returns how long to sleep.
 func (d *dispatcher) relay(ctx context.Context) (time.Duration, error) {
-	released, err := d.store.Scheduling.ReleaseHeld(ctx, batch)
+	released, err := d.store.Dispatch.ReleaseHeld(ctx, batch)
 	if err != nil {
 		return 0, err
 	}
@@ -15,7 +15,7 @@ func (d *dispatcher) relay(ctx context.Context) (time.Duration, error) {
 	if err := d.bus.Connected(); err != nil {
 		return 0, err
 	}
-	runs, err := d.store.Scheduling.TakeQueued(ctx, d.QueueTTL, batch)
+	runs, err := d.store.Dispatch.TakeQueued(ctx, d.QueueTTL, batch)
 	if err != nil {
 		return 0, err
 	}
@@ -32,6 +32,6 @@ func (d *dispatcher) relay(ctx context.Context) (time.Duration, error) {
 	if released >= batch || len(runs) == batch || len(events) == batch {
 		return 0, nil
 	}
-	until, err := d.store.Scheduling.UntilPublish(ctx)
+	until, err := d.store.Dispatch.UntilPublish(ctx)
 	return sleep(until), err
 }

@@ -18,7 +18,7 @@ func (s service) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (*pb.Get
 	if _, err := rpc.Operator(ctx); err != nil {
 		return nil, err
 	}
-	depths, err := s.store.Scheduling.Depths(ctx)
+	depths, err := s.store.Dispatch.Depths(ctx)
 	status := &pb.GetStatusResponse{QueuedRuns: int32(depths.Ready + depths.Held), RunningRuns: int32(depths.Running), PendingEvents: int32(depths.Events)}
 	if !depths.NextDue.IsZero() {
 		status.NextRunAt = timestamppb.New(depths.NextDue)

@@ -16,9 +16,9 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/dispatch"
 	"github.com/belfry-scheduler/belfry/services/internal/local"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
-	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
 	"github.com/belfry-scheduler/belfry/services/systest"
@@ -106,9 +106,9 @@ func TestACrashBetweenCommitAndPublishLosesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer st.DB.Close()
-	var fired scheduling.Fired
+	var fired dispatch.Fired
 	servertest.Await(t, "the slot", func() bool {
-		if fired, err = st.Scheduling.FireDue(t.Context(), time.Hour, 10); err != nil {
+		if fired, err = st.Dispatch.FireDue(t.Context(), time.Hour, 10); err != nil {
 			t.Fatal(err)
 		}
 		return len(fired.Queued) > 0

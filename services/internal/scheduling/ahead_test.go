@@ -125,7 +125,7 @@ func TestATaskThatIsDueAgainBehindAStaleRunIsNotSkipped(t *testing.T) {
 	f := newField(t, 1)
 	f.writeAhead()
 	f.abandon()
-	if offers := must(f.Scheduling.FireDue(t.Context(), time.Hour, 1000)).Queued; len(offers) != policy.SmallestBurst {
+	if offers := must(f.Dispatch.FireDue(t.Context(), time.Hour, 1000)).Queued; len(offers) != policy.SmallestBurst {
 		t.Errorf("%d runs", len(offers))
 	}
 	if missed := servertest.Query[int](t, f.database, "SELECT count(*) FROM runs WHERE skip_reason = 'missed'"); missed != policy.SmallestBurst {
@@ -143,7 +143,7 @@ func TestANewQuotaTakesBackABatchThatIsBeingWritten(t *testing.T) {
 	// This stops the batch after it has looked for quotas, and before it commits.
 	blocker := servertest.Stall(t, f.database, "LOCK runs IN SHARE MODE")
 	var both sync.WaitGroup
-	both.Go(func() { must(f.Scheduling.WriteAhead(t.Context(), burst, burst.Tasks)) })
+	both.Go(func() { must(f.Dispatch.WriteAhead(t.Context(), burst, burst.Tasks)) })
 	servertest.Await(t, "the batch to stop", func() bool { return waiters() == 1 })
 	var set atomic.Bool
 	both.Go(func() {
@@ -186,9 +186,9 @@ func TestARunIsNotClaimedOrRelayedBeforeItsSlot(t *testing.T) {
 	written := f.writeAhead()
 	relay := func() []core.QueuedRun {
 		f.dispatch()
-		return must(f.Scheduling.TakeQueued(t.Context(), time.Hour, 1000))
+		return must(f.Dispatch.TakeQueued(t.Context(), time.Hour, 1000))
 	}
-	early, waiting := must(f.Claims.ClaimRuns(t.Context(), "node", time.Minute, []core.RunRef{written[0].RunRef}, 1)), must(f.Scheduling.Depths(t.Context()))
+	early, waiting := must(f.Claims.ClaimRuns(t.Context(), "node", time.Minute, []core.RunRef{written[0].RunRef}, 1)), must(f.Dispatch.Depths(t.Context()))
 	if relayed := relay(); len(early) > 0 || len(relayed) > 0 || waiting.Ready+waiting.Held > 0 {
 		t.Errorf("%d claimed, %d relayed, and counted %+v", len(early), len(relayed), waiting)
 	}
@@ -211,7 +211,7 @@ func TestANewQuotaHoldsRunsThatWereWrittenAhead(t *testing.T) {
 	f := newField(t, 0)
 	f.writeAhead()
 	f.setQuota(2)
-	if fired, released := f.dispatch(), must(f.Scheduling.ReleaseHeld(t.Context(), 1000)); len(fired) > 0 || released != 2 {
+	if fired, released := f.dispatch(), must(f.Dispatch.ReleaseHeld(t.Context(), 1000)); len(fired) > 0 || released != 2 {
 		t.Errorf("%d fired, and %d released", len(fired), released)
 	}
 }

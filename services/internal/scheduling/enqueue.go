@@ -52,10 +52,10 @@ type Batch struct {
 	Now  time.Time
 	Runs []NewRun
 
-	// headStart keeps the relay off the runs for a while, for a caller who will publish them.
-	headStart time.Duration
-	// ahead marks runs that are written before Now has come.
-	ahead bool
+	// HeadStart keeps the relay off the runs for a while, for a caller who will publish them.
+	HeadStart time.Duration
+	// Ahead marks runs that are written before Now has come.
+	Ahead bool
 }
 
 // Enqueue is the one way in which runs come to be. It returns those that can be claimed at once.
@@ -68,7 +68,7 @@ func Enqueue(ctx context.Context, q *dbgen.Queries, batch Batch) (ready []core.Q
 		return nil, err
 	}
 	observe(ctx, batch.Runs)
-	p := dbgen.InsertRunsParams{Now: batch.Now, HeadStart: batch.headStart, Ahead: batch.ahead}
+	p := dbgen.InsertRunsParams{Now: batch.Now, HeadStart: batch.HeadStart, Ahead: batch.Ahead}
 	var calls dbgen.InsertTriggerBodiesParams
 	for _, run := range batch.Runs {
 		var readyAt time.Time
@@ -96,8 +96,8 @@ func Enqueue(ctx context.Context, q *dbgen.Queries, batch Batch) (ready []core.Q
 	return ready, postgres.Signal(ctx, q, postgres.OutboxChanged)
 }
 
-// announceSkips tells the hooks of the runs that were written as skips.
-func (s *Store) announceSkips(ctx context.Context, q *dbgen.Queries, runs []NewRun) error {
+// AnnounceSkips tells the hooks of the runs that were written as skips.
+func (s *Store) AnnounceSkips(ctx context.Context, q *dbgen.Queries, runs []NewRun) error {
 	var skips []NewRun
 	for _, run := range runs {
 		if run.SkipReason != "" && run.SkipReason != vocab.SkipNotPrimary {
@@ -119,7 +119,7 @@ func Admit(ctx context.Context, q *dbgen.Queries, task, owner uuid.UUID, rules p
 	if err := q.LockTask(ctx, task, []uuid.UUID{owner}); err != nil {
 		return nil, err
 	}
-	if err := withdraw(ctx, q, []uuid.UUID{task}); err != nil {
+	if err := Withdraw(ctx, q, []uuid.UUID{task}); err != nil {
 		return nil, err
 	}
 	places, loads, err := placesOf(ctx, q, task, rules)
@@ -187,4 +187,17 @@ func observe(ctx context.Context, runs []NewRun) {
 		}
 	}
 	telemetry.Ended(ctx, skips)
+}
+
+// LaneLoads returns the tasks that have unfinished runs, with the load of each such lane.
+func LaneLoads(ctx context.Context, q *dbgen.Queries, queueTTL time.Duration, tasks ...uuid.UUID) (map[uuid.UUID]map[string]policy.Load, error) {
+	rows, err := q.CountUnfinished(ctx, queueTTL, tasks)
+	loads := map[uuid.UUID]map[string]policy.Load{}
+	for _, row := range rows {
+		if loads[row.TaskID] == nil {
+			loads[row.TaskID] = map[string]policy.Load{}
+		}
+		loads[row.TaskID][row.Lane] = policy.Load{Unfinished: int(row.Runs), InDoubt: int(row.InDoubt), Backlog: row.Backlog}
+	}
+	return loads, err
 }

@@ -26,7 +26,7 @@ func (s *Store) retryFailures(ctx context.Context, q *dbgen.Queries, runs []*Fin
 	if err != nil {
 		return err
 	}
-	nodes, err := openNodes(ctx, q)
+	nodes, err := OpenNodes(ctx, q)
 	if err != nil {
 		return err
 	}

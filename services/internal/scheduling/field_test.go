@@ -76,7 +76,7 @@ func (f *field) burst() policy.Burst {
 
 // writeAhead writes a burst's runs, and keeps their slot an hour off until arrive or abandon is called.
 func (f *field) writeAhead() []core.QueuedRun {
-	runs := must(f.Scheduling.WriteAhead(f.t.Context(), f.burst(), 60))
+	runs := must(f.Dispatch.WriteAhead(f.t.Context(), f.burst(), 60))
 	f.moveRunsAhead("1 hour")
 	return runs
 }
@@ -95,8 +95,8 @@ func (f *field) isAhead(task uuid.UUID) bool {
 
 // dispatch does what a dispatcher would, and returns the runs that it fires.
 func (f *field) dispatch() []core.QueuedRun {
-	must(f.Scheduling.SettleOverdue(f.t.Context(), 1000))
-	return must(f.Scheduling.FireDue(f.t.Context(), time.Hour, 1000)).Queued
+	must(f.Dispatch.SettleOverdue(f.t.Context(), 1000))
+	return must(f.Dispatch.FireDue(f.t.Context(), time.Hour, 1000)).Queued
 }
 
 func (f *field) runNow(task uuid.UUID) {

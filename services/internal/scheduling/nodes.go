@@ -66,8 +66,8 @@ func (s *Store) vacate(ctx context.Context, q *dbgen.Queries, node string, batch
 	return postgres.Signal(ctx, q, postgres.OutboxChanged)
 }
 
-// openNodes returns the executors that take runs, in order of seniority.
-func openNodes(ctx context.Context, q *dbgen.Queries) ([]policy.Node, error) {
+// OpenNodes returns the executors that take runs, in order of seniority.
+func OpenNodes(ctx context.Context, q *dbgen.Queries) ([]policy.Node, error) {
 	rows, err := q.OpenNodes(ctx)
 	return postgres.Map(rows, func(n dbgen.OpenNodesRow) policy.Node { return policy.Node{ID: n.ID, Routes: n.Routes} }), err
 }

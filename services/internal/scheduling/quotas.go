@@ -52,6 +52,6 @@ func (s *Store) ApplyQuota(ctx context.Context, tenant uuid.UUID) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(withdraw(ctx, q, tasks), postgres.Signal(ctx, q, postgres.OutboxChanged))
+		return errors.Join(Withdraw(ctx, q, tasks), postgres.Signal(ctx, q, postgres.OutboxChanged))
 	})
 }

@@ -114,12 +114,12 @@ func (t *lockedTask) params(given core.Params) (core.Params, error) {
 
 // placesOf returns where a run of a task would happen now, and the load of each lane.
 func placesOf(ctx context.Context, q *dbgen.Queries, task uuid.UUID, rules policy.Rules) ([]policy.Place, map[string]policy.Load, error) {
-	nodes, err := openNodes(ctx, q)
+	nodes, err := OpenNodes(ctx, q)
 	if err != nil {
 		return nil, nil, err
 	}
 	places, _ := rules.Places(nodes)
-	loads, err := laneLoads(ctx, q, 0, task)
+	loads, err := LaneLoads(ctx, q, 0, task)
 	return places, loads[task], err
 }
 

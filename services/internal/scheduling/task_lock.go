@@ -41,7 +41,7 @@ func (s *Store) lockTask(ctx context.Context, q *dbgen.Queries, owners []uuid.UU
 	if locked, err := q.LockOwnTask(ctx, id, owners); err != nil || len(locked) == 0 {
 		return nil, fault.First(err, fault.NotFound("task"))
 	}
-	if err := withdraw(ctx, q, []uuid.UUID{id}); err != nil {
+	if err := Withdraw(ctx, q, []uuid.UUID{id}); err != nil {
 		return nil, err
 	}
 	row, err := q.GetTask(ctx, id, owners)
@@ -62,7 +62,7 @@ func (t *lockedTask) enqueue(ctx context.Context, runs []NewRun) error {
 	if _, err := Enqueue(ctx, t.q, Batch{Now: t.now, Runs: runs}); err != nil {
 		return err
 	}
-	return t.store.announceSkips(ctx, t.q, runs)
+	return t.store.AnnounceSkips(ctx, t.q, runs)
 }
 
 // stop takes the task off the schedule. Slots that had come and not been fired get their missed row.
@@ -192,4 +192,9 @@ func (t *lockedTask) save(ctx context.Context) error {
 		return err
 	}
 	return postgres.Signal(ctx, t.q, postgres.ScheduleChanged)
+}
+
+// Withdraw gives the slots of locked tasks' provisional runs back to FireDue.
+func Withdraw(ctx context.Context, q *dbgen.Queries, tasks []uuid.UUID) error {
+	return errors.Join(q.SettleRunsAhead(ctx, tasks), postgres.Signal(ctx, q, postgres.ScheduleChanged))
 }

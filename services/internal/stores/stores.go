@@ -10,6 +10,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/chains"
 	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/claims"
+	"github.com/belfry-scheduler/belfry/services/internal/dispatch"
 	"github.com/belfry-scheduler/belfry/services/internal/events"
 	"github.com/belfry-scheduler/belfry/services/internal/history"
 	"github.com/belfry-scheduler/belfry/services/internal/idempotency"
@@ -38,6 +39,7 @@ type Stores struct {
 	Listing     *listing.Store
 	Claims      *claims.Store
 	Retention   *retention.Store
+	Dispatch    *dispatch.Store
 	Chains      *chains.Store
 	Ownership   *ownership.Store
 	Leaving     *leaving.Store
@@ -64,7 +66,7 @@ func New(db *postgres.DB) *Stores {
 	owners := ownership.New(db, runs)
 	return &Stores{
 		DB: db, Changes: changes.New(db), Accounts: accounts.New(db), Catalog: catalog.New(db), Events: events.New(db), Idempotency: idempotency.New(db),
-		Scheduling: runs, Listing: listing.New(db), Claims: claims.New(db), Retention: retention.New(db),
+		Scheduling: runs, Dispatch: dispatch.New(db, runs), Listing: listing.New(db), Claims: claims.New(db), Retention: retention.New(db),
 		Chains: chains.New(db, runs), Ownership: owners, Leaving: leaving.New(db, runs, owners), Monitors: monitors.New(db, runs),
 		Sessions: sessions.New(db), RunFiles: runfiles.New(db), Notify: notify.New(db), History: history.New(db), Overview: overview.New(db),
 	}

@@ -1,8 +1,7 @@
-package scheduling
+package dispatch
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // The runs of a burst are written shortly before their slot, so that nothing is left to write when it comes.
@@ -56,7 +56,7 @@ func writeAhead(ctx context.Context, q *dbgen.Queries, burst policy.Burst, ids [
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}
-	busy, err := laneLoads(ctx, q, 0, ids...)
+	busy, err := scheduling.LaneLoads(ctx, q, 0, ids...)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func writeAhead(ctx context.Context, q *dbgen.Queries, burst policy.Burst, ids [
 	if err != nil {
 		return nil, err
 	}
-	fired := firings{Batch: Batch{Now: burst.DueAt, headStart: min(events.ShortestRepublish+burst.Drain(), events.LongestRepublish), ahead: true}}
+	fired := firings{Batch: scheduling.Batch{Now: burst.DueAt, HeadStart: min(events.ShortestRepublish+burst.Drain(), events.LongestRepublish), Ahead: true}}
 	for _, task := range tasks {
 		// FireDue tells the owner of a schedule that cannot be read.
 		if due, err := dueTask(task, nil); err == nil && busy[task.ID] == nil {
@@ -95,11 +95,6 @@ func (s *Store) SettleOverdue(ctx context.Context, batch int32) (int, error) {
 		if err != nil || len(tasks) == 0 {
 			return 0, err
 		}
-		return len(tasks), withdraw(ctx, q, tasks)
+		return len(tasks), scheduling.Withdraw(ctx, q, tasks)
 	})
-}
-
-// withdraw gives the slots of locked tasks' provisional runs back to FireDue.
-func withdraw(ctx context.Context, q *dbgen.Queries, tasks []uuid.UUID) error {
-	return errors.Join(q.SettleRunsAhead(ctx, tasks), postgres.Signal(ctx, q, postgres.ScheduleChanged))
 }

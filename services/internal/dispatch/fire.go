@@ -1,4 +1,4 @@
-package scheduling
+package dispatch
 
 import (
 	"context"
@@ -18,6 +18,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // never is the wait for something that is not planned.
@@ -48,7 +49,7 @@ func (s *Store) FireDue(ctx context.Context, queueTTL time.Duration, batch int32
 		if err != nil {
 			return Fired{}, err
 		}
-		nodes, err := openNodes(ctx, q)
+		nodes, err := scheduling.OpenNodes(ctx, q)
 		if err != nil {
 			return Fired{}, err
 		}
@@ -60,7 +61,7 @@ func (s *Store) FireDue(ctx context.Context, queueTTL time.Duration, batch int32
 		if err := addBacklogged(ctx, q, bulk); err != nil {
 			return Fired{}, err
 		}
-		result, fired := Fired{Tasks: len(ids)}, firings{Batch: Batch{Now: now, headStart: events.ShortestRepublish}}
+		result, fired := Fired{Tasks: len(ids)}, firings{Batch: scheduling.Batch{Now: now, HeadStart: events.ShortestRepublish}}
 		calendars := catalog.Calendars{}
 		for _, task := range tasks {
 			due, err := dueTask(task, loads[task.ID])
@@ -83,26 +84,13 @@ func (s *Store) FireDue(ctx context.Context, queueTTL time.Duration, batch int32
 		if result.Queued, err = fired.write(ctx, q); err != nil {
 			return Fired{}, err
 		}
-		return result, s.announceSkips(ctx, q, fired.Runs)
+		return result, s.runs.AnnounceSkips(ctx, q, fired.Runs)
 	})
 }
 
-// laneLoads returns the tasks that have unfinished runs, with the load of each such lane.
-func laneLoads(ctx context.Context, q *dbgen.Queries, queueTTL time.Duration, tasks ...uuid.UUID) (map[uuid.UUID]map[string]policy.Load, error) {
-	rows, err := q.CountUnfinished(ctx, queueTTL, tasks)
-	loads := map[uuid.UUID]map[string]policy.Load{}
-	for _, row := range rows {
-		if loads[row.TaskID] == nil {
-			loads[row.TaskID] = map[string]policy.Load{}
-		}
-		loads[row.TaskID][row.Lane] = policy.Load{Unfinished: int(row.Runs), InDoubt: int(row.InDoubt), Backlog: row.Backlog}
-	}
-	return loads, err
-}
-
-// settledLoads is laneLoads, once the tasks' runs that were written ahead have been withdrawn or confirmed.
+// settledLoads is LaneLoads, once the tasks' runs that were written ahead have been withdrawn or confirmed.
 func settledLoads(ctx context.Context, q *dbgen.Queries, queueTTL time.Duration, tasks []uuid.UUID) (map[uuid.UUID]map[string]policy.Load, error) {
-	loads, err := laneLoads(ctx, q, queueTTL, tasks...)
+	loads, err := scheduling.LaneLoads(ctx, q, queueTTL, tasks...)
 	if err != nil || len(loads) == 0 {
 		return nil, err
 	}
@@ -110,7 +98,7 @@ func settledLoads(ctx context.Context, q *dbgen.Queries, queueTTL time.Duration,
 	if err := q.SettleRunsAhead(ctx, busy); err != nil {
 		return nil, err
 	}
-	return laneLoads(ctx, q, queueTTL, busy...)
+	return scheduling.LaneLoads(ctx, q, queueTTL, busy...)
 }
 
 func dueTask(t dbgen.GetDueTasksRow, loads map[string]policy.Load) (policy.Due, error) {

@@ -1,4 +1,4 @@
-package scheduling
+package dispatch
 
 import (
 	"context"
@@ -13,11 +13,12 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/events"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
 
 // firings gathers what a batch of due tasks writes: rows for their slots, and the advance of their schedules.
 type firings struct {
-	Batch
+	scheduling.Batch
 	advance dbgen.AdvanceTasksParams
 	ended   []uuid.UUID
 	endedAt []time.Time
@@ -27,7 +28,7 @@ type firings struct {
 
 // add takes the firing of a task that is due delay after each of its slots.
 func (f *firings) add(task dbgen.GetDueTasksRow, bulk bool, firing policy.Firing, delay time.Duration) {
-	template := Template{
+	template := scheduling.Template{
 		TaskID: task.ID, OwnerID: task.OwnerID, Revision: task.Revision, Route: task.Rules.Route, Bulk: bulk,
 		Input: core.RunInput{Trigger: vocab.TriggerScheduled, Params: task.Rules.Defaults},
 	}
@@ -55,7 +56,7 @@ func (f *firings) add(task dbgen.GetDueTasksRow, bulk bool, firing policy.Firing
 
 // write returns the runs that can be claimed at f.Now.
 func (f *firings) write(ctx context.Context, q *dbgen.Queries) ([]core.QueuedRun, error) {
-	ready, err := Enqueue(ctx, q, f.Batch)
+	ready, err := scheduling.Enqueue(ctx, q, f.Batch)
 	if err == nil && len(f.ended) > 0 {
 		err = q.ClosePeriods(ctx, f.ended, f.endedAt)
 	}
