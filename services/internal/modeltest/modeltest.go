@@ -22,6 +22,8 @@ type Request struct {
 	// MustCall is the tool that the client forces, if it does.
 	MustCall string
 	Effort   string
+	// Body is the request as it was sent.
+	Body []byte
 
 	// signature is what Anthropic signs the reply's thinking with.
 	signature string

@@ -104,7 +104,7 @@ func (s *Server) handler(p protocol) http.HandlerFunc {
 			return
 		}
 		s.ollama.truncate(&req)
-		req.Ctx, req.Vendor = r.Context(), p.vendor
+		req.Ctx, req.Vendor, req.Body = r.Context(), p.vendor, body
 		s.mu.Lock()
 		s.requests = append(s.requests, req)
 		s.mu.Unlock()

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -17,8 +20,10 @@ import (
 )
 
 // cook makes the calls, one at a time, and then answers with all that it was told.
-func cook(calls ...modeltest.Call) func(modeltest.Request) modeltest.Response {
+func cook(t *testing.T, calls ...modeltest.Call) func(modeltest.Request) modeltest.Response {
+	bill := &bill{t: t}
 	return func(req modeltest.Request) modeltest.Response {
+		bill.add(req)
 		if req.Step() < len(calls) {
 			return modeltest.Response{Calls: calls[req.Step() : req.Step()+1]}
 		}
@@ -28,6 +33,36 @@ func cook(calls ...modeltest.Call) func(modeltest.Request) modeltest.Response {
 		}
 		return modeltest.Response{Text: told.String() + "Outcome: done"}
 	}
+}
+
+// A bill logs what each request of a recipe costs. docs/performance.md has the figures.
+type bill struct {
+	t    *testing.T
+	mu   sync.Mutex
+	last []byte
+}
+
+// add fails unless a run's later requests begin with the whole of the one before, which is what vendors sell more cheaply.
+func (b *bill) add(req modeltest.Request) {
+	var sent struct {
+		Tools    json.RawMessage
+		Messages []json.RawMessage
+	}
+	if err := json.Unmarshal(req.Body, &sent); err != nil {
+		b.t.Error(err)
+	}
+	input := slices.Concat(append([]json.RawMessage{sent.Tools}, sent.Messages...)...)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	repeated := 0
+	for repeated < min(len(input), len(b.last)) && input[repeated] == b.last[repeated] {
+		repeated++
+	}
+	b.t.Logf("call %d of its run: %d bytes, of which %d%% repeat the request before", req.Step()+1, len(input), 100*repeated/len(input))
+	if req.Step() > 0 && repeated < len(b.last) {
+		b.t.Errorf("the request differs from the last at byte %d: %.100s", repeated, input[repeated:])
+	}
+	b.last = input
 }
 
 // asUser returns the terminal of an ordinary user.
@@ -65,7 +100,7 @@ func runApproving(t *testing.T, term terminal, task string) (shown string) {
 
 func TestRecipeWatchPage(t *testing.T) {
 	t.Parallel()
-	_, sys := start(t, cook())
+	_, sys := start(t, cook(t))
 	prices := make(chan string, 2)
 	prices <- "4"
 	prices <- "5"
@@ -85,7 +120,7 @@ func TestRecipeWatchPage(t *testing.T) {
 
 func TestRecipeFeedDigest(t *testing.T) {
 	t.Parallel()
-	_, sys := start(t, cook())
+	_, sys := start(t, cook(t))
 	feeds := serve(t, sys, func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `<rss version="2.0"><channel><item><guid>1</guid><title>Story of %s</title></item></channel></rss>`, r.URL.Path)
 	})
@@ -103,7 +138,7 @@ func TestRecipeFeedDigest(t *testing.T) {
 
 func TestRecipeTriageIssues(t *testing.T) {
 	t.Parallel()
-	_, sys := start(t, cook(modeltest.Call{Name: "app_tracker", Input: `{"method":"POST","path":"/issues/30/labels","body":["bug"]}`}))
+	_, sys := start(t, cook(t, modeltest.Call{Name: "app_tracker", Input: `{"method":"POST","path":"/issues/30/labels","body":["bug"]}`}))
 	labelled := make(chan string, 2)
 	tracker := serve(t, sys, func(w http.ResponseWriter, r *http.Request) {
 		page := strings.Count(r.URL.RawQuery, "more")
@@ -139,7 +174,7 @@ func TestRecipeTriageIssues(t *testing.T) {
 
 func TestRecipeSummariseQuery(t *testing.T) {
 	t.Parallel()
-	term, sys := start(t, cook(modeltest.Call{Name: "write_file", Input: `{"path":"outputs/summary.csv","content":"total\n42"}`}))
+	term, sys := start(t, cook(t, modeltest.Call{Name: "write_file", Input: `{"path":"outputs/summary.csv","content":"total\n42"}`}))
 	create := words("task create --recipe summarise-query --paused --input")
 	asUser(t, sys).fails(1, "only an operator", append(create, "rows.shell.command=true")...)
 	term.ok(append(create, "rows.shell.command=printf 'week,sales\\n1,42\\n'")...)
@@ -154,7 +189,7 @@ func TestRecipeSummariseQuery(t *testing.T) {
 
 func TestRecipeFixTest(t *testing.T) {
 	t.Parallel()
-	_, sys := start(t, cook(
+	_, sys := start(t, cook(t,
 		modeltest.Call{Name: "shell", Input: `{"command":"cd inputs/repo && ! sh test.sh && echo 4 > answer && sh test.sh && git commit -am 'Fix the sum'"}`},
 		modeltest.Call{Name: "git_push", Input: `{"input":"repo","branch":"belfry/fix"}`},
 	))
