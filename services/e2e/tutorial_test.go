@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"io"
+	"mime"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -30,7 +31,7 @@ func TestTheTutorialWorks(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
-		heard += r.Header.Get("Title") + r.URL.RawQuery + string(must(io.ReadAll(r.Body))) + "\n"
+		heard += must(new(mime.WordDecoder).DecodeHeader(r.Header.Get("Title"))) + string(must(io.ReadAll(r.Body))) + "\n"
 		_, _ = io.WriteString(w, "<html><body><p>go1.26 is out.</p>")
 	}))
 	defer site.Close()
