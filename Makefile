@@ -16,7 +16,8 @@ WEB := services/api/internal/web
 VENDORED := $(WEB)/static/third_party
 AXE := services/e2e/browser/testdata/axe-core
 UNMAPPED := sed '/^\/\/\# sourceMappingURL/d'
-GENERATED := pkg/gen services/internal/postgres/dbgen services/api/belfry.swagger.json \
+OPENAPI := services/api/belfry.openapi.json
+GENERATED := pkg/gen services/internal/postgres/dbgen $(OPENAPI) services/api/belfry.swagger.json \
 	$(WEB)/types/openapi.d.ts docs/tasks.schema.json $(VENDORED) $(AXE)
 
 .PHONY: build dist test test-real-model test-opencode test-servers test-kubernetes test-install test-chaos generate check-generated lint
@@ -60,6 +61,7 @@ generate: $(BIN)/sqlc $(BUF) ## Regenerate code from proto/ and db/. Needs npm.
 	$(BIN)/sqlc generate
 	$(NODE_MODULES)/.bin/openapi-typescript services/api/belfry.swagger.json --output $(WEB)/types/openapi.d.ts
 	node tools/task-schema.mjs services/api/belfry.swagger.json >docs/tasks.schema.json
+	$(BUF) build --as-file-descriptor-set --output - | go run ./services/api/internal/openapigen proto/http.yaml proto/openapi3.yaml >$(OPENAPI)
 	mkdir -p $(VENDORED)/marked $(VENDORED)/preact $(AXE)
 	cp $(NODE_MODULES)/marked/LICENSE $(NODE_MODULES)/marked/lib/marked.d.ts $(VENDORED)/marked
 	$(UNMAPPED) $(NODE_MODULES)/marked/lib/marked.esm.js >$(VENDORED)/marked/marked.js

@@ -34,8 +34,12 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
-//go:embed belfry.swagger.json
-var openAPI []byte
+var (
+	//go:embed belfry.openapi.json
+	openAPI []byte
+	//go:embed belfry.swagger.json
+	swagger []byte
+)
 
 // Config is the service's flags, and the hooks of a program that embeds it.
 type Config struct {
@@ -158,7 +162,7 @@ func run(ctx context.Context, cfg Config) error {
 	group.Go(func() error {
 		defer stopGRPC()
 		return gateway.Serve(ctx, listener, gateway.Config{
-			Dial: server.DialSelf, Admit: server.Admit, OpenAPI: openAPI, Log: cfg.Log, Ready: ready,
+			Dial: server.DialSelf, Admit: server.Admit, OpenAPI: openAPI, Swagger: swagger, Log: cfg.Log, Ready: ready,
 			AdmitAnonymous: server.AdmitAnonymous, SignInOptions: signInOptions, SSO: provider,
 			Assistant: assistant.Options{AllowCommands: cfg.MCPAllowCommands, Version: process.Version()},
 		})

@@ -194,7 +194,11 @@ func (a actor) call(method, path string, body any, headers ...string) answer {
 	if err != nil {
 		a.t.Fatal(err)
 	}
-	return answer{t: a.t, request: fmt.Sprintf("%s %.200s %.200s", method, path, text), status: resp.StatusCode, header: resp.Header, body: string(data)}
+	got := answer{t: a.t, request: fmt.Sprintf("%s %.200s %.200s", method, path, text), status: resp.StatusCode, header: resp.Header, body: string(data)}
+	if err := described().check(req, got); err != nil {
+		a.t.Errorf("%s: the answer %d is not as the OpenAPI file has it: %.500s", got.request, got.status, err)
+	}
+	return got
 }
 
 // upload posts a multipart form, given as names and contents in turn.

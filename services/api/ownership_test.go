@@ -236,6 +236,7 @@ var otherRoutes = map[string]struct {
 	`"GET /healthz"`:               {"GET /healthz", 200, 200},
 	`"GET /readyz"`:                {"GET /readyz", 200, 200},
 	`"GET /api/openapi.json"`:      {"GET /api/openapi.json", 200, 200},
+	`"GET /api/openapi3.json"`:     {"GET /api/openapi3.json", 200, 200},
 	`"GET /{$}"`:                   {"GET /", 303, 303},
 	`"GET /static/"`:               {"GET /static/app.js", 200, 200},
 	`"GET /craft/"`:                {"GET /craft/v1/tasks", 200, 303},

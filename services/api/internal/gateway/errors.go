@@ -15,7 +15,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 )
 
-var errNoRoute = refuse(http.StatusNotFound, "no such route: /api/openapi.json lists them")
+var errNoRoute = refuse(http.StatusNotFound, "no such route: /api/openapi3.json lists them")
 
 var errorCodes = map[int]string{
 	http.StatusBadRequest:            "INVALID_INPUT",

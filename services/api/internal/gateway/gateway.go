@@ -33,8 +33,9 @@ const (
 // Config is what the gateway needs of the api.
 type Config struct {
 	// Dial connects to the api's gRPC server.
-	Dial    func() (*grpc.ClientConn, error)
-	OpenAPI []byte
+	Dial func() (*grpc.ClientConn, error)
+	// OpenAPI and Swagger describe the routes, in OpenAPI 3 and in Swagger 2.
+	OpenAPI, Swagger []byte
 	// Ready answers /readyz.
 	Ready func(context.Context) error
 	// Admit refuses a request from an address unless its Authorization header is valid.
@@ -97,15 +98,20 @@ func routes(rest http.Handler, conn *grpc.ClientConn, cfg Config) http.Handler {
 	mux.Handle("POST "+TriggerPath+"{secret}", cfg.trigger(conn))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", cfg.ready)
-	mux.HandleFunc("GET /api/openapi.json", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", jsonType)
-		_, _ = w.Write(cfg.OpenAPI)
-	})
+	mux.Handle("GET /api/openapi3.json", jsonFile(cfg.OpenAPI))
+	mux.Handle("GET /api/openapi.json", jsonFile(cfg.Swagger))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		mux.ServeHTTP(w, r)
 	})
+}
+
+func jsonFile(content []byte) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", jsonType)
+		_, _ = w.Write(content)
+	}
 }
 
 func (cfg Config) ready(w http.ResponseWriter, r *http.Request) {
