@@ -43,7 +43,7 @@ func TestRunsSessionsAndTheBellOverREST(t *testing.T) {
 	for _, list := range []string{"/api/build/runs", good + "/runs"} {
 		user.get(list+"?since="+run.text("queued_at")).lists("id", run.text("id"))
 		user.get(list + "?since=" + run.text("finished_at")).lists("id")
-		user.get(list+"?since=yesterday").refused(400, "since")
+		user.get(list+"?since=yesterday").refused(422, "since")
 	}
 
 	session := "/api/build/sessions/" + run.text("session_id")
