@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/belfry-scheduler/belfry/services/internal/datadir"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 // KeyFile is where the data directory holds the key of secrets, unless a flag gives another.
-const KeyFile = "secret-key"
+const KeyFile = datadir.KeyFile
 
 // ensureKey leaves c with a key that works.
 func (c *Config) ensureKey() error {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
+	"github.com/belfry-scheduler/belfry/services/internal/datadir"
 	"github.com/belfry-scheduler/belfry/services/internal/local"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 )
@@ -54,11 +55,11 @@ func (c *Config) startPostgres(parts *parts) error {
 			}
 		}
 	})
-	return nil
+	return c.settleRestore(parts.ctx)
 }
 
 func (c *Config) startNATS(parts *parts) error {
-	options := local.NATSOptions{Dir: filepath.Join(c.DataDir, "nats"), Token: rand.Text()}
+	options := local.NATSOptions{Dir: filepath.Join(c.DataDir, datadir.NATSDir), Token: rand.Text()}
 	server, err := local.StartNATS(options)
 	if err != nil {
 		return err

@@ -20,6 +20,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/dispatcher"
 	"github.com/belfry-scheduler/belfry/services/executor"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
+	"github.com/belfry-scheduler/belfry/services/internal/datadir"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/local"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
@@ -81,26 +82,36 @@ func Run(ctx context.Context, cfg Config) (err error) {
 		return err
 	}
 	defer unlock()
-	if err := cfg.ensureKey(); err != nil {
-		return err
+	for restored := true; restored && err == nil && ctx.Err() == nil; {
+		restored, err = cfg.serve(ctx)
+	}
+	return err
+}
+
+// serve is one start and stop, and reports whether it stopped for a restore. It fills in the private servers' addresses, so it works on a copy of c.
+func (c Config) serve(ctx context.Context) (restored bool, err error) {
+	if err := datadir.SwapPending(c.DataDir); err != nil {
+		return false, err
+	}
+	if err := c.ensureKey(); err != nil {
+		return false, err
 	}
 
 	parts := newParts(ctx)
 	defer func() { err = errors.Join(err, parts.stop()) }()
-	if err := cfg.startServers(parts); err != nil {
-		return err
+	if err := c.startServers(parts); err != nil {
+		return false, err
 	}
-	if err := cfg.writeJoinFile(); err != nil {
-		return err
+	if err := c.writeJoinFile(); err != nil {
+		return false, err
 	}
-	defer os.Remove(filepath.Join(cfg.DataDir, JoinFile))
-	cfg.startServices(parts)
-	<-parts.ctx.Done()
-	return nil
+	defer os.Remove(filepath.Join(c.DataDir, JoinFile))
+	c.startServices(parts)
+	return c.awaitRestore(parts.ctx), nil
 }
 
 // PostgresDir returns where a data directory holds its private database.
-func PostgresDir(dataDir string) string { return filepath.Join(dataDir, "postgres") }
+func PostgresDir(dataDir string) string { return filepath.Join(dataDir, datadir.PostgresDir) }
 
 // startServices starts the services one by one. They stop in reverse: no slot
 // fires during the drain, and the api answers until it is over.

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/belfry-scheduler/belfry/pkg/client"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
+	"github.com/belfry-scheduler/belfry/services/internal/datadir"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/keyring"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
@@ -51,10 +51,7 @@ func (c *keyCommand) edit(ctx context.Context, change func(keyTarget) error) err
 			return change(target)
 		})
 	}
-	dir, err := client.LocalDataDir(c.DataDir)
-	if err == nil {
-		dir, err = filepath.Abs(dir)
-	}
+	dir, err := localData{c.DataDir}.dir()
 	if err != nil {
 		return err
 	}
@@ -64,11 +61,11 @@ func (c *keyCommand) edit(ctx context.Context, change func(keyTarget) error) err
 	}
 	own := vault.Key{SecretKeyFile: filepath.Join(dir, up.KeyFile)}
 	key := cmp.Or(c.Key, joinedKey(joined), own)
-	target := keyTarget{key: key, inPlace: key == own && hasPrivateDatabase(dir)}
+	target := keyTarget{key: key, inPlace: key == own && datadir.HasDatabase(dir)}
 	if joined["BELFRY_DATABASE_URL"] != "" && isRunning(dir) {
 		return run(joined["BELFRY_DATABASE_URL"], target)
 	}
-	if c.DatabaseURL != "" && !hasPrivateDatabase(dir) {
+	if c.DatabaseURL != "" && !datadir.HasDatabase(dir) {
 		return run(c.DatabaseURL, target)
 	}
 	return withPrivateDatabase(ctx, dir, func(database string) error { return run(database, target) })

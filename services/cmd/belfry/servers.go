@@ -26,6 +26,11 @@ type serverCommands struct {
 	Doctor     doctorCommand     `cmd:"" group:"Servers:" help:"Check the database, bus, clock, key, model and sandbox."`
 	Key        keyCommand        `cmd:"" group:"Servers:" help:"Change the key that encrypts secrets."`
 	AdminToken adminTokenCommand `cmd:"" group:"Servers:" help:"Print a new token for the first admin, straight from the database."`
+
+	Service         serviceCommand         `cmd:"" group:"Servers:" help:"Keep 'belfry up' running, under systemd or launchd."`
+	Backup          backupCommand          `cmd:"" group:"Servers:" help:"Save all the data of 'belfry up' in one file, while it runs."`
+	Restore         restoreCommand         `cmd:"" group:"Servers:" help:"Bring 'belfry up' back from such a file."`
+	UpgradeDatabase upgradeDatabaseCommand `cmd:"" name:"upgrade-database" group:"Servers:" help:"Move the private database to a newer major version of PostgreSQL."`
 }
 
 // addVariables leaves the clients' flags alone: a stray BELFRY_NAME must not rename a task.

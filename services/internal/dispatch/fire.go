@@ -57,6 +57,10 @@ func (s *Store) FireDue(ctx context.Context, queueTTL time.Duration, batch int32
 		if err != nil {
 			return Fired{}, err
 		}
+		restoredAt, err := q.LastRestore(ctx)
+		if err != nil {
+			return Fired{}, err
+		}
 		bulk := bulkOwners(postgres.Map(tasks, func(t dbgen.GetDueTasksRow) member { return member{t.TenantID, t.OwnerID} }))
 		if err := addBacklogged(ctx, q, bulk); err != nil {
 			return Fired{}, err
@@ -65,7 +69,7 @@ func (s *Store) FireDue(ctx context.Context, queueTTL time.Duration, batch int32
 		calendars := catalog.Calendars{}
 		for _, task := range tasks {
 			due, err := dueTask(task, loads[task.ID])
-			if err == nil {
+			if due.RestoredAt = restoredAt; err == nil {
 				if due.Excepted, err = calendars.Load(ctx, q, task.OwnerID, due.Calendars); err != nil && !fault.Is(err, codes.FailedPrecondition) {
 					return Fired{}, err
 				}

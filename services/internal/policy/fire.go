@@ -28,6 +28,8 @@ type Due struct {
 	Skips SkipStreak
 	// Excepted has the calendars that the rules name.
 	Excepted calendar.Set
+	// RestoredAt is when the database last came from a backup. A slot that was due by then may have run already.
+	RestoredAt time.Time
 }
 
 // A Firing accounts for every slot of a task up to now.
@@ -49,7 +51,7 @@ func Fire(task Due, nodes []Node, now time.Time) Firing {
 	barred := task.barred(now)
 	now = now.Add(-table.Delay)
 	latest := table.latest(task.NextRunAt, now)
-	slots := task.slotsToRun(latest, now)
+	slots := slices.DeleteFunc(task.slotsToRun(latest, now), func(slot time.Time) bool { return slot.Add(table.Delay).Before(task.RestoredAt) })
 
 	firing := Firing{Next: table.Next(latest)}
 	switch {
