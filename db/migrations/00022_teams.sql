@@ -16,6 +16,9 @@ CREATE TABLE team_members (
 );
 CREATE INDEX team_members_by_user ON team_members (user_id);
 
+-- A team's secret whose value is that of a member who is no operator. No command is given one.
+ALTER TABLE secrets ADD COLUMN set_by_editor boolean NOT NULL DEFAULT false;
+
 -- Whose bell hears of an owner's tasks: the person's own, each member's for a team, and each operator's for Belfry itself.
 CREATE VIEW listeners AS
 SELECT id AS owner_id, id AS user_id FROM users WHERE role IN ('user', 'admin')

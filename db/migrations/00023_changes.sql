@@ -25,8 +25,9 @@ CREATE INDEX changes_by_task ON changes (task_id, revision) WHERE task_id IS NOT
 ALTER TABLE runs ADD COLUMN started_by_id uuid, ADD COLUMN started_by text;
 ALTER TABLE approvals ADD COLUMN decided_by_name text;
 
--- Whoever made a trigger URL knows it, so it ends when they leave.
-ALTER TABLE tasks ADD COLUMN trigger_made_by uuid;
+-- Whoever made a URL or a token knows it, so it ends when they leave.
+ALTER TABLE tokens ADD COLUMN made_by uuid;
+ALTER TABLE tasks ADD COLUMN trigger_made_by uuid, ADD COLUMN ping_made_by uuid;
 UPDATE tasks SET trigger_made_by = owner_id WHERE trigger_hash IS NOT NULL;
 
 ALTER TABLE users ADD COLUMN deactivated_at timestamptz;

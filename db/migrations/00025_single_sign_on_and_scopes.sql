@@ -7,6 +7,8 @@ CREATE TABLE identities (
     -- An admin made the link, so the user needs no group to get in.
     invited        boolean NOT NULL,
     admin_by_group boolean NOT NULL DEFAULT false,
+    -- Whatever was signed in through the provider works until then. Each single sign-on moves it.
+    vouched_until  timestamptz,
     PRIMARY KEY (issuer, subject),
     UNIQUE (user_id, issuer)
 );

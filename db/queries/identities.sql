@@ -30,3 +30,6 @@ WHERE t.tenant_id = @tenant_id AND t.role = 'team' AND t.deleted_at IS NULL ORDE
 
 -- name: MarkMemberByGroup :exec
 UPDATE team_members SET by_group = true WHERE team_id = @team_id AND user_id = @user_id;
+
+-- name: Vouch :exec
+UPDATE identities SET vouched_until = now() + @lifetime::interval WHERE issuer = @issuer AND subject = @subject;

@@ -22,3 +22,14 @@ WITH secret AS (UPDATE secrets s SET sealed = @new::bytea WHERE @place::text = '
      channel AS (UPDATE channels c SET sealed = @new::bytea WHERE @place::text = 'channels.sealed' AND c.id = @id::uuid AND c.sealed = @old::bytea),
      integration AS (UPDATE integrations i SET sealed = @new::bytea WHERE @place::text = 'integrations.sealed' AND i.id = @id::uuid AND i.sealed = @old::bytea)
 UPDATE integrations i SET sealed_sign_in = @new::bytea WHERE @place::text = 'integrations.sealed_sign_in' AND i.id = @id::uuid AND i.sealed_sign_in = @old::bytea;
+
+-- name: NoteKeyHolder :exec
+WITH gone AS (DELETE FROM key_holders WHERE id IN (SELECT h.id FROM key_holders h WHERE h.expires < now() AND h.id <> @id FOR UPDATE SKIP LOCKED))
+INSERT INTO key_holders (id, name, proof, expires) VALUES (@id, @name, @proof, now() + @lifetime::interval)
+ON CONFLICT (id) DO UPDATE SET proof = excluded.proof, expires = excluded.expires;
+
+-- name: DeleteKeyHolder :exec
+DELETE FROM key_holders WHERE id = @id;
+
+-- name: ListKeyHolders :many
+SELECT name, proof FROM key_holders WHERE expires > now() ORDER BY name;

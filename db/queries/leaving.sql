@@ -4,12 +4,12 @@ UPDATE users SET deactivated_at = CASE WHEN @deactivated::boolean THEN coalesce(
 -- name: RevokeUsersTokens :execrows
 UPDATE tokens SET revoked_at = now() WHERE user_id = @user_id AND revoked_at IS NULL AND coalesce(expires_at > now(), true);
 
--- A user knows the trigger URLs that they made, and may have been told those of the tasks that were given to them.
--- name: EndUsersTriggers :many
-UPDATE tasks t SET trigger_hash = NULL, trigger_made_by = NULL
-FROM task_revisions v
-WHERE (v.task_id, v.revision) = (t.id, t.revision) AND t.trigger_hash IS NOT NULL AND listed(t) AND @user_id::uuid IN (t.owner_id, t.trigger_made_by)
-RETURNING t.id, t.owner_id, v.name;
+-- The tokens that an admin made for others, and that still work.
+-- name: ListIssuedTokens :many
+SELECT k.id, k.name, u.name AS user_name FROM tokens k JOIN users u ON u.id = k.user_id
+WHERE k.made_by = @admin_id::uuid AND k.user_id <> k.made_by AND k.kind = 'api' AND u.tenant_id = @tenant_id
+  AND k.revoked_at IS NULL AND coalesce(k.expires_at > now(), true)
+ORDER BY lower(u.name), k.id;
 
 -- name: ListUsersTeams :many
 SELECT team.id, team.name FROM team_members m JOIN users team ON team.id = m.team_id WHERE m.user_id = @user_id ORDER BY lower(team.name);

@@ -1,5 +1,5 @@
 -- name: SetPingSecret :many
-UPDATE tasks t SET ping_hash = @ping_hash
+UPDATE tasks t SET ping_hash = @ping_hash, ping_made_by = @made_by::uuid
 FROM task_revisions v
 WHERE t.id = @id AND t.owner_id = @owner_id AND listed(t) AND (v.task_id, v.revision) = (t.id, t.revision) AND v.kind = 'monitor'
   AND (@overwrite::boolean OR t.ping_hash IS NULL)

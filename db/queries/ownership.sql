@@ -26,13 +26,17 @@ SELECT t.id FROM tasks t WHERE t.id = ANY(@ids::uuid[]) AND t.owner_id = @owner_
 -- name: GetTasksToMove :many
 SELECT t.id, v.name, v.spec, (t.deleted_at IS NOT NULL)::boolean AS deleted, (t.pause_reason IS NOT NULL)::boolean AS paused,
        coalesce(g.name, '')::text AS group_name,
-       EXISTS (SELECT FROM runs r WHERE r.task_id = t.id AND r.finished_at IS NULL AND r.ping_by IS NULL AND NOT provisional(r)) AS busy
+       EXISTS (SELECT FROM runs r WHERE r.task_id = t.id AND r.finished_at IS NULL AND r.ping_by IS NULL AND NOT provisional(r)) AS busy,
+       (t.trigger_hash IS NOT NULL)::boolean AS has_trigger,
+       ((t.trigger_made_by IN (@giver::uuid, @new_owner::uuid) OR EXISTS (
+           SELECT FROM team_members m WHERE m.team_id = @new_owner::uuid AND m.user_id = t.trigger_made_by AND m.role = 'editor')) IS TRUE)::boolean AS trigger_may_stay
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision) LEFT JOIN groups g ON g.id = t.group_id
 WHERE t.id = ANY(@ids::uuid[]) ORDER BY t.created_at, t.id;
 
 -- Everything that an owner's tasks can refer to, by the key with which they do.
 -- name: ListHoldings :many
 SELECT 'secret'::text AS kind, s.name AS key, s.name FROM secrets s WHERE s.owner_id = @owner_id
+UNION ALL SELECT 'operator-set secret', o.name, o.name FROM secrets o WHERE o.owner_id = @owner_id AND NOT o.set_by_editor
 UNION ALL SELECT 'calendar', c.name, c.name FROM calendars c WHERE c.owner_id = @owner_id
 UNION ALL SELECT 'skill', k.name, k.name FROM skills k WHERE k.owner_id = @owner_id
 UNION ALL SELECT 'channel', n.id::text, n.name FROM channels n WHERE n.owner_id = @owner_id

@@ -1,8 +1,8 @@
 -- name: SetSecret :one
-INSERT INTO secrets (id, owner_id, name, sealed)
-SELECT @id, @owner_id, @name, @sealed
+INSERT INTO secrets (id, owner_id, name, sealed, set_by_editor)
+SELECT @id, @owner_id, @name, @sealed, @set_by_editor
 WHERE (SELECT count(*) FROM secrets s WHERE s.owner_id = @owner_id AND s.name <> @name) < @most::integer
-ON CONFLICT (owner_id, name) DO UPDATE SET sealed = excluded.sealed, updated_at = now()
+ON CONFLICT (owner_id, name) DO UPDATE SET sealed = excluded.sealed, set_by_editor = excluded.set_by_editor, updated_at = now()
 RETURNING id, name, created_at, updated_at;
 
 -- name: ListSecrets :many
@@ -12,7 +12,7 @@ ORDER BY created_at DESC, id DESC
 LIMIT @page_size;
 
 -- name: GetSecrets :many
-SELECT name, sealed FROM secrets WHERE owner_id = @owner_id AND name = ANY(@names::text[]);
+SELECT name, sealed, set_by_editor FROM secrets WHERE owner_id = @owner_id AND name = ANY(@names::text[]);
 
 -- name: MissingSecrets :many
 SELECT wanted::text FROM unnest(@names::text[]) wanted

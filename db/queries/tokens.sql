@@ -1,14 +1,16 @@
 -- name: InsertToken :one
-INSERT INTO tokens (id, user_id, kind, name, hash, expires_at, made_from, scope, task_ids, challenge)
-VALUES (@id, @user_id, @kind, @name, @hash, @expires_at, @made_from, @scope, @task_ids, @challenge)
+INSERT INTO tokens (id, user_id, kind, name, hash, expires_at, made_from, made_by, scope, task_ids, challenge)
+VALUES (@id, @user_id, @kind, @name, @hash, @expires_at, @made_from, @made_by, @scope, @task_ids, @challenge)
 RETURNING *;
 
 -- A sign-in stands for the token that it was traded for, if it was not for a link.
+-- One that came of a single sign-on works only while the provider's word is fresh.
 -- name: Authenticate :one
 SELECT sqlc.embed(a), k.id AS token_id, k.kind, k.scope, k.task_ids, coalesce(k.made_from, k.id)::uuid AS origin_id,
        coalesce(CASE WHEN k.kind = 'api' THEN k.expires_at ELSE origin.expires_at END, '0001-01-01Z')::timestamptz AS origin_expires_at
 FROM tokens k JOIN accounts a ON a.id = k.user_id LEFT JOIN tokens origin ON origin.id = k.made_from
-WHERE k.hash = @hash AND a.deactivated_at IS NULL AND k.revoked_at IS NULL AND origin.revoked_at IS NULL AND coalesce(k.expires_at > now(), true);
+WHERE k.hash = @hash AND a.deactivated_at IS NULL AND k.revoked_at IS NULL AND origin.revoked_at IS NULL AND coalesce(k.expires_at > now(), true)
+  AND (k.made_from IS DISTINCT FROM k.user_id OR EXISTS (SELECT FROM identities i WHERE i.user_id = k.user_id AND i.vouched_until > now()));
 
 -- name: SpendLink :execrows
 DELETE FROM tokens WHERE id = @id AND kind = 'link' AND challenge = @challenge;

@@ -111,6 +111,7 @@ func run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
+	defer keyring.Announce(ctx, st.DB, cfg.Key, "api")()
 	if err := st.Catalog.SealURLs(ctx, secrets); err != nil {
 		cfg.Log.Warn("the URL of an app or MCP server has a key in it, and stays unencrypted", "error", err)
 	}

@@ -3,9 +3,8 @@ package api
 import (
 	"context"
 
-	"github.com/google/uuid"
-
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/leaving"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 )
 
@@ -14,15 +13,15 @@ func (s *adminService) DeactivateUser(ctx context.Context, req *pb.DeactivateUse
 	if err != nil {
 		return nil, err
 	}
-	var team *uuid.UUID
+	opts := leaving.Options{KeepIssuedTokens: req.KeepIssuedTokens, DryRun: req.DryRun}
 	if req.TransferToTeamId != "" {
 		id, err := rpc.ID("team", req.TransferToTeamId)
 		if err != nil {
 			return nil, err
 		}
-		team = &id
+		opts.Team = &id
 	}
-	return s.store.Leaving.Deactivate(ctx, rpc.Caller(ctx), user, team, req.DryRun)
+	return s.store.Leaving.Deactivate(ctx, rpc.Caller(ctx), user, opts)
 }
 
 func (s *adminService) ReactivateUser(ctx context.Context, req *pb.ReactivateUserRequest) (*pb.User, error) {

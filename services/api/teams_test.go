@@ -100,7 +100,7 @@ func TestATeamsCommandRunsAsTheTeamAndRingsEveryMember(t *testing.T) {
 	operator.patch("/api/admin/settings", object{"allow_private_webhooks": true}).ok()
 	c := newCrew(operator)
 	c.editor.post("/api/channels", object{"name": "hook", "kind": "webhook", "destination": hook.URL, "default": true}).ok()
-	c.editor.setSecret("code", "42").ok()
+	c.operator.setSecret("code", "42").ok()
 	operator.setSecret("code", "17").ok()
 	task := c.operator.addTask(object{"prompt": nil, "shell": object{"command": `exit "$CODE"`, "secrets": object{"CODE": "code"}}})
 	operator.delete(c.memberPath(c.operator)).is(204)
@@ -122,6 +122,16 @@ func TestATeamsCommandRunsAsTheTeamAndRingsEveryMember(t *testing.T) {
 	operator.get(bell).has(object{"undismissed_count": 0})
 	operator.delete(c.memberPath(c.editor)).is(204)
 	c.editor.get(bell).has(object{"undismissed_count": 0, "notifications": []any{}})
+
+	// A command that is forced into a team is not given the value that an editor chose.
+	editors := operator.addTeam("Editors", map[string]actor{editor: c.editor})
+	operator.call("PUT", "/api/teams/"+editors+"/members/"+c.operator.id, object{"role": editor}).ok()
+	c.editor.in(editors).setSecret("code", "0").ok()
+	forced := operator.addTask(object{"prompt": nil, "shell": object{"command": `exit "$CODE"`, "secrets": object{"CODE": "code"}}})
+	operator.post(forced+"/transfer", object{"team_id": editors, "force": true}).has(object{"tasks.0.paused": true})
+	if run := c.editor.in(editors).runToEnd(forced, vocab.Failed); !strings.Contains(run.String(), "an operator must set it again") {
+		t.Errorf("the run ended as %v", run)
+	}
 }
 
 func TestOnlyAnOperatorChangesWhatACommandDoes(t *testing.T) {
@@ -129,7 +139,7 @@ func TestOnlyAnOperatorChangesWhatACommandDoes(t *testing.T) {
 	s := start(t, withKey("a"))
 	c := newCrew(s.operator)
 	for _, name := range []string{"read", "upstream", "input", "unrelated"} {
-		c.editor.setSecret(name, "x").ok()
+		c.operator.setSecret(name, "x").ok()
 	}
 	params := []object{{"name": "free", "default": "a"}, {"name": "chosen", "default": "a", "choices": []string{"a", "b"}}}
 	after := func(task string) object {

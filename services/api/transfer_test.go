@@ -6,6 +6,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/systest"
 )
 
@@ -123,4 +124,23 @@ func TestAnAdminSeesAndStopsAnyTask(t *testing.T) {
 	admin.post(stop, object{}).has(object{"status": "PAUSED", "unfinished_runs": 0})
 	user.get("/api/build/runs/" + run).has(object{"status": "CANCELLED"})
 	user.get("/api/changes?action=task.stopped").lists("actor_name", "admin")
+}
+
+func TestAPluginsValuesMoveUnlessAnotherTaskSharesThem(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	c := newCrew(s.operator)
+	s.operator.installPlugin(`{"name": "p", "version": "1", "handlers": [{"name": "h"}]}`, emptyModule).ok()
+	servertest.Exec(t, s.database, "INSERT INTO handlers (ref, plugin, description, operators_only) VALUES ('p:h', 'p', '', false) ON CONFLICT (ref) DO UPDATE SET available = true")
+	servertest.Exec(t, s.database, "INSERT INTO plugin_values VALUES ('p', $1, 'cursor', '7')", c.operator.id)
+	handler := object{"prompt": nil, "handler": object{"ref": "p:h"}}
+	transfer, other := s.operator.addTask(handler)+"/transfer", s.operator.addTask(handler)
+	s.operator.post(transfer, object{"team_id": c.id}).refused(409, "the plugin data “p”")
+	s.operator.delete(other).is(204)
+	for _, want := range []string{c.operator.id, c.id} {
+		s.operator.post(transfer, object{"team_id": c.id, "dry_run": want != c.id}).has(object{"tasks.0.missing": []any{}})
+		if owner := servertest.Query[string](t, s.database, "SELECT owner_id::text FROM plugin_values"); owner != want {
+			t.Errorf("the values are those of %s, not %s", owner, want)
+		}
+	}
 }

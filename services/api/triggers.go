@@ -55,7 +55,7 @@ func (s *triggerService) CallTrigger(ctx context.Context, req *pb.CallTriggerReq
 	if len(req.Body) > gateway.MaxTriggerBytes {
 		return nil, fault.Invalid("body", "must be at most %d bytes", gateway.MaxTriggerBytes)
 	}
-	if err := checkTriggerHeaders(req.Headers); err != nil {
+	if err := fault.First(checkTriggerHeaders(req.Headers), s.store.Ownership.GuardTrigger(ctx, owner.CredentialID)); err != nil {
 		return nil, err
 	}
 	task, err := s.store.Listing.GetTask(ctx, owner, owner.CredentialID)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
@@ -63,9 +64,18 @@ func TestTheKeyOfSeparateServicesIsRotatedWhileTheyRun(t *testing.T) {
 	wantExit(t, c.env, 1, "this is the old key", "key", "retire")
 
 	withNew := append(c.baseEnv(), "BELFRY_SECRET_KEY_FILE="+file)
-	launch(t, withNew, belfry(t), "executor").addresses(t)
-	old.kill()
+	wantExit(t, withNew, 1, "old key is still given to the api on .*the executor on .*the notifier on", "key", "retire")
+	for _, service := range []*process{old, c.api, c.notifier} {
+		service.signal(syscall.SIGTERM)
+		service.exitCode(t)
+	}
+	withOld := c.env
+	c.env = withNew
+	c.notifier = c.start("notifier")
+	c.startAPI()
+	c.start("executor")
 	wantExit(t, withNew, 0, "No other key", "key", "retire")
 	wantTheSecret(t, c.Client)
+	c.env = withOld
 	c.start("notifier").line(t, "is not the one")
 }

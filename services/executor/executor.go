@@ -83,6 +83,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
+	defer keyring.Announce(ctx, st.DB, cfg.Key, "executor")()
 	b, err := bus.Connect(ctx, cfg.NATSURL, cfg.Access, log)
 	if err != nil {
 		return err

@@ -82,6 +82,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
+	defer keyring.Announce(ctx, st.DB, cfg.Key, "notifier")()
 	server, err := rpc.Listen(cfg.GRPC, cfg.Serving, st.Accounts.Authenticate, log)
 	if err != nil {
 		return err

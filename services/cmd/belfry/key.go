@@ -148,6 +148,9 @@ func (retireKeyCommand) Run(ctx context.Context, parent *keyCommand, streams *co
 		if err != nil {
 			return err
 		}
+		if err := target.CheckHolders(ctx, newest); err != nil {
+			return err
+		}
 		report, err := target.Retire(ctx, newest)
 		if err == nil {
 			printReport(streams.Out, report)

@@ -78,3 +78,22 @@ func TestATeamIsMadeGivenATaskAndReadByAViewer(t *testing.T) {
 	p.visit("/tasks?team=" + task.Id)
 	p.sees("main", "a team that you are not in")
 }
+
+func TestTheApprovalsBadgeCountsEveryTeam(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, writer)
+	team, err := p.Admin.Teams.CreateTeam(t.Context(), &pb.CreateTeamRequest{Name: "Ops"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := p.Admin.Ownership.TransferTask(t.Context(), &pb.TransferTaskRequest{Id: p.waitingRun("Notes").GetTaskId(), TeamId: team.Id}); err != nil {
+		t.Fatal(err)
+	}
+	p.do(chromedp.Navigate(p.HTTP + "/craft/v1/approvals"))
+	p.sees(".top nav .badge", "1")
+	p.sees("main", "Nothing is waiting here")
+	p.inspect("approvals-elsewhere")
+	p.click(id("approvals-elsewhere"), "1 call waiting for Ops")
+	p.holds(id("team-switcher"), team.Id)
+	p.sees("main", "wants to use")
+}

@@ -51,7 +51,7 @@ func (s *Store) FindTenant(ctx context.Context, nameOrID string) (uuid.UUID, err
 }
 
 // SignInAs returns a browser's token for an arrival, who becomes a user of the tenant if they are new and admitted.
-// Their role and teams follow their groups, even when that ends in turning them away.
+// Their role and teams follow their groups, even when that ends in turning them away, which also ends their earlier sign-ins.
 func (s *Store) SignInAs(ctx context.Context, tenant uuid.UUID, a Arrival) (string, error) {
 	token, err := postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (string, error) {
 		if _, err := q.LockTenant(ctx, tenant); err != nil {
@@ -74,7 +74,13 @@ func (s *Store) SignInAs(ctx context.Context, tenant uuid.UUID, a Arrival) (stri
 		if err := followAdminGroups(ctx, q, tenant, known.Identity, a.Admin); err != nil {
 			return "", err
 		}
-		if err := s.followTeamGroups(ctx, q, tenant, user, a.Teams); err != nil || !a.Admitted && !known.Identity.Invited {
+		if err := s.followTeamGroups(ctx, q, tenant, user, a.Teams); err != nil {
+			return "", err
+		}
+		if !a.Admitted && !known.Identity.Invited {
+			return "", q.RevokeSingleSignOns(ctx, user)
+		}
+		if err := q.Vouch(ctx, SingleSignOnLifetime, a.Issuer, a.Subject); err != nil {
 			return "", err
 		}
 		// As after a link, the origin is no token, so no revocation of one takes this sign-in along.

@@ -3,9 +3,9 @@ package accounts
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/google/uuid"
-
 	"github.com/jackc/pgx/v5"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -48,7 +48,7 @@ func SetMember(ctx context.Context, q *dbgen.Queries, tenant, team, user uuid.UU
 	if err := q.SetMember(ctx, team, user, role.String()); err != nil {
 		return nil, err
 	}
-	return &pb.Member{UserId: m.user.Id, Name: m.user.Name, Role: role.String()}, m.record(ctx, q, role.String())
+	return &pb.Member{UserId: m.user.Id, Name: m.user.Name, Role: role.String()}, m.changed(ctx, q, role.String())
 }
 
 // RemoveMember takes a user out of one of a tenant's teams.
@@ -66,14 +66,14 @@ func RemoveMember(ctx context.Context, q *dbgen.Queries, tenant, team, user uuid
 	if err := postgres.Affected("member", rows, err); err != nil {
 		return err
 	}
-	return m.record(ctx, q, "")
+	return m.changed(ctx, q, "")
 }
 
 // A membership is a user's place in a team. The role is empty if they have none.
 type membership struct {
-	readers    changes.Readers
-	user       *pb.User
-	team, role string
+	tenant, team   uuid.UUID
+	user           *pb.User
+	teamName, role string
 }
 
 func lockMembership(ctx context.Context, q *dbgen.Queries, tenant, team, user uuid.UUID) (m membership, err error) {
@@ -88,12 +88,12 @@ func lockMembership(ctx context.Context, q *dbgen.Queries, tenant, team, user uu
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = nil
 	}
-	m.readers, m.team, m.role = changes.Readers{team, tenant, user}, locked.Name, member.Role
+	m.tenant, m.team, m.teamName, m.role = tenant, team, locked.Name, member.Role
 	return m, err
 }
 
-// record writes that the member now has a role, or none.
-func (m membership) record(ctx context.Context, q *dbgen.Queries, role string) error {
+// changed records that the member now has a role, or none. A former editor's URLs end, since only editors may make them.
+func (m membership) changed(ctx context.Context, q *dbgen.Queries, role string) error {
 	verb := vocab.WasUpdated
 	switch {
 	case role == m.role:
@@ -103,8 +103,18 @@ func (m membership) record(ctx context.Context, q *dbgen.Queries, role string) e
 	case m.role == "":
 		verb = vocab.WasAdded
 	}
+	user := uuid.MustParse(m.user.Id)
+	fields := []*pb.FieldChange{changes.Field("team", "", m.teamName), changes.Field("role", m.role, role)}
+	if core.RoleNamed(m.role) == core.Editor {
+		ended, err := EndKnownURLs(ctx, q, user, &m.team, m.user.Name+" is no longer an editor")
+		if err != nil {
+			return err
+		}
+		if len(ended) > 0 {
+			fields = append(fields, changes.Field("ended_triggers", "", strings.Join(postgres.Map(ended, (*pb.NamedTask).GetName), ", ")))
+		}
+	}
 	return changes.Record(ctx, q, changes.Change{
-		Kind: vocab.OfMember, Verb: verb, ID: m.user.Id, Name: m.user.Name, Readers: m.readers,
-		Fields: []*pb.FieldChange{changes.Field("team", "", m.team), changes.Field("role", m.role, role)},
+		Kind: vocab.OfMember, Verb: verb, ID: m.user.Id, Name: m.user.Name, Readers: changes.Readers{m.team, m.tenant, user}, Fields: fields,
 	})
 }

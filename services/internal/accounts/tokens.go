@@ -88,6 +88,7 @@ func (s *Store) findCaller(ctx context.Context, secret string) (core.Caller, err
 func issueToken(ctx context.Context, q *dbgen.Queries, scope core.Scope, p dbgen.InsertTokenParams) (*pb.Token, error) {
 	secret := "bfy_" + rand.Text()
 	p.ID, p.Hash, p.Scope, p.TaskIds = postgres.NewID(), hashSecret(secret), scope.Name, scope.Tasks
+	p.MadeBy = postgres.NullIfZero(core.Actor(ctx))
 	row, err := q.InsertToken(ctx, p)
 	token := tokenMessage(row)
 	token.Token = &secret
@@ -164,17 +165,20 @@ func (s *Store) ListTokens(ctx context.Context, who core.Caller, user uuid.UUID,
 
 // RevokeToken ends one of the caller's tokens or, for an admin, any in the tenant.
 func (s *Store) RevokeToken(ctx context.Context, who core.Caller, id uuid.UUID) error {
-	return s.db.Tx(ctx, func(q *dbgen.Queries) error {
-		token, err := q.DescribeToken(ctx, id)
-		if err != nil {
-			return postgres.Found("token", err)
-		}
-		rows, err := q.RevokeToken(ctx, dbgen.RevokeTokenParams{ID: id, CallerID: who.ID, Admin: who.Admin, TenantID: who.TenantID})
-		if err := postgres.Affected("token", rows, err); err != nil || token.Revoked {
-			return err
-		}
-		return changes.Record(ctx, q, tokenChange(id.String(), token, vocab.WasRevoked))
-	})
+	return s.db.Tx(ctx, func(q *dbgen.Queries) error { return RevokeToken(ctx, q, who, id) })
+}
+
+// RevokeToken is [Store.RevokeToken] within a transaction.
+func RevokeToken(ctx context.Context, q *dbgen.Queries, who core.Caller, id uuid.UUID) error {
+	token, err := q.DescribeToken(ctx, id)
+	if err != nil {
+		return postgres.Found("token", err)
+	}
+	rows, err := q.RevokeToken(ctx, dbgen.RevokeTokenParams{ID: id, CallerID: who.ID, Admin: who.Admin, TenantID: who.TenantID})
+	if err := postgres.Affected("token", rows, err); err != nil || token.Revoked {
+		return err
+	}
+	return changes.Record(ctx, q, tokenChange(id.String(), token, vocab.WasRevoked))
 }
 
 func tokenMessage(t dbgen.Token) *pb.Token {

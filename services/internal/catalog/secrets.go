@@ -18,6 +18,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
@@ -38,7 +39,9 @@ func (s *Store) SetSecret(ctx context.Context, v vault.Vault, who core.Caller, n
 	}
 	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (*pb.Secret, error) {
 		id := postgres.NewID()
-		row, err := q.SetSecret(ctx, dbgen.SetSecretParams{ID: id, OwnerID: who.OwnerID, Name: name, Sealed: sealed, Most: maxSecrets})
+		row, err := q.SetSecret(ctx, dbgen.SetSecretParams{
+			ID: id, OwnerID: who.OwnerID, Name: name, Sealed: sealed, SetByEditor: who.InTeam() && !who.Operator, Most: maxSecrets,
+		})
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil, fault.Conflict("a user may keep at most %d secrets", maxSecrets)
 		} else if err != nil {
@@ -75,12 +78,18 @@ func (s *Store) DeleteSecret(ctx context.Context, who core.Caller, name string, 
 
 // OpenSecrets returns the values of an owner's secrets by name, or an error that names one that it cannot give.
 func (s *Store) OpenSecrets(ctx context.Context, v vault.Vault, owner uuid.UUID, names []string) (map[string]string, error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	rows, err := s.db.Queries.GetSecrets(ctx, owner, names)
-	if err != nil {
-		return nil, fmt.Errorf("reading the secrets: %w", err)
+	return s.openSecrets(ctx, v, owner, names, false)
+}
+
+// OpenCommandSecrets is [Store.OpenSecrets] for a command, which is given no value that a team's editor chose.
+func (s *Store) OpenCommandSecrets(ctx context.Context, v vault.Vault, owner uuid.UUID, names []string) (map[string]string, error) {
+	return s.openSecrets(ctx, v, owner, names, true)
+}
+
+func (s *Store) openSecrets(ctx context.Context, v vault.Vault, owner uuid.UUID, names []string, forCommand bool) (map[string]string, error) {
+	rows, err := readSecrets(ctx, s.db.Queries, owner, names, forCommand)
+	if err != nil || len(names) == 0 {
+		return nil, err
 	}
 	values := make(map[string]string, len(rows))
 	for _, row := range rows {
@@ -98,8 +107,27 @@ func (s *Store) OpenSecrets(ctx context.Context, v vault.Vault, owner uuid.UUID,
 	return values, nil
 }
 
-// checkSecrets refuses a task that newly names a secret which its owner lacks.
+func readSecrets(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, names []string, forCommand bool) ([]dbgen.GetSecretsRow, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	rows, err := q.GetSecrets(ctx, owner, names)
+	if err != nil {
+		return nil, fmt.Errorf("reading the secrets: %w", err)
+	}
+	for _, row := range rows {
+		if forCommand && row.SetByEditor {
+			return nil, fault.Conflict("the secret %q was set by someone who is no operator, and could decide what the command does: an operator must set it again", row.Name)
+		}
+	}
+	return rows, nil
+}
+
+// checkSecrets refuses a task that newly names a secret which its owner lacks, or which its commands would not be given.
 func checkSecrets(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, task, before *pb.Task) error {
+	if _, err := readSecrets(ctx, q, owner, Added(taskspec.CommandSecrets(task), taskspec.CommandSecrets(before)), true); err != nil {
+		return err
+	}
 	field, names := "handler.secrets", Added(task.Handler.GetSecrets(), before.Handler.GetSecrets())
 	if task.Shell != nil {
 		field, names = "shell.secrets", Added(slices.Collect(maps.Values(task.Shell.Secrets)), slices.Collect(maps.Values(before.Shell.GetSecrets())))

@@ -35,9 +35,18 @@ func New(db *postgres.DB, tasks *scheduling.Store, owners *ownership.Store) *Sto
 
 var errDryRun = errors.New("a dry run is rolled back")
 
-// Deactivate ends a user's access, and gives their tasks to a team or, if that is nil, pauses them.
+// Options say how a user is deactivated.
+type Options struct {
+	// Team gets the user's tasks. If it is nil, they are paused.
+	Team *uuid.UUID
+	// KeepIssuedTokens spares the tokens that the user made for others.
+	KeepIssuedTokens bool
+	DryRun           bool
+}
+
+// Deactivate ends a user's access, and gives their tasks to a team or pauses them.
 // It can be repeated, to give a team the tasks that were paused before.
-func (s *Store) Deactivate(ctx context.Context, admin core.Caller, user uuid.UUID, team *uuid.UUID, dryRun bool) (done *pb.Deactivation, err error) {
+func (s *Store) Deactivate(ctx context.Context, admin core.Caller, user uuid.UUID, opts Options) (done *pb.Deactivation, err error) {
 	if user == admin.ID {
 		return nil, fault.Conflict("you cannot deactivate yourself: ask another admin")
 	}
@@ -48,11 +57,12 @@ func (s *Store) Deactivate(ctx context.Context, admin core.Caller, user uuid.UUI
 			func() error { return d.lock(ctx) },
 			func() error { return d.keepAnAdmin(ctx) },
 			func() error { return d.endCredentials(ctx) },
-			func() error { return d.handOver(ctx, team) },
+			func() error { return d.endIssuedTokens(ctx, admin, opts.KeepIssuedTokens) },
+			func() error { return d.handOver(ctx, opts.Team) },
 			func() error { return d.leaveTeams(ctx) },
 			func() error { return d.setDeactivated(ctx, true) },
 		)
-		if err == nil && dryRun {
+		if err == nil && opts.DryRun {
 			return errDryRun
 		}
 		return err
@@ -110,15 +120,22 @@ func (d departure) endCredentials(ctx context.Context) error {
 		return err
 	}
 	d.done.RevokedTokens = int32(tokens)
-	tasks, err := d.q.EndUsersTriggers(ctx, d.user)
-	for _, task := range tasks {
-		d.done.EndedTriggers = append(d.done.EndedTriggers, &pb.NamedTask{Id: task.ID.String(), Name: task.Name})
-		if err := changes.Record(ctx, d.q, changes.Change{
-			Kind: vocab.OfTrigger, Verb: vocab.WasDeleted, ID: task.ID.String(), Name: task.Name, Task: task.ID, Readers: changes.Readers{task.OwnerID},
-			Fields: []*pb.FieldChange{changes.Field("reason", "", d.done.User.Name+" was deactivated")},
-		}); err != nil {
-			return err
+	d.done.EndedTriggers, err = accounts.EndKnownURLs(ctx, d.q, d.user, nil, d.done.User.Name+" was deactivated")
+	return err
+}
+
+// endIssuedTokens never revokes the token that the admin came with, who might have no other.
+// Nor does it revoke any for a user who is deactivated already, since those were kept on purpose.
+func (d departure) endIssuedTokens(ctx context.Context, admin core.Caller, keep bool) error {
+	tokens, err := d.q.ListIssuedTokens(ctx, d.user, d.tenant)
+	for _, token := range tokens {
+		revoke := !keep && d.done.User.DeactivatedAt == nil && token.ID != admin.OriginID
+		if revoke {
+			if err := accounts.RevokeToken(ctx, d.q, admin, token.ID); err != nil {
+				return err
+			}
 		}
+		d.done.IssuedTokens = append(d.done.IssuedTokens, &pb.IssuedToken{Id: token.ID.String(), Name: token.Name, UserName: token.UserName, Revoked: revoke})
 	}
 	return err
 }

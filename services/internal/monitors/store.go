@@ -42,7 +42,7 @@ func dropSecret(ctx context.Context, q *dbgen.Queries, task dbgen.Task, before, 
 func (s *Store) IssueSecret(ctx context.Context, who core.Caller, task uuid.UUID, replace bool) (string, error) {
 	secret, hash := accounts.NewPingSecret()
 	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (string, error) {
-		names, err := q.SetPingSecret(ctx, dbgen.SetPingSecretParams{ID: task, OwnerID: who.OwnerID, PingHash: hash, Overwrite: replace})
+		names, err := q.SetPingSecret(ctx, dbgen.SetPingSecretParams{ID: task, OwnerID: who.OwnerID, PingHash: hash, MadeBy: who.ID, Overwrite: replace})
 		if err != nil || len(names) == 0 {
 			return "", err
 		}

@@ -68,6 +68,19 @@ func (s *Store) GuardURL(ctx context.Context, task uuid.UUID) error {
 	return guard(ctx, s.db.Queries, "make a URL for this task", true, task)
 }
 
+// GuardTrigger refuses a call of a trigger URL that was made by someone who could not make it now, such as before a command followed its task.
+func (s *Store) GuardTrigger(ctx context.Context, task uuid.UUID) error {
+	if editors, err := s.db.Queries.TriggerIsAnEditors(ctx, task); err != nil || !editors {
+		return err
+	}
+	// The caller may be anyone, so the refusal does not name the command.
+	commands, err := s.db.Queries.CommandsFedBy(ctx, []uuid.UUID{task}, true)
+	if len(commands) > 0 {
+		return fault.Forbidden("this trigger now reaches a command, so an operator must make its URL again")
+	}
+	return err
+}
+
 // GuardRestore refuses to bring back a task that a command follows. Its secrets were anyone's to change while it was deleted.
 func (s *Store) GuardRestore(ctx context.Context, who core.Caller, task uuid.UUID) error {
 	if owns, err := s.db.Queries.OwnsTask(ctx, task, who.Owners()); err != nil || !owns {

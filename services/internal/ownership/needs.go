@@ -1,17 +1,15 @@
 package ownership
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/google/uuid"
-
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
+	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
 )
 
 // The kinds of need, beside those of integrations.
@@ -22,14 +20,13 @@ const (
 	needChannel  = "channel"
 	needHandler  = "handler"
 	needOperator = "operator"
+	// needOperatorsSecret is a secret that a command reads, and whose value an operator must therefore have set.
+	needOperatorsSecret = "operator-set secret"
+	needPluginData      = "plugin data"
 )
 
 // holdings is everything that one owner's tasks can refer to.
 type holdings []dbgen.ListHoldingsRow
-
-func holdingsOf(ctx context.Context, q *dbgen.Queries, owner uuid.UUID) (holdings, error) {
-	return q.ListHoldings(ctx, owner)
-}
 
 // find looks a thing up by its key or by its name.
 func (h holdings) find(kind, ref string) (dbgen.ListHoldingsRow, bool) {
@@ -46,7 +43,8 @@ func references(task *pb.Task) map[string][]string {
 	betweenWords := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
 	refs := map[string][]string{}
 	add := func(kind string, more ...string) { refs[kind] = append(refs[kind], more...) }
-	add(needSecret, slices.Collect(maps.Values(task.Shell.GetSecrets()))...)
+	add(needSecret, taskspec.CommandSecrets(task)...)
+	add(needOperatorsSecret, taskspec.CommandSecrets(task)...)
 	add(needSecret, task.Handler.GetSecrets()...)
 	add(needSecret, task.Trigger.GetSecret())
 	add(needCalendar, task.ExceptCalendars...)
@@ -57,7 +55,6 @@ func references(task *pb.Task) map[string][]string {
 	add(vocab.IntegrationApp, task.PreApprovedAppIds...)
 	add(vocab.IntegrationMCP, task.PreApprovedMcpServerIds...)
 	for _, in := range task.Inputs {
-		add(needSecret, slices.Collect(maps.Values(in.Shell.GetSecrets()))...)
 		add(needSecret, in.Git.GetSecret())
 		add(vocab.IntegrationApp, in.App.GetName())
 	}
@@ -75,6 +72,9 @@ func missing(task *pb.Task, from, to holdings) (needs []*pb.Need) {
 	refs := references(task)
 	for _, thing := range from {
 		used := slices.Contains(refs[thing.Kind], thing.Key) || slices.Contains(refs[thing.Kind], thing.Name)
+		if _, exists := to.find(needSecret, thing.Name); thing.Kind == needOperatorsSecret && !exists {
+			continue // It is listed as a secret.
+		}
 		if _, has := to.find(thing.Kind, thing.Name); used && !has {
 			needs = append(needs, &pb.Need{Kind: thing.Kind, Name: thing.Name})
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/catalog"
 	"github.com/belfry-scheduler/belfry/services/internal/changes"
+	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
@@ -53,9 +54,10 @@ func (s *Store) TransferIn(ctx context.Context, q *dbgen.Queries, t Transfer) (*
 	if err != nil {
 		return nil, err
 	}
-	from, fromErr := holdingsOf(ctx, q, t.From)
-	to, toErr := holdingsOf(ctx, q, t.To)
-	if err := errors.Join(fromErr, toErr); err != nil {
+	from, fromErr := q.ListHoldings(ctx, t.From)
+	to, toErr := q.ListHoldings(ctx, t.To)
+	leftBehind, valuesErr := t.movePluginValues(ctx, q, rows)
+	if err := errors.Join(fromErr, toErr, valuesErr); err != nil {
 		return nil, err
 	}
 	for _, row := range rows {
@@ -67,8 +69,12 @@ func (s *Store) TransferIn(ctx context.Context, q *dbgen.Queries, t Transfer) (*
 		if taskspec.RunsCommands(task) && !owner.Operator && owner.Role != vocab.OwnerTeam {
 			moved.Missing = append(moved.Missing, &pb.Need{Kind: needOperator})
 		}
+		if plugin, _, _ := strings.Cut(task.Handler.GetRef(), ":"); slices.Contains(leftBehind, plugin) {
+			moved.Missing = append(moved.Missing, &pb.Need{Kind: needPluginData, Name: plugin})
+		}
+		moved.TriggerEnded = row.HasTrigger && (t.Unasked || !row.TriggerMayStay)
 		move := scheduling.Move{Task: row.ID, From: t.From, To: t.To, ChannelIDs: channelsFor(task, from, to)}
-		move.Pause, move.EndTrigger = t.Unasked || len(moved.Missing) > 0, t.Unasked
+		move.Pause, move.EndTrigger = t.Unasked || len(moved.Missing) > 0, moved.TriggerEnded
 		if !row.Deleted {
 			moved.Paused = move.Pause && !row.Paused
 			answer.Tasks = append(answer.Tasks, moved)
@@ -101,7 +107,7 @@ func (t Transfer) lock(ctx context.Context, q *dbgen.Queries) ([]dbgen.GetTasksT
 	if ids, err = q.LockTasksToMove(ctx, ids, t.From); err != nil {
 		return nil, err
 	}
-	rows, err := q.GetTasksToMove(ctx, ids)
+	rows, err := q.GetTasksToMove(ctx, core.Actor(ctx), t.To, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +132,21 @@ func (t Transfer) lock(ctx context.Context, q *dbgen.Queries) ([]dbgen.GetTasksT
 		return nil, fault.Stale("with_chain", "is needed, because the task is in a chain with %s, and a chain has one owner", text.Count(others, "other task"))
 	}
 	return rows, nil
+}
+
+// movePluginValues takes along what plugins have stored for these tasks alone, and returns the plugins whose values other tasks may share.
+func (t Transfer) movePluginValues(ctx context.Context, q *dbgen.Queries, rows []dbgen.GetTasksToMoveRow) (leftBehind []string, err error) {
+	plugins, err := q.PluginsWithValues(ctx, postgres.Map(rows, func(row dbgen.GetTasksToMoveRow) uuid.UUID { return row.ID }), t.To, t.From)
+	for _, values := range plugins {
+		if values.Shared {
+			leftBehind = append(leftBehind, values.Plugin)
+		} else if !t.DryRun {
+			if err := q.MovePluginValues(ctx, t.To, t.From, values.Plugin); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return leftBehind, err
 }
 
 func (s *Store) move(ctx context.Context, q *dbgen.Queries, t Transfer, row dbgen.GetTasksToMoveRow, move scheduling.Move, ownerName string) error {

@@ -2,6 +2,7 @@ package taskspec
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -43,6 +44,15 @@ func InputKind(in *pb.Input) (kind string) {
 // RunsCommands reports whether a task runs a command outside the sandbox, as its work or for an input.
 func RunsCommands(task *pb.Task) bool {
 	return task.GetShell() != nil || slices.ContainsFunc(task.GetInputs(), func(in *pb.Input) bool { return in.GetShell() != nil })
+}
+
+// CommandSecrets returns the names of the secrets that a task's commands read.
+func CommandSecrets(task *pb.Task) []string {
+	names := slices.Collect(maps.Values(task.GetShell().GetSecrets()))
+	for _, in := range task.GetInputs() {
+		names = slices.AppendSeq(names, maps.Values(in.Shell.GetSecrets()))
+	}
+	return names
 }
 
 func (s *Spec) checkInputs() error {

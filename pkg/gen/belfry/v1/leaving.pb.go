@@ -27,9 +27,11 @@ type DeactivateUserRequest struct {
 	// The team that gets the user's tasks. Without one they are paused, and stay the user's.
 	TransferToTeamId string `protobuf:"bytes,2,opt,name=transfer_to_team_id,json=transferToTeamId,proto3" json:"transfer_to_team_id,omitempty"`
 	// Only says what would happen.
-	DryRun        bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	DryRun bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// Spares the tokens that the user, as an admin, made for others.
+	KeepIssuedTokens bool `protobuf:"varint,4,opt,name=keep_issued_tokens,json=keepIssuedTokens,proto3" json:"keep_issued_tokens,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *DeactivateUserRequest) Reset() {
@@ -83,6 +85,13 @@ func (x *DeactivateUserRequest) GetDryRun() bool {
 	return false
 }
 
+func (x *DeactivateUserRequest) GetKeepIssuedTokens() bool {
+	if x != nil {
+		return x.KeepIssuedTokens
+	}
+	return false
+}
+
 // What a deactivation did.
 type Deactivation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -93,12 +102,14 @@ type Deactivation struct {
 	TransferredTasks []*TransferredTask `protobuf:"bytes,3,rep,name=transferred_tasks,json=transferredTasks,proto3" json:"transferred_tasks,omitempty"`
 	// The tasks that were running on their schedules, and are now paused, whether they moved or not.
 	PausedTasks []*NamedTask `protobuf:"bytes,4,rep,name=paused_tasks,json=pausedTasks,proto3" json:"paused_tasks,omitempty"`
-	// The tasks, of any owner, whose trigger URLs ended because the user could know them.
+	// The tasks, of any owner, whose trigger URLs ended because the user could know them. The ping URL of a monitor that a task follows counts as one.
 	EndedTriggers []*NamedTask `protobuf:"bytes,5,rep,name=ended_triggers,json=endedTriggers,proto3" json:"ended_triggers,omitempty"`
 	// How many tokens, sign-ins and links ended.
 	RevokedTokens int32 `protobuf:"varint,6,opt,name=revoked_tokens,json=revokedTokens,proto3" json:"revoked_tokens,omitempty"`
 	// The teams of which the user was a member.
-	LeftTeams     []*Owner `protobuf:"bytes,7,rep,name=left_teams,json=leftTeams,proto3" json:"left_teams,omitempty"`
+	LeftTeams []*Owner `protobuf:"bytes,7,rep,name=left_teams,json=leftTeams,proto3" json:"left_teams,omitempty"`
+	// The tokens that the user, as an admin, made for others, and so may know.
+	IssuedTokens  []*IssuedToken `protobuf:"bytes,8,rep,name=issued_tokens,json=issuedTokens,proto3" json:"issued_tokens,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -182,6 +193,84 @@ func (x *Deactivation) GetLeftTeams() []*Owner {
 	return nil
 }
 
+func (x *Deactivation) GetIssuedTokens() []*IssuedToken {
+	if x != nil {
+		return x.IssuedTokens
+	}
+	return nil
+}
+
+// A token that an admin made for another user.
+type IssuedToken struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Name  string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// Whose token it is.
+	UserName string `protobuf:"bytes,3,opt,name=user_name,json=userName,proto3" json:"user_name,omitempty"`
+	// Whether the deactivation revoked it. The one with which the call was made is never revoked.
+	Revoked       bool `protobuf:"varint,4,opt,name=revoked,proto3" json:"revoked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IssuedToken) Reset() {
+	*x = IssuedToken{}
+	mi := &file_belfry_v1_leaving_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IssuedToken) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IssuedToken) ProtoMessage() {}
+
+func (x *IssuedToken) ProtoReflect() protoreflect.Message {
+	mi := &file_belfry_v1_leaving_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IssuedToken.ProtoReflect.Descriptor instead.
+func (*IssuedToken) Descriptor() ([]byte, []int) {
+	return file_belfry_v1_leaving_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *IssuedToken) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *IssuedToken) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *IssuedToken) GetUserName() string {
+	if x != nil {
+		return x.UserName
+	}
+	return ""
+}
+
+func (x *IssuedToken) GetRevoked() bool {
+	if x != nil {
+		return x.Revoked
+	}
+	return false
+}
+
 // A task, by its ID and its name.
 type NamedTask struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -193,7 +282,7 @@ type NamedTask struct {
 
 func (x *NamedTask) Reset() {
 	*x = NamedTask{}
-	mi := &file_belfry_v1_leaving_proto_msgTypes[2]
+	mi := &file_belfry_v1_leaving_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -205,7 +294,7 @@ func (x *NamedTask) String() string {
 func (*NamedTask) ProtoMessage() {}
 
 func (x *NamedTask) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_leaving_proto_msgTypes[2]
+	mi := &file_belfry_v1_leaving_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -218,7 +307,7 @@ func (x *NamedTask) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NamedTask.ProtoReflect.Descriptor instead.
 func (*NamedTask) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_leaving_proto_rawDescGZIP(), []int{2}
+	return file_belfry_v1_leaving_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *NamedTask) GetId() string {
@@ -244,7 +333,7 @@ type ReactivateUserRequest struct {
 
 func (x *ReactivateUserRequest) Reset() {
 	*x = ReactivateUserRequest{}
-	mi := &file_belfry_v1_leaving_proto_msgTypes[3]
+	mi := &file_belfry_v1_leaving_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -256,7 +345,7 @@ func (x *ReactivateUserRequest) String() string {
 func (*ReactivateUserRequest) ProtoMessage() {}
 
 func (x *ReactivateUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_belfry_v1_leaving_proto_msgTypes[3]
+	mi := &file_belfry_v1_leaving_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -269,7 +358,7 @@ func (x *ReactivateUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReactivateUserRequest.ProtoReflect.Descriptor instead.
 func (*ReactivateUserRequest) Descriptor() ([]byte, []int) {
-	return file_belfry_v1_leaving_proto_rawDescGZIP(), []int{3}
+	return file_belfry_v1_leaving_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ReactivateUserRequest) GetId() string {
@@ -283,11 +372,12 @@ var File_belfry_v1_leaving_proto protoreflect.FileDescriptor
 
 const file_belfry_v1_leaving_proto_rawDesc = "" +
 	"\n" +
-	"\x17belfry/v1/leaving.proto\x12\tbelfry.v1\x1a\x17belfry/v1/account.proto\x1a\x14belfry/v1/team.proto\"o\n" +
+	"\x17belfry/v1/leaving.proto\x12\tbelfry.v1\x1a\x17belfry/v1/account.proto\x1a\x14belfry/v1/team.proto\"\x9d\x01\n" +
 	"\x15DeactivateUserRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12-\n" +
 	"\x13transfer_to_team_id\x18\x02 \x01(\tR\x10transferToTeamId\x12\x17\n" +
-	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\xf0\x02\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12,\n" +
+	"\x12keep_issued_tokens\x18\x04 \x01(\bR\x10keepIssuedTokens\"\xad\x03\n" +
 	"\fDeactivation\x12#\n" +
 	"\x04user\x18\x01 \x01(\v2\x0f.belfry.v1.UserR\x04user\x12$\n" +
 	"\x04team\x18\x02 \x01(\v2\x10.belfry.v1.OwnerR\x04team\x12G\n" +
@@ -296,7 +386,13 @@ const file_belfry_v1_leaving_proto_rawDesc = "" +
 	"\x0eended_triggers\x18\x05 \x03(\v2\x14.belfry.v1.NamedTaskR\rendedTriggers\x12%\n" +
 	"\x0erevoked_tokens\x18\x06 \x01(\x05R\rrevokedTokens\x12/\n" +
 	"\n" +
-	"left_teams\x18\a \x03(\v2\x10.belfry.v1.OwnerR\tleftTeams\"/\n" +
+	"left_teams\x18\a \x03(\v2\x10.belfry.v1.OwnerR\tleftTeams\x12;\n" +
+	"\rissued_tokens\x18\b \x03(\v2\x16.belfry.v1.IssuedTokenR\fissuedTokens\"h\n" +
+	"\vIssuedToken\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1b\n" +
+	"\tuser_name\x18\x03 \x01(\tR\buserName\x12\x18\n" +
+	"\arevoked\x18\x04 \x01(\bR\arevoked\"/\n" +
 	"\tNamedTask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"'\n" +
@@ -317,28 +413,30 @@ func file_belfry_v1_leaving_proto_rawDescGZIP() []byte {
 	return file_belfry_v1_leaving_proto_rawDescData
 }
 
-var file_belfry_v1_leaving_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_belfry_v1_leaving_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_belfry_v1_leaving_proto_goTypes = []any{
 	(*DeactivateUserRequest)(nil), // 0: belfry.v1.DeactivateUserRequest
 	(*Deactivation)(nil),          // 1: belfry.v1.Deactivation
-	(*NamedTask)(nil),             // 2: belfry.v1.NamedTask
-	(*ReactivateUserRequest)(nil), // 3: belfry.v1.ReactivateUserRequest
-	(*User)(nil),                  // 4: belfry.v1.User
-	(*Owner)(nil),                 // 5: belfry.v1.Owner
-	(*TransferredTask)(nil),       // 6: belfry.v1.TransferredTask
+	(*IssuedToken)(nil),           // 2: belfry.v1.IssuedToken
+	(*NamedTask)(nil),             // 3: belfry.v1.NamedTask
+	(*ReactivateUserRequest)(nil), // 4: belfry.v1.ReactivateUserRequest
+	(*User)(nil),                  // 5: belfry.v1.User
+	(*Owner)(nil),                 // 6: belfry.v1.Owner
+	(*TransferredTask)(nil),       // 7: belfry.v1.TransferredTask
 }
 var file_belfry_v1_leaving_proto_depIdxs = []int32{
-	4, // 0: belfry.v1.Deactivation.user:type_name -> belfry.v1.User
-	5, // 1: belfry.v1.Deactivation.team:type_name -> belfry.v1.Owner
-	6, // 2: belfry.v1.Deactivation.transferred_tasks:type_name -> belfry.v1.TransferredTask
-	2, // 3: belfry.v1.Deactivation.paused_tasks:type_name -> belfry.v1.NamedTask
-	2, // 4: belfry.v1.Deactivation.ended_triggers:type_name -> belfry.v1.NamedTask
-	5, // 5: belfry.v1.Deactivation.left_teams:type_name -> belfry.v1.Owner
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	5, // 0: belfry.v1.Deactivation.user:type_name -> belfry.v1.User
+	6, // 1: belfry.v1.Deactivation.team:type_name -> belfry.v1.Owner
+	7, // 2: belfry.v1.Deactivation.transferred_tasks:type_name -> belfry.v1.TransferredTask
+	3, // 3: belfry.v1.Deactivation.paused_tasks:type_name -> belfry.v1.NamedTask
+	3, // 4: belfry.v1.Deactivation.ended_triggers:type_name -> belfry.v1.NamedTask
+	6, // 5: belfry.v1.Deactivation.left_teams:type_name -> belfry.v1.Owner
+	2, // 6: belfry.v1.Deactivation.issued_tokens:type_name -> belfry.v1.IssuedToken
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_belfry_v1_leaving_proto_init() }
@@ -354,7 +452,7 @@ func file_belfry_v1_leaving_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_belfry_v1_leaving_proto_rawDesc), len(file_belfry_v1_leaving_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

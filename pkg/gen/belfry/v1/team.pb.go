@@ -726,7 +726,9 @@ type TransferredTask struct {
 	// What it needs that the new owner lacks.
 	Missing []*Need `protobuf:"bytes,3,rep,name=missing,proto3" json:"missing,omitempty"`
 	// Whether the transfer paused it.
-	Paused        bool `protobuf:"varint,4,opt,name=paused,proto3" json:"paused,omitempty"`
+	Paused bool `protobuf:"varint,4,opt,name=paused,proto3" json:"paused,omitempty"`
+	// Whether its trigger URL ended, because whoever made that may not edit the new owner's tasks.
+	TriggerEnded  bool `protobuf:"varint,5,opt,name=trigger_ended,json=triggerEnded,proto3" json:"trigger_ended,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -789,10 +791,17 @@ func (x *TransferredTask) GetPaused() bool {
 	return false
 }
 
+func (x *TransferredTask) GetTriggerEnded() bool {
+	if x != nil {
+		return x.TriggerEnded
+	}
+	return false
+}
+
 // Something that a task refers to.
 type Need struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// secret, channel, calendar, skill, app, mcp, agent, handler, or operator for a command.
+	// secret, channel, calendar, skill, app, mcp, agent, handler, plugin data, operator-set secret, or operator for a command.
 	Kind          string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1218,12 +1227,13 @@ const file_belfry_v1_team_proto_rawDesc = "" +
 	"\adry_run\x18\x06 \x01(\bR\x06dryRun\"d\n" +
 	"\bTransfer\x12&\n" +
 	"\x05owner\x18\x01 \x01(\v2\x10.belfry.v1.OwnerR\x05owner\x120\n" +
-	"\x05tasks\x18\x02 \x03(\v2\x1a.belfry.v1.TransferredTaskR\x05tasks\"x\n" +
+	"\x05tasks\x18\x02 \x03(\v2\x1a.belfry.v1.TransferredTaskR\x05tasks\"\x9d\x01\n" +
 	"\x0fTransferredTask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
 	"\amissing\x18\x03 \x03(\v2\x0f.belfry.v1.NeedR\amissing\x12\x16\n" +
-	"\x06paused\x18\x04 \x01(\bR\x06paused\".\n" +
+	"\x06paused\x18\x04 \x01(\bR\x06paused\x12#\n" +
+	"\rtrigger_ended\x18\x05 \x01(\bR\ftriggerEnded\".\n" +
 	"\x04Need\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"?\n" +

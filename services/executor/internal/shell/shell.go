@@ -48,7 +48,7 @@ func (r Runner) admit(ctx context.Context, job runner.Job, shell *pb.Shell) (sec
 	case !job.Privileged:
 		return nil, new(core.Failure(vocab.ClassBlocked, "Only an operator may run commands, and the task's owner is no longer one."))
 	}
-	if secrets, err = r.Store.Catalog.OpenSecrets(ctx, r.Vault, job.OwnerID, slices.Collect(maps.Values(shell.Secrets))); err != nil {
+	if secrets, err = r.Store.Catalog.OpenCommandSecrets(ctx, r.Vault, job.OwnerID, slices.Collect(maps.Values(shell.Secrets))); err != nil {
 		return nil, new(runner.NotStarted(ctx, job, err))
 	}
 	return secrets, nil

@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/google/uuid"
+	"time"
 )
 
 const deleteIdentity = `-- name: DeleteIdentity :exec
@@ -32,7 +33,7 @@ func (q *Queries) FindTenant(ctx context.Context, nameOrID string) (uuid.UUID, e
 }
 
 const getIdentity = `-- name: GetIdentity :one
-SELECT i.issuer, i.subject, i.user_id, i.invited, i.admin_by_group, u.tenant_id, (u.deactivated_at IS NOT NULL)::boolean AS deactivated
+SELECT i.issuer, i.subject, i.user_id, i.invited, i.admin_by_group, i.vouched_until, u.tenant_id, (u.deactivated_at IS NOT NULL)::boolean AS deactivated
 FROM identities i JOIN users u ON u.id = i.user_id WHERE i.issuer = $1 AND i.subject = $2
 FOR NO KEY UPDATE OF u
 `
@@ -52,6 +53,7 @@ func (q *Queries) GetIdentity(ctx context.Context, issuer string, subject string
 		&i.Identity.UserID,
 		&i.Identity.Invited,
 		&i.Identity.AdminByGroup,
+		&i.Identity.VouchedUntil,
 		&i.TenantID,
 		&i.Deactivated,
 	)
@@ -157,4 +159,13 @@ func (q *Queries) UserNameIsTaken(ctx context.Context, tenantID uuid.UUID, name 
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
+}
+
+const vouch = `-- name: Vouch :exec
+UPDATE identities SET vouched_until = now() + $1::interval WHERE issuer = $2 AND subject = $3
+`
+
+func (q *Queries) Vouch(ctx context.Context, lifetime time.Duration, issuer string, subject string) error {
+	_, err := q.db.Exec(ctx, vouch, lifetime, issuer, subject)
+	return err
 }

@@ -9,7 +9,17 @@ import (
 	"context"
 
 	"github.com/google/uuid"
+	"time"
 )
+
+const deleteKeyHolder = `-- name: DeleteKeyHolder :exec
+DELETE FROM key_holders WHERE id = $1
+`
+
+func (q *Queries) DeleteKeyHolder(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, deleteKeyHolder, id)
+	return err
+}
 
 const getKeyring = `-- name: GetKeyring :one
 SELECT copies FROM keyring
@@ -20,6 +30,35 @@ func (q *Queries) GetKeyring(ctx context.Context) ([][]byte, error) {
 	var copies [][]byte
 	err := row.Scan(&copies)
 	return copies, err
+}
+
+const listKeyHolders = `-- name: ListKeyHolders :many
+SELECT name, proof FROM key_holders WHERE expires > now() ORDER BY name
+`
+
+type ListKeyHoldersRow struct {
+	Name  string
+	Proof []byte
+}
+
+func (q *Queries) ListKeyHolders(ctx context.Context) ([]ListKeyHoldersRow, error) {
+	rows, err := q.db.Query(ctx, listKeyHolders)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListKeyHoldersRow
+	for rows.Next() {
+		var i ListKeyHoldersRow
+		if err := rows.Scan(&i.Name, &i.Proof); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const listSealed = `-- name: ListSealed :many
@@ -67,6 +106,29 @@ func (q *Queries) ListSealed(ctx context.Context, afterID uuid.UUID, afterPlace 
 		return nil, err
 	}
 	return items, nil
+}
+
+const noteKeyHolder = `-- name: NoteKeyHolder :exec
+WITH gone AS (DELETE FROM key_holders WHERE id IN (SELECT h.id FROM key_holders h WHERE h.expires < now() AND h.id <> $1 FOR UPDATE SKIP LOCKED))
+INSERT INTO key_holders (id, name, proof, expires) VALUES ($1, $2, $3, now() + $4::interval)
+ON CONFLICT (id) DO UPDATE SET proof = excluded.proof, expires = excluded.expires
+`
+
+type NoteKeyHolderParams struct {
+	ID       uuid.UUID
+	Name     string
+	Proof    []byte
+	Lifetime time.Duration
+}
+
+func (q *Queries) NoteKeyHolder(ctx context.Context, arg NoteKeyHolderParams) error {
+	_, err := q.db.Exec(ctx, noteKeyHolder,
+		arg.ID,
+		arg.Name,
+		arg.Proof,
+		arg.Lifetime,
+	)
+	return err
 }
 
 const replaceSealed = `-- name: ReplaceSealed :exec

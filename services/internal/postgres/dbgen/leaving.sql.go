@@ -11,30 +11,30 @@ import (
 	"github.com/google/uuid"
 )
 
-const endUsersTriggers = `-- name: EndUsersTriggers :many
-UPDATE tasks t SET trigger_hash = NULL, trigger_made_by = NULL
-FROM task_revisions v
-WHERE (v.task_id, v.revision) = (t.id, t.revision) AND t.trigger_hash IS NOT NULL AND listed(t) AND $1::uuid IN (t.owner_id, t.trigger_made_by)
-RETURNING t.id, t.owner_id, v.name
+const listIssuedTokens = `-- name: ListIssuedTokens :many
+SELECT k.id, k.name, u.name AS user_name FROM tokens k JOIN users u ON u.id = k.user_id
+WHERE k.made_by = $1::uuid AND k.user_id <> k.made_by AND k.kind = 'api' AND u.tenant_id = $2
+  AND k.revoked_at IS NULL AND coalesce(k.expires_at > now(), true)
+ORDER BY lower(u.name), k.id
 `
 
-type EndUsersTriggersRow struct {
-	ID      uuid.UUID
-	OwnerID uuid.UUID
-	Name    string
+type ListIssuedTokensRow struct {
+	ID       uuid.UUID
+	Name     string
+	UserName string
 }
 
-// A user knows the trigger URLs that they made, and may have been told those of the tasks that were given to them.
-func (q *Queries) EndUsersTriggers(ctx context.Context, userID uuid.UUID) ([]EndUsersTriggersRow, error) {
-	rows, err := q.db.Query(ctx, endUsersTriggers, userID)
+// The tokens that an admin made for others, and that still work.
+func (q *Queries) ListIssuedTokens(ctx context.Context, adminID uuid.UUID, tenantID uuid.UUID) ([]ListIssuedTokensRow, error) {
+	rows, err := q.db.Query(ctx, listIssuedTokens, adminID, tenantID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EndUsersTriggersRow
+	var items []ListIssuedTokensRow
 	for rows.Next() {
-		var i EndUsersTriggersRow
-		if err := rows.Scan(&i.ID, &i.OwnerID, &i.Name); err != nil {
+		var i ListIssuedTokensRow
+		if err := rows.Scan(&i.ID, &i.Name, &i.UserName); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

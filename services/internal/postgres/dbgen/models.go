@@ -160,6 +160,7 @@ type Identity struct {
 	UserID       uuid.UUID
 	Invited      bool
 	AdminByGroup bool
+	VouchedUntil *time.Time
 }
 
 type Integration struct {
@@ -317,6 +318,7 @@ type Task struct {
 	PausedUntil     *time.Time
 	PingHash        []byte
 	TriggerMadeBy   *uuid.UUID
+	PingMadeBy      *uuid.UUID
 }
 
 type TaskLink struct {
@@ -358,6 +360,7 @@ type Token struct {
 	ExpiresAt *time.Time
 	RevokedAt *time.Time
 	MadeFrom  *uuid.UUID
+	MadeBy    *uuid.UUID
 	Scope     string
 	TaskIds   []uuid.UUID
 	Challenge string

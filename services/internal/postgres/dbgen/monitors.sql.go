@@ -219,15 +219,16 @@ func (q *Queries) PingableRuns(ctx context.Context, taskID uuid.UUID, latest int
 }
 
 const setPingSecret = `-- name: SetPingSecret :many
-UPDATE tasks t SET ping_hash = $1
+UPDATE tasks t SET ping_hash = $1, ping_made_by = $2::uuid
 FROM task_revisions v
-WHERE t.id = $2 AND t.owner_id = $3 AND listed(t) AND (v.task_id, v.revision) = (t.id, t.revision) AND v.kind = 'monitor'
-  AND ($4::boolean OR t.ping_hash IS NULL)
+WHERE t.id = $3 AND t.owner_id = $4 AND listed(t) AND (v.task_id, v.revision) = (t.id, t.revision) AND v.kind = 'monitor'
+  AND ($5::boolean OR t.ping_hash IS NULL)
 RETURNING v.name
 `
 
 type SetPingSecretParams struct {
 	PingHash  []byte
+	MadeBy    uuid.UUID
 	ID        uuid.UUID
 	OwnerID   uuid.UUID
 	Overwrite bool
@@ -236,6 +237,7 @@ type SetPingSecretParams struct {
 func (q *Queries) SetPingSecret(ctx context.Context, arg SetPingSecretParams) ([]string, error) {
 	rows, err := q.db.Query(ctx, setPingSecret,
 		arg.PingHash,
+		arg.MadeBy,
 		arg.ID,
 		arg.OwnerID,
 		arg.Overwrite,

@@ -109,23 +109,28 @@ func (q *Queries) GetOwnerName(ctx context.Context, id uuid.UUID) (string, error
 const getTasksToMove = `-- name: GetTasksToMove :many
 SELECT t.id, v.name, v.spec, (t.deleted_at IS NOT NULL)::boolean AS deleted, (t.pause_reason IS NOT NULL)::boolean AS paused,
        coalesce(g.name, '')::text AS group_name,
-       EXISTS (SELECT FROM runs r WHERE r.task_id = t.id AND r.finished_at IS NULL AND r.ping_by IS NULL AND NOT provisional(r)) AS busy
+       EXISTS (SELECT FROM runs r WHERE r.task_id = t.id AND r.finished_at IS NULL AND r.ping_by IS NULL AND NOT provisional(r)) AS busy,
+       (t.trigger_hash IS NOT NULL)::boolean AS has_trigger,
+       ((t.trigger_made_by IN ($1::uuid, $2::uuid) OR EXISTS (
+           SELECT FROM team_members m WHERE m.team_id = $2::uuid AND m.user_id = t.trigger_made_by AND m.role = 'editor')) IS TRUE)::boolean AS trigger_may_stay
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision) LEFT JOIN groups g ON g.id = t.group_id
-WHERE t.id = ANY($1::uuid[]) ORDER BY t.created_at, t.id
+WHERE t.id = ANY($3::uuid[]) ORDER BY t.created_at, t.id
 `
 
 type GetTasksToMoveRow struct {
-	ID        uuid.UUID
-	Name      string
-	Spec      []byte
-	Deleted   bool
-	Paused    bool
-	GroupName string
-	Busy      bool
+	ID             uuid.UUID
+	Name           string
+	Spec           []byte
+	Deleted        bool
+	Paused         bool
+	GroupName      string
+	Busy           bool
+	HasTrigger     bool
+	TriggerMayStay bool
 }
 
-func (q *Queries) GetTasksToMove(ctx context.Context, ids []uuid.UUID) ([]GetTasksToMoveRow, error) {
-	rows, err := q.db.Query(ctx, getTasksToMove, ids)
+func (q *Queries) GetTasksToMove(ctx context.Context, giver uuid.UUID, newOwner uuid.UUID, ids []uuid.UUID) ([]GetTasksToMoveRow, error) {
+	rows, err := q.db.Query(ctx, getTasksToMove, giver, newOwner, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -141,6 +146,8 @@ func (q *Queries) GetTasksToMove(ctx context.Context, ids []uuid.UUID) ([]GetTas
 			&i.Paused,
 			&i.GroupName,
 			&i.Busy,
+			&i.HasTrigger,
+			&i.TriggerMayStay,
 		); err != nil {
 			return nil, err
 		}
@@ -154,6 +161,7 @@ func (q *Queries) GetTasksToMove(ctx context.Context, ids []uuid.UUID) ([]GetTas
 
 const listHoldings = `-- name: ListHoldings :many
 SELECT 'secret'::text AS kind, s.name AS key, s.name FROM secrets s WHERE s.owner_id = $1
+UNION ALL SELECT 'operator-set secret', o.name, o.name FROM secrets o WHERE o.owner_id = $1 AND NOT o.set_by_editor
 UNION ALL SELECT 'calendar', c.name, c.name FROM calendars c WHERE c.owner_id = $1
 UNION ALL SELECT 'skill', k.name, k.name FROM skills k WHERE k.owner_id = $1
 UNION ALL SELECT 'channel', n.id::text, n.name FROM channels n WHERE n.owner_id = $1

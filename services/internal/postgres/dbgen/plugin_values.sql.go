@@ -31,6 +31,54 @@ func (q *Queries) GetPluginValue(ctx context.Context, plugin string, ownerID uui
 	return value, err
 }
 
+const movePluginValues = `-- name: MovePluginValues :exec
+UPDATE plugin_values SET owner_id = $1 WHERE owner_id = $2 AND plugin = $3
+`
+
+func (q *Queries) MovePluginValues(ctx context.Context, newOwner uuid.UUID, oldOwner uuid.UUID, plugin string) error {
+	_, err := q.db.Exec(ctx, movePluginValues, newOwner, oldOwner, plugin)
+	return err
+}
+
+const pluginsWithValues = `-- name: PluginsWithValues :many
+WITH uses AS (
+    SELECT t.id, split_part(v.spec -> 'handler' ->> 'ref', ':', 1) AS plugin
+    FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+    WHERE t.owner_id IN ($3::uuid, $2::uuid) AND listed(t) AND v.kind = 'handler'
+)
+SELECT DISTINCT p.plugin, (
+    EXISTS (SELECT FROM uses WHERE uses.plugin = p.plugin AND uses.id <> ALL($1::uuid[]))
+    OR EXISTS (SELECT FROM plugin_values n WHERE n.plugin = p.plugin AND n.owner_id = $2::uuid))::boolean AS shared
+FROM plugin_values p
+WHERE p.owner_id = $3::uuid AND p.plugin IN (SELECT plugin FROM uses WHERE uses.id = ANY($1::uuid[]))
+`
+
+type PluginsWithValuesRow struct {
+	Plugin string
+	Shared bool
+}
+
+// The plugins that keep values for an owner and that some tasks use. Values are shared if either owner has another task of the plugin, or the new one has values too.
+func (q *Queries) PluginsWithValues(ctx context.Context, taskIds []uuid.UUID, newOwner uuid.UUID, oldOwner uuid.UUID) ([]PluginsWithValuesRow, error) {
+	rows, err := q.db.Query(ctx, pluginsWithValues, taskIds, newOwner, oldOwner)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PluginsWithValuesRow
+	for rows.Next() {
+		var i PluginsWithValuesRow
+		if err := rows.Scan(&i.Plugin, &i.Shared); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const setPluginValue = `-- name: SetPluginValue :execrows
 INSERT INTO plugin_values (plugin, owner_id, key, value)
 SELECT $1, $2, $3, $4

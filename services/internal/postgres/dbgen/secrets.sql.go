@@ -25,12 +25,13 @@ func (q *Queries) DeleteSecret(ctx context.Context, ownerID uuid.UUID, name stri
 }
 
 const getSecrets = `-- name: GetSecrets :many
-SELECT name, sealed FROM secrets WHERE owner_id = $1 AND name = ANY($2::text[])
+SELECT name, sealed, set_by_editor FROM secrets WHERE owner_id = $1 AND name = ANY($2::text[])
 `
 
 type GetSecretsRow struct {
-	Name   string
-	Sealed []byte
+	Name        string
+	Sealed      []byte
+	SetByEditor bool
 }
 
 func (q *Queries) GetSecrets(ctx context.Context, ownerID uuid.UUID, names []string) ([]GetSecretsRow, error) {
@@ -42,7 +43,7 @@ func (q *Queries) GetSecrets(ctx context.Context, ownerID uuid.UUID, names []str
 	var items []GetSecretsRow
 	for rows.Next() {
 		var i GetSecretsRow
-		if err := rows.Scan(&i.Name, &i.Sealed); err != nil {
+		if err := rows.Scan(&i.Name, &i.Sealed, &i.SetByEditor); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -131,19 +132,20 @@ func (q *Queries) MissingSecrets(ctx context.Context, names []string, ownerID uu
 }
 
 const setSecret = `-- name: SetSecret :one
-INSERT INTO secrets (id, owner_id, name, sealed)
-SELECT $1, $2, $3, $4
-WHERE (SELECT count(*) FROM secrets s WHERE s.owner_id = $2 AND s.name <> $3) < $5::integer
-ON CONFLICT (owner_id, name) DO UPDATE SET sealed = excluded.sealed, updated_at = now()
+INSERT INTO secrets (id, owner_id, name, sealed, set_by_editor)
+SELECT $1, $2, $3, $4, $5
+WHERE (SELECT count(*) FROM secrets s WHERE s.owner_id = $2 AND s.name <> $3) < $6::integer
+ON CONFLICT (owner_id, name) DO UPDATE SET sealed = excluded.sealed, set_by_editor = excluded.set_by_editor, updated_at = now()
 RETURNING id, name, created_at, updated_at
 `
 
 type SetSecretParams struct {
-	ID      uuid.UUID
-	OwnerID uuid.UUID
-	Name    string
-	Sealed  []byte
-	Most    int32
+	ID          uuid.UUID
+	OwnerID     uuid.UUID
+	Name        string
+	Sealed      []byte
+	SetByEditor bool
+	Most        int32
 }
 
 type SetSecretRow struct {
@@ -159,6 +161,7 @@ func (q *Queries) SetSecret(ctx context.Context, arg SetSecretParams) (SetSecret
 		arg.OwnerID,
 		arg.Name,
 		arg.Sealed,
+		arg.SetByEditor,
 		arg.Most,
 	)
 	var i SetSecretRow

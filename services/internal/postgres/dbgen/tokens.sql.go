@@ -17,6 +17,7 @@ SELECT a.id, a.tenant_id, a.name, a.role, a.enabled, a.created_at, a.effectively
        coalesce(CASE WHEN k.kind = 'api' THEN k.expires_at ELSE origin.expires_at END, '0001-01-01Z')::timestamptz AS origin_expires_at
 FROM tokens k JOIN accounts a ON a.id = k.user_id LEFT JOIN tokens origin ON origin.id = k.made_from
 WHERE k.hash = $1 AND a.deactivated_at IS NULL AND k.revoked_at IS NULL AND origin.revoked_at IS NULL AND coalesce(k.expires_at > now(), true)
+  AND (k.made_from IS DISTINCT FROM k.user_id OR EXISTS (SELECT FROM identities i WHERE i.user_id = k.user_id AND i.vouched_until > now()))
 `
 
 type AuthenticateRow struct {
@@ -30,6 +31,7 @@ type AuthenticateRow struct {
 }
 
 // A sign-in stands for the token that it was traded for, if it was not for a link.
+// One that came of a single sign-on works only while the provider's word is fresh.
 func (q *Queries) Authenticate(ctx context.Context, hash []byte) (AuthenticateRow, error) {
 	row := q.db.QueryRow(ctx, authenticate, hash)
 	var i AuthenticateRow
@@ -94,9 +96,9 @@ func (q *Queries) DescribeToken(ctx context.Context, id uuid.UUID) (DescribeToke
 }
 
 const insertToken = `-- name: InsertToken :one
-INSERT INTO tokens (id, user_id, kind, name, hash, expires_at, made_from, scope, task_ids, challenge)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-RETURNING id, user_id, kind, name, hash, created_at, expires_at, revoked_at, made_from, scope, task_ids, challenge
+INSERT INTO tokens (id, user_id, kind, name, hash, expires_at, made_from, made_by, scope, task_ids, challenge)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+RETURNING id, user_id, kind, name, hash, created_at, expires_at, revoked_at, made_from, made_by, scope, task_ids, challenge
 `
 
 type InsertTokenParams struct {
@@ -107,6 +109,7 @@ type InsertTokenParams struct {
 	Hash      []byte
 	ExpiresAt *time.Time
 	MadeFrom  *uuid.UUID
+	MadeBy    *uuid.UUID
 	Scope     string
 	TaskIds   []uuid.UUID
 	Challenge string
@@ -121,6 +124,7 @@ func (q *Queries) InsertToken(ctx context.Context, arg InsertTokenParams) (Token
 		arg.Hash,
 		arg.ExpiresAt,
 		arg.MadeFrom,
+		arg.MadeBy,
 		arg.Scope,
 		arg.TaskIds,
 		arg.Challenge,
@@ -136,6 +140,7 @@ func (q *Queries) InsertToken(ctx context.Context, arg InsertTokenParams) (Token
 		&i.ExpiresAt,
 		&i.RevokedAt,
 		&i.MadeFrom,
+		&i.MadeBy,
 		&i.Scope,
 		&i.TaskIds,
 		&i.Challenge,
@@ -144,7 +149,7 @@ func (q *Queries) InsertToken(ctx context.Context, arg InsertTokenParams) (Token
 }
 
 const listTokens = `-- name: ListTokens :many
-SELECT id, user_id, kind, name, hash, created_at, expires_at, revoked_at, made_from, scope, task_ids, challenge FROM tokens
+SELECT id, user_id, kind, name, hash, created_at, expires_at, revoked_at, made_from, made_by, scope, task_ids, challenge FROM tokens
 WHERE user_id = $1 AND kind <> 'link' AND (created_at, id) < ($2::timestamptz, $3::uuid)
 ORDER BY created_at DESC, id DESC
 LIMIT $4
@@ -181,6 +186,7 @@ func (q *Queries) ListTokens(ctx context.Context, arg ListTokensParams) ([]Token
 			&i.ExpiresAt,
 			&i.RevokedAt,
 			&i.MadeFrom,
+			&i.MadeBy,
 			&i.Scope,
 			&i.TaskIds,
 			&i.Challenge,

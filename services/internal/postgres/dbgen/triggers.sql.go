@@ -24,6 +24,56 @@ func (q *Queries) CountTriggered(ctx context.Context, taskID uuid.UUID) (int32, 
 	return column_1, err
 }
 
+const endKnownURLs = `-- name: EndKnownURLs :many
+WITH known AS (
+    SELECT t.id, v.name,
+           (t.trigger_hash IS NOT NULL AND $1::uuid IN (t.owner_id, t.trigger_made_by))::boolean AS knows_trigger,
+           (v.kind = 'monitor' AND t.ping_made_by = $1::uuid AND EXISTS (SELECT FROM task_links l WHERE l.after_id = t.id)) IS TRUE AS knows_ping
+    FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+    WHERE listed(t) AND t.owner_id = coalesce($2::uuid, t.owner_id)
+)
+UPDATE tasks t SET trigger_hash = CASE WHEN knows_trigger THEN NULL ELSE t.trigger_hash END,
+                   trigger_made_by = CASE WHEN knows_trigger THEN NULL ELSE t.trigger_made_by END,
+                   ping_hash = CASE WHEN knows_ping THEN uuid_send(gen_random_uuid()) ELSE t.ping_hash END,
+                   ping_made_by = CASE WHEN knows_ping THEN NULL ELSE t.ping_made_by END
+FROM known WHERE known.id = t.id AND (knows_trigger OR knows_ping)
+RETURNING t.id, t.owner_id, known.name, known.knows_ping::boolean AS ping
+`
+
+type EndKnownURLsRow struct {
+	ID      uuid.UUID
+	OwnerID uuid.UUID
+	Name    string
+	Ping    bool
+}
+
+// A user knows the URLs that they made, and may have been told those of the tasks that were given to them.
+// A ping URL counts if a task follows its monitor, since it then starts work. It is spoilt and not cleared, or the next edit would be given a new one.
+func (q *Queries) EndKnownURLs(ctx context.Context, userID uuid.UUID, ownerID *uuid.UUID) ([]EndKnownURLsRow, error) {
+	rows, err := q.db.Query(ctx, endKnownURLs, userID, ownerID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []EndKnownURLsRow
+	for rows.Next() {
+		var i EndKnownURLsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.OwnerID,
+			&i.Name,
+			&i.Ping,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const findTrigger = `-- name: FindTrigger :one
 SELECT t.id, t.owner_id, t.tenant_id, a.effectively_enabled
 FROM tasks t JOIN accounts a ON a.id = t.owner_id WHERE t.trigger_hash = $1 AND t.deleted_at IS NULL
@@ -95,4 +145,15 @@ UPDATE tasks SET trigger_hash = $1, trigger_made_by = $2 WHERE id = $3
 func (q *Queries) SetTrigger(ctx context.Context, triggerHash []byte, madeBy *uuid.UUID, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, setTrigger, triggerHash, madeBy, iD)
 	return err
+}
+
+const triggerIsAnEditors = `-- name: TriggerIsAnEditors :one
+SELECT EXISTS (SELECT FROM tasks t JOIN accounts maker ON maker.id = t.trigger_made_by WHERE t.id = $1 AND maker.id <> t.owner_id AND NOT maker.operator)
+`
+
+func (q *Queries) TriggerIsAnEditors(ctx context.Context, id uuid.UUID) (bool, error) {
+	row := q.db.QueryRow(ctx, triggerIsAnEditors, id)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }

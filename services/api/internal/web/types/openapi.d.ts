@@ -681,6 +681,8 @@ export interface definitions {
     transfer_to_team_id?: string;
     /** @description Only says what would happen. */
     dry_run?: boolean;
+    /** @description Spares the tokens that the user, as an admin, made for others. */
+    keep_issued_tokens?: boolean;
   };
   /** @description What a deactivation did. */
   Deactivation: {
@@ -691,7 +693,7 @@ export interface definitions {
     transferred_tasks?: definitions["TransferredTask"][];
     /** @description The tasks that were running on their schedules, and are now paused, whether they moved or not. */
     paused_tasks?: definitions["NamedTask"][];
-    /** @description The tasks, of any owner, whose trigger URLs ended because the user could know them. */
+    /** @description The tasks, of any owner, whose trigger URLs ended because the user could know them. The ping URL of a monitor that a task follows counts as one. */
     ended_triggers?: definitions["NamedTask"][];
     /**
      * Format: int32
@@ -700,6 +702,8 @@ export interface definitions {
     revoked_tokens?: number;
     /** @description The teams of which the user was a member. */
     left_teams?: definitions["Owner"][];
+    /** @description The tokens that the user, as an admin, made for others, and so may know. */
+    issued_tokens?: definitions["IssuedToken"][];
   };
   DecideApprovalBody: {
     /** @description APPROVED or REJECTED. */
@@ -929,6 +933,15 @@ export interface definitions {
     /** @description Of an MCP server's OAuth sign-in: signed_in, expired, or empty if there is none. */
     sign_in?: string;
   };
+  /** @description A token that an admin made for another user. */
+  IssuedToken: {
+    id?: string;
+    name?: string;
+    /** @description Whose token it is. */
+    user_name?: string;
+    /** @description Whether the deactivation revoked it. The one with which the call was made is never revoked. */
+    revoked?: boolean;
+  };
   ListApprovalsResponse: {
     items?: definitions["Approval"][];
     next_cursor?: string;
@@ -1118,7 +1131,7 @@ export interface definitions {
   };
   /** @description Something that a task refers to. */
   Need: {
-    /** @description secret, channel, calendar, skill, app, mcp, agent, handler, or operator for a command. */
+    /** @description secret, channel, calendar, skill, app, mcp, agent, handler, plugin data, operator-set secret, or operator for a command. */
     kind?: string;
     name?: string;
   };
@@ -1991,6 +2004,8 @@ export interface definitions {
     missing?: definitions["Need"][];
     /** @description Whether the transfer paused it. */
     paused?: boolean;
+    /** @description Whether its trigger URL ended, because whoever made that may not edit the new owner's tasks. */
+    trigger_ended?: boolean;
   };
   Trigger: {
     /** @description What to POST to, on the api's HTTP address. Only its hash is stored. */

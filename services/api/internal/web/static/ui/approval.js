@@ -1,9 +1,9 @@
-import { api, everything, nullIf } from "../lib/api.js";
+import { api, everything, getFor, nullIf } from "../lib/api.js";
 import { ago } from "../lib/format.js";
 import { useLoad } from "../lib/load.js";
 import { h, useLayoutEffect, useRef } from "../lib/preact.js";
 import { store } from "../lib/store.js";
-import { may } from "../lib/teams.js";
+import { may, myTeams } from "../lib/teams.js";
 import { button } from "./button.js";
 import { callInput, visible } from "./call.js";
 import { ask } from "./dialog.js";
@@ -53,6 +53,17 @@ export function useApprovals(filter, inputs, every) {
     decisions.set(decisions.get() + 1);
   }
   return { ...loaded, data: loaded.data ? [...shown.values()] : undefined, decided };
+}
+
+/** Counts the approvals that wait for the user, and for each of their teams. */
+export function countApprovals() {
+  return Promise.all(
+    [{ id: "", name: "your own tasks" }, ...myTeams.get()].map(async ({ id, name }) => {
+      // The user may just have been taken out of a team.
+      const page = await getFor(id)("/api/build/approvals", { limit: 100 }).catch(nullIf(404));
+      return { id, name, waiting: page?.items.length ?? 0 };
+    }),
+  );
 }
 
 /** Only admins are told these. @type {Map<string, string>} */

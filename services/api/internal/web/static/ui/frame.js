@@ -1,9 +1,9 @@
-import { api, request } from "../lib/api.js";
+import { request } from "../lib/api.js";
 import { stale, useLoad } from "../lib/load.js";
 import { h, useLayoutEffect, useRef } from "../lib/preact.js";
 import { mayLeave, navigate } from "../lib/router.js";
 import { currentTeam, inTeam, may, myTeams } from "../lib/teams.js";
-import { decisions } from "./approval.js";
+import { countApprovals, decisions } from "./approval.js";
 import { badge, Bell } from "./bell.js";
 import { iconButton, plainButton } from "./button.js";
 import { link } from "./parts.js";
@@ -59,12 +59,12 @@ function switcher(me, path, team) {
 
 /** @param {{path: string, team: string}} props */
 function Sections({ path, team }) {
-  const { data } = useLoad(async () => (team && !currentTeam() ? null : api.get("/api/build/approvals", { limit: 100 })), [path, team, decisions.use()], 5000);
+  const { data } = useLoad(countApprovals, [path, team, decisions.use()], 5000);
   const current = path.split("/")[1] ?? "overview";
   return h(
     "nav",
     { "aria-label": "Main" },
-    Object.entries(sections).map(([id, name]) => link(`/${id}`, { "aria-current": id === current ? "page" : undefined }, name, id === "approvals" && badge(data?.items.length))),
+    Object.entries(sections).map(([id, name]) => link(`/${id}`, { "aria-current": id === current ? "page" : undefined }, name, id === "approvals" && badge(data?.reduce((sum, { waiting }) => sum + waiting, 0)))),
   );
 }
 

@@ -49,5 +49,5 @@ export async function transferTask({ id, name }, me) {
   if (lacking.length) await show(`What ${owner.name} lacks`, lacking.map((task) => h("p", h("strong", task.name), ` is paused, and needs ${task.missing.map(needWords).join(", ")}.`)));
   if (owner.kind === "team") navigate(inTeam(`/tasks/${id}`, owner.id));
   else navigate(owner.id === me.id ? inTeam(`/tasks/${id}`) : "/tasks");
-  toast(`“${name}” now belongs to ${owner.name}.`);
+  toast(`“${name}” now belongs to ${owner.name}.${tasks.some((task) => task.trigger_ended) ? " A trigger URL has ended, so make a new one." : ""}`);
 }

@@ -1,9 +1,10 @@
 import { api } from "../lib/api.js";
 import { ago, count } from "../lib/format.js";
 import { useList } from "../lib/list.js";
+import { useLoad } from "../lib/load.js";
 import { h } from "../lib/preact.js";
-import { may } from "../lib/teams.js";
-import { ApprovalCard, decisions, useApprovals } from "../ui/approval.js";
+import { inTeam, may, teamID } from "../lib/teams.js";
+import { ApprovalCard, countApprovals, decisions, useApprovals } from "../ui/approval.js";
 import { button } from "../ui/button.js";
 import { visible } from "../ui/call.js";
 import { confirmed } from "../ui/dialog.js";
@@ -13,6 +14,7 @@ import { pagedTable } from "../ui/table.js";
 
 export default function Approvals() {
   const approvals = useApprovals({}, [], 3000);
+  const elsewhere = useLoad(countApprovals, [], 5000).data?.filter(({ id, waiting }) => waiting && id !== teamID()) ?? [];
   const grants = useList((cursor) => api.get("/api/build/grants", { cursor }), { filters: decisions.use() });
   /** @param {Api<"Grant">} grant */
   const revoke = ({ id, target }) => confirmed("Revoke", target, "The next such call will ask again.", () => api.delete("/api/build/grants/{id}", { id })).then(grants.reload);
@@ -23,8 +25,9 @@ export default function Approvals() {
     whenLoaded(approvals, (items) =>
       items.length
         ? h("div.stack", items.map((approval) => h(ApprovalCard, { key: approval.id, approval, decided: approvals.decided, withTask: true })))
-        : h("div.card", empty("Nothing is waiting for you", "When an agent needs your approval for a call, its run stops here until you decide.")),
+        : h("div.card", empty(elsewhere.length ? "Nothing is waiting here" : "Nothing is waiting for you", "When an agent needs your approval for a call, its run stops here until you decide.")),
     ),
+    elsewhere.map(({ id, name, waiting }) => h("p", link(inTeam("/approvals", id), { "data-testid": "approvals-elsewhere" }, `${count(waiting, "call")} waiting for ${name}`))),
     subheading("Standing approvals", "What you chose to approve always."),
     pagedTable(grants, {
       columns: [

@@ -9,9 +9,10 @@ import (
 )
 
 type userDeactivate struct {
-	User       string  `arg:"" help:"The user's name or ID."`
-	TransferTo *string `placeholder:"TEAM" help:"Give the user's tasks to this team. Without one, they are paused."`
-	DryRun     bool    `help:"Only say what would happen."`
+	User             string  `arg:"" help:"The user's name or ID."`
+	TransferTo       *string `placeholder:"TEAM" help:"Give the user's tasks to this team. Without one, they are paused."`
+	KeepIssuedTokens bool    `help:"Spare the tokens that the user, as an admin, made for others."`
+	DryRun           bool    `help:"Only say what would happen."`
 }
 
 func (c *userDeactivate) Run(ctx context.Context, r *console.Remote) error {
@@ -23,7 +24,7 @@ func (c *userDeactivate) Run(ctx context.Context, r *console.Remote) error {
 	if err != nil {
 		return err
 	}
-	done, err := r.Admin.DeactivateUser(ctx, &pb.DeactivateUserRequest{Id: id, TransferToTeamId: team, DryRun: c.DryRun})
+	done, err := r.Admin.DeactivateUser(ctx, &pb.DeactivateUserRequest{Id: id, TransferToTeamId: team, KeepIssuedTokens: c.KeepIssuedTokens, DryRun: c.DryRun})
 	if err != nil {
 		return err
 	}
@@ -54,6 +55,12 @@ func renderDeactivation(p *console.Page, done *pb.Deactivation) {
 		p.Block("Paused:", nameLines(done.PausedTasks))
 	}
 	p.Block("Trigger URLs ended:", nameLines(done.EndedTriggers))
+	tokens := map[bool]string{}
+	for _, token := range done.IssuedTokens {
+		tokens[token.Revoked] += console.OneLine(token.UserName+": "+token.Name) + "\n"
+	}
+	p.Block("Tokens that they made for others, now revoked (make new ones with `belfry token create --user`):", tokens[true])
+	p.Block("Tokens that they made for others, which still work (replace them):", tokens[false])
 	p.Block("No longer a member of:", nameLines(done.LeftTeams))
 }
 

@@ -41,6 +41,9 @@ func (c *taskTransfer) Run(ctx context.Context, r *console.Remote) error {
 			for _, need := range task.Missing {
 				p.Linef("  %s lacks %s.", transfer.Owner.Name, needWords(need))
 			}
+			if task.TriggerEnded {
+				p.Linef("  It loses its trigger URL, whose maker may not edit the new owner's tasks.")
+			}
 			if task.Paused {
 				p.Linef("  %s", paused)
 			}
