@@ -7,6 +7,9 @@ SET publish_at = now() + least(greatest(now() - created_at, @shortest::interval)
 WHERE id IN (SELECT id FROM events WHERE publish_at <= now() ORDER BY publish_at LIMIT @batch FOR UPDATE SKIP LOCKED)
 RETURNING id;
 
+-- name: OverdueEvents :many
+SELECT id FROM events WHERE created_at < now() - @age::interval ORDER BY created_at LIMIT @batch;
+
 -- name: ConsumeEvents :many
 WITH consumed AS (
     DELETE FROM events WHERE events.id = ANY(@ids::uuid[]) RETURNING *

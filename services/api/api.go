@@ -154,7 +154,7 @@ func run(ctx context.Context, cfg Config) error {
 	})
 	group.Go(func() error { noteUptime(ctx, st, cfg.Log); return nil })
 	ready := func(ctx context.Context) error {
-		if err := st.DB.Ping(ctx); err != nil || cfg.AlsoReady == nil {
+		if err := errors.Join(st.DB.Ping(ctx), secrets.CheckKey(ctx)); err != nil || cfg.AlsoReady == nil {
 			return err
 		}
 		return cfg.AlsoReady(ctx)

@@ -99,6 +99,7 @@ func Run(ctx context.Context, cfg Config) error {
 
 	defer d.watchBacklog()()
 
+	var health loop.Health
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -110,20 +111,24 @@ func Run(ctx context.Context, cfg Config) error {
 	loops.Go(func() {
 		st.DB.Listen(ctx, func(topic postgres.Topic, _ string) { wakeups[topic].Wake() }, slices.Collect(maps.Keys(wakeups))...)
 	})
-	loops.Go(func() { loop.Run(ctx, log, "firing due tasks", wakeups[postgres.ScheduleChanged], d.fire) })
+	loops.Go(func() {
+		loop.Run(ctx, log, "firing due tasks", wakeups[postgres.ScheduleChanged], health.Watch(d.fire))
+	})
 	loops.Go(func() { d.publishFresh(ctx) })
 	loops.Go(func() { loop.Run(ctx, log, "writing runs ahead", nil, d.writeAhead) })
 	loops.Go(func() { loop.Run(ctx, log, "settling runs that were written ahead", nil, d.settleOverdue) })
-	loops.Go(func() { loop.Run(ctx, log, "relaying the outbox", wakeups[postgres.OutboxChanged], d.relay) })
+	loops.Go(func() {
+		loop.Run(ctx, log, "relaying the outbox", wakeups[postgres.OutboxChanged], health.Watch(d.relay))
+	})
 	loops.Go(func() { loop.Run(ctx, log, "following plugins", wakeups[postgres.PluginsChanged], d.followPlugins) })
-	loops.Go(func() { loop.Run(ctx, log, "sweeping", d.sweepNow, sweeper.pass) })
-	loops.Go(func() { loop.Run(ctx, log, "ending pauses and waits for pings", nil, d.meetDeadlines) })
+	loops.Go(func() { loop.Run(ctx, log, "sweeping", d.sweepNow, health.Watch(sweeper.pass)) })
+	loops.Go(func() { loop.Run(ctx, log, "ending pauses and waits for pings", nil, health.Watch(d.meetDeadlines)) })
 	loops.Go(func() { loop.Run(ctx, log, "keeping watch", nil, d.keepWatch) })
 
 	if cfg.Started != nil {
 		cfg.Started(server.Addr())
 	}
-	return server.Serve(ctx, func(ctx context.Context) error { return errors.Join(st.DB.Ping(ctx), b.Ping(ctx)) })
+	return server.Serve(ctx, func(ctx context.Context) error { return errors.Join(st.DB.Ping(ctx), b.Ping(ctx), health.Err()) })
 }
 
 // sleep bounds the wait for what is planned next.

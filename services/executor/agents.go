@@ -102,7 +102,7 @@ func (e *executor) newSandbox(cfg Config, dir workspace.Dir) *sandbox.Sandbox {
 			e.log.Warn("the folder for workspaces cannot be made", "error", err)
 		}
 		private := slices.Concat(cfg.PrivatePaths, []string{string(dir), client.DefaultDataDir(), cfg.SecretKeyFile})
-		box, err := sandbox.New(sandbox.Options{Private: private})
+		box, err := sandbox.New(sandbox.Options{Private: private, MemoryBytes: e.cgroup.PerProcess()})
 		if why = err; err == nil {
 			return box
 		}

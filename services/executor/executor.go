@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/executor/internal/awake"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/input"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/maintenance"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/ram"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runlog"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
@@ -51,6 +53,10 @@ type executor struct {
 	runStore *stores.Stores
 	clock    *awake.Clock
 	contact  contact
+	cgroup   ram.Cgroup
+	health   loop.Health
+	// joined is whether the executor is listed among the nodes.
+	joined atomic.Bool
 	// shared is whether several people have the executor between them.
 	shared atomic.Bool
 	// ended carries jobs whose work is over to the goroutine that records outcomes.
@@ -96,7 +102,7 @@ func Run(ctx context.Context, cfg Config) error {
 	runStore := stores.New(st.DB.RidingOutOutages(alive))
 	e := &executor{
 		Options: cfg.Options, store: st, bus: b, log: log, jobs: newJobs(int(cfg.Slots)), ended: make(chan *job, cfg.Slots),
-		vault: secrets, runStore: runStore, runLogs: runlog.NewRecorder(runStore, log), clock: awake.NewClock(cfg.AckWait),
+		vault: secrets, runStore: runStore, runLogs: runlog.NewRecorder(runStore, log), clock: awake.NewClock(cfg.AckWait), cgroup: ram.Find(os.DirFS("/")),
 		routesChanged: loop.NewWakeup(), nodeChanged: loop.NewWakeup(), cancelRequested: loop.NewWakeup(), pluginsChanged: loop.NewWakeup(),
 	}
 	e.runners = runner.NewRegistry(func() { e.routesChanged.Wake(); e.nodeChanged.Wake() })
@@ -141,6 +147,7 @@ func (e *executor) serve(ctx, alive context.Context, stop context.CancelFunc, se
 	}
 	background.Go(func() { loop.Run(alive, e.log, "renewing leases", e.cancelRequested, e.renewLeases) })
 	background.Go(func() { e.recordOutcomes(alive) })
+	background.Go(func() { e.cgroup.Watch(alive, e.Slots, e.log) })
 
 	if err := loop.Retry(ctx, e.log, "joining the other executors", e.joinNodes); err == nil && started != nil {
 		started(server.Addr())
@@ -183,5 +190,11 @@ func (e *executor) finishJobs() {
 }
 
 func (e *executor) ready(ctx context.Context) error {
-	return errors.Join(e.intake.Err(), e.store.DB.Ping(ctx), e.bus.Ping(ctx))
+	switch {
+	case e.intake.Err() != nil:
+		return errors.New("draining")
+	case !e.joined.Load():
+		return rpc.ErrStarting
+	}
+	return errors.Join(e.store.DB.Ping(ctx), e.bus.Ping(ctx), e.vault.CheckKey(ctx), e.health.Err())
 }

@@ -18,7 +18,7 @@ func (e *executor) keepNode(ctx context.Context) {
 	defer context.AfterFunc(e.intake, e.nodeChanged.Wake)()
 	named, lose := context.WithCancel(ctx)
 	defer lose()
-	loop.Run(named, e.log, "renewing the node's lease", e.nodeChanged, func(ctx context.Context) (time.Duration, error) {
+	loop.Run(named, e.log, "renewing the node's lease", e.nodeChanged, e.health.Watch(func(ctx context.Context) (time.Duration, error) {
 		err := e.renewNode(ctx, false)
 		if errors.Is(err, scheduling.ErrNameTaken) {
 			e.log.Error("this executor takes no more runs", "node", e.node, "error", err)
@@ -28,7 +28,7 @@ func (e *executor) keepNode(ctx context.Context) {
 			err = nil
 		}
 		return e.AckWait / renewalsPerLease, err
-	})
+	}))
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), retireTimeout)
 	defer cancel()
 	if err := e.store.Scheduling.RetireNode(ctx, e.node, e.instance, batch); err != nil {
@@ -60,6 +60,7 @@ func (e *executor) renewNode(ctx context.Context, takeOver bool) error {
 	}, e.AckWait, batch)
 	if err == nil {
 		e.contact.node.Advance(asked)
+		e.joined.Store(true)
 	}
 	return err
 }

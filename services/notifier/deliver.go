@@ -53,10 +53,10 @@ type deliveryWorker struct {
 }
 
 // run delivers until ctx ends, and then lets the attempts under way finish, so that a restart repeats none.
-func (c *deliveryWorker) run(ctx context.Context) {
+func (c *deliveryWorker) run(ctx context.Context, health *loop.Health) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
-	loop.Run(ctx, c.log, "delivering", c.due, func(ctx context.Context) (time.Duration, error) {
+	loop.Run(ctx, c.log, "delivering", c.due, health.Watch(func(ctx context.Context) (time.Duration, error) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		deliveries, err := c.store.Notify.TakeDeliveries(ctx, deliveryLease, slices.Collect(maps.Values(c.busy)), ownerShare, int32(maxSending-len(c.busy)))
@@ -65,7 +65,7 @@ func (c *deliveryWorker) run(ctx context.Context) {
 			sending.Go(func() { c.attempt(context.WithoutCancel(ctx), d) })
 		}
 		return loop.NextBeat(deliveryPoll), err
-	})
+	}))
 }
 
 func (c *deliveryWorker) attempt(ctx context.Context, d notify.Delivery) {

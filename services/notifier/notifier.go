@@ -5,6 +5,7 @@ package notifier
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/url"
 	"time"
@@ -91,11 +92,20 @@ func Run(ctx context.Context, cfg Config) error {
 	deliveryWorker := &deliveryWorker{store: st, vault: secrets, mail: mail, publicURL: cfg.PublicURL, log: log, due: loop.NewWakeup(), busy: map[uuid.UUID]notify.Channel{}}
 	pb.RegisterChannelServiceServer(server, &channelService{deliveryWorker: deliveryWorker})
 
-	// Calls and deliveries need only PostgreSQL, so neither they nor readiness wait for NATS.
+	// All of the work can be done with PostgreSQL alone, so neither it nor readiness waits for NATS.
+	var health loop.Health
+	ready := func(ctx context.Context) error {
+		return errors.Join(st.DB.Ping(ctx), secrets.CheckKey(ctx), health.Err())
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return server.Serve(ctx, st.DB.Ping) })
-	group.Go(func() error { deliveryWorker.run(ctx); return nil })
+	group.Go(func() error { return server.Serve(ctx, ready) })
+	group.Go(func() error { deliveryWorker.run(ctx, &health); return nil })
 	heartbeats := loop.NewWakeup()
+	bell := ringer{store: st, deliveries: deliveryWorker.due, heartbeats: heartbeats}
+	group.Go(func() error {
+		loop.Run(ctx, log, "looking for overdue events", nil, health.Watch(bell.ringOverdue))
+		return nil
+	})
 	group.Go(func() error { cfg.keepHeartbeat(ctx, st, heartbeats, log); return nil })
 	group.Go(func() error {
 		loop.Run(ctx, log, "reporting what did not run", nil, deliveryWorker.reportNotRun)
@@ -110,7 +120,8 @@ func Run(ctx context.Context, cfg Config) error {
 		if cfg.Started != nil {
 			cfg.Started(server.Addr())
 		}
-		loop.Run(ctx, log, "consuming events", nil, ringer{store: st, events: b.EventQueue(), deliveries: deliveryWorker.due, heartbeats: heartbeats}.ring)
+		queue := b.EventQueue()
+		loop.Run(ctx, log, "consuming events", nil, func(ctx context.Context) (time.Duration, error) { return 0, bell.ringPulled(ctx, queue) })
 		return nil
 	})
 	return group.Wait()

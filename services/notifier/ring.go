@@ -17,29 +17,45 @@ import (
 const (
 	batch      = 200
 	retryDelay = time.Second
+	// overdueAfter is how long an event may wait for NATS to bring it, and overduePoll how often such events are looked for.
+	overdueAfter, overduePoll = 30 * time.Second, 4 * time.Second
 )
 
 type ringer struct {
-	store  *stores.Stores
-	events *bus.Queue[uuid.UUID]
+	store *stores.Stores
 	// deliveries wakes the deliveryWorker.
 	deliveries loop.Wakeup
 	heartbeats loop.Wakeup
 }
 
-// ring turns the events of one pull into notifications.
-func (r ringer) ring(ctx context.Context) (time.Duration, error) {
+// ring turns events into notifications.
+func (r ringer) ring(ctx context.Context, ids []uuid.UUID) error {
+	heartbeat, err := r.store.Notify.ConsumeEvents(ctx, ids, title)
+	if heartbeat {
+		r.heartbeats.Wake()
+	}
+	r.deliveries.Wake()
+	return err
+}
+
+// ringOverdue polls as a fallback, so that a notifier that is cut off from NATS still reports.
+func (r ringer) ringOverdue(ctx context.Context) (time.Duration, error) {
+	ids, err := r.store.Events.Overdue(ctx, overdueAfter, batch)
+	if err != nil || len(ids) == 0 {
+		return loop.NextBeat(overduePoll), err
+	}
+	return 0, r.ring(ctx, ids)
+}
+
+// ringPulled rings for the events of one pull.
+func (r ringer) ringPulled(ctx context.Context, queue *bus.Queue[uuid.UUID]) error {
 	var failed error
-	err := r.events.Pull(ctx, batch, func(deliveries []bus.Delivery[uuid.UUID]) {
+	err := queue.Pull(ctx, batch, func(deliveries []bus.Delivery[uuid.UUID]) {
 		ids := make([]uuid.UUID, len(deliveries))
 		for i, delivery := range deliveries {
 			ids[i] = delivery.Value
 		}
-		heartbeat, err := r.store.Notify.ConsumeEvents(ctx, ids, title)
-		if heartbeat {
-			r.heartbeats.Wake()
-		}
-		r.deliveries.Wake()
+		err := r.ring(ctx, ids)
 		// A crash here brings the IDs again, and by then their events are gone.
 		for _, delivery := range deliveries {
 			if err == nil {
@@ -50,7 +66,7 @@ func (r ringer) ring(ctx context.Context) (time.Duration, error) {
 			}
 		}
 	})
-	return 0, errors.Join(err, failed)
+	return errors.Join(err, failed)
 }
 
 // needsApproval ends the title of a request for approval, for as long as the request waits.

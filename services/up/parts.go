@@ -84,7 +84,7 @@ func (p *parts) ready(ctx context.Context) error {
 	case p.ctx.Err() != nil:
 		return errors.New("shutting down")
 	case addresses == nil:
-		return errors.New("starting")
+		return rpc.ErrStarting
 	}
 	for name, addr := range *addresses {
 		if !serving(ctx, addr) {

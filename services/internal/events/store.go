@@ -2,6 +2,11 @@
 package events
 
 import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 )
 
@@ -10,3 +15,8 @@ type Store struct{ db *postgres.DB }
 
 // New returns a store on db.
 func New(db *postgres.DB) *Store { return &Store{db} }
+
+// Overdue returns up to batch events that are older than age, and that no notifier has consumed.
+func (s *Store) Overdue(ctx context.Context, age time.Duration, batch int32) ([]uuid.UUID, error) {
+	return s.db.Queries.OverdueEvents(ctx, age, batch)
+}

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
@@ -40,9 +39,9 @@ func (o Observing) Observe(ctx context.Context, service string, run func(log *sl
 		}
 	}()
 
-	var ready atomic.Bool
+	state := &probes{stopping: ctx.Done()}
 	if o.Metrics == "off" {
-		return run(log, ready.Store)
+		return run(log, state.setReady)
 	}
 	switch listener, err := net.Listen("tcp", cmp.Or(o.Metrics, fmt.Sprint("127.0.0.1:", metricsPorts[service]))); {
 	case err != nil && o.Metrics != "":
@@ -51,24 +50,10 @@ func (o Observing) Observe(ctx context.Context, service string, run func(log *sl
 		// A second copy on one machine is no reason to refuse to start.
 		log.Warn("no metrics are served: give --metrics another address", "error", err)
 	default:
-		server := &http.Server{Handler: probes(metrics, &ready), ReadHeaderTimeout: 10 * time.Second}
+		server := &http.Server{Handler: state.handler(metrics), ReadHeaderTimeout: 10 * time.Second}
 		defer server.Close()
 		go func() { _ = server.Serve(listener) }()
 		log.Info("serving metrics", "address", listener.Addr().String())
 	}
-	return run(log, ready.Store)
-}
-
-func probes(metrics http.Handler, ready *atomic.Bool) http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", metrics)
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !ready.Load() {
-			http.Error(w, "not ready", http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ok")
-	})
-	return mux
+	return run(log, state.setReady)
 }

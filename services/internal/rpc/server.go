@@ -5,6 +5,7 @@ package rpc
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -39,10 +40,13 @@ const (
 	stopGrace = 5 * time.Second
 )
 
+// ErrStarting is why a service is not ready while it starts, which is not worth logging.
+var ErrStarting = errors.New("starting")
+
 // Options are what a service's Config has for its gRPC server, beside the address.
 type Options struct {
 	TLS `embed:""`
-	// SetReady, if set, is told each second whether the service is ready.
+	// SetReady, if set, is told at each check whether the service is ready.
 	SetReady func(bool) `kong:"-"`
 }
 
@@ -106,9 +110,16 @@ func (s *Server) Serve(ctx context.Context, ready func(context.Context) error) e
 		})
 	}
 	group.Go(func() error {
+		logged := false
 		loop.Run(ctx, s.log, "checking health", nil, func(ctx context.Context) (time.Duration, error) {
-			if s.checkHealth(ctx, ready) {
+			why := s.checkHealth(ctx, ready)
+			if why == nil {
+				logged = false
 				return loop.NextBeat(healthyInterval), nil
+			}
+			if !logged && ctx.Err() == nil && !errors.Is(why, ErrStarting) {
+				logged = true
+				s.log.Info("not ready", "because", why)
 			}
 			return unhealthyInterval, nil
 		})
@@ -120,19 +131,20 @@ func (s *Server) Serve(ctx context.Context, ready func(context.Context) error) e
 	return group.Wait()
 }
 
-func (s *Server) checkHealth(ctx context.Context, ready func(context.Context) error) (healthy bool) {
+func (s *Server) checkHealth(ctx context.Context, ready func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()
 	status := healthpb.HealthCheckResponse_SERVING
-	if ready(ctx) != nil {
+	err := ready(ctx)
+	if err != nil {
 		status = healthpb.HealthCheckResponse_NOT_SERVING
 	}
 	if s.setReady != nil {
-		s.setReady(status == healthpb.HealthCheckResponse_SERVING)
+		s.setReady(err == nil)
 	}
 	s.health.SetServingStatus("", status)
 	for service := range s.GetServiceInfo() {
 		s.health.SetServingStatus(service, status)
 	}
-	return status == healthpb.HealthCheckResponse_SERVING
+	return err
 }

@@ -24,6 +24,8 @@ type Lookup func(ctx context.Context, known Ring) (Ring, error)
 type Vault struct {
 	known  *atomic.Pointer[Ring]
 	lookup Lookup
+	// fitted is whether a lookup has succeeded.
+	fitted *atomic.Bool
 }
 
 // New returns a vault that starts with the given keys.
@@ -31,7 +33,7 @@ func New(given Ring, lookup Lookup) Vault {
 	if len(given) == 0 {
 		return Vault{}
 	}
-	v := Vault{&atomic.Pointer[Ring]{}, lookup}
+	v := Vault{&atomic.Pointer[Ring]{}, lookup, &atomic.Bool{}}
 	v.known.Store(&given)
 	return v
 }
@@ -59,6 +61,15 @@ func (v Vault) Open(ctx context.Context, purpose string, sealed []byte) ([]byte,
 	return ring.Open(purpose, sealed)
 }
 
+// CheckKey fails for as long as the vault has a key that has never fitted. Having none is a choice, and passes.
+func (v Vault) CheckKey(ctx context.Context) error {
+	if v.known == nil || v.fitted.Load() {
+		return nil
+	}
+	_, err := v.refresh(ctx)
+	return err
+}
+
 func (v Vault) refresh(ctx context.Context) (Ring, error) {
 	if v.known == nil {
 		return nil, ErrNoKey
@@ -66,6 +77,7 @@ func (v Vault) refresh(ctx context.Context) (Ring, error) {
 	ring, err := v.lookup(ctx, *v.known.Load())
 	if err == nil {
 		v.known.Store(&ring)
+		v.fitted.Store(true)
 	}
 	return ring, err
 }

@@ -26,6 +26,8 @@ type Options struct {
 	// Private lists files and folders that stay unreadable wherever they lie. Only
 	// a Policy's Work and Home may be inside one. They need not exist yet.
 	Private []string
+	// MemoryBytes, unless it is zero, is a ceiling on every Policy's limit of that name.
+	MemoryBytes uint64
 }
 
 // A Policy is what one run's commands may do.
@@ -72,6 +74,8 @@ func (l Limits) withDefaults() Limits {
 // A Sandbox confines commands. It is safe for concurrent use.
 type Sandbox struct {
 	private []string
+	// memoryBytes is the most that any process gets.
+	memoryBytes uint64
 	// mounts is whether commands get a mount namespace of their own.
 	mounts bool
 	// abi is the version of Landlock to use.
@@ -80,7 +84,7 @@ type Sandbox struct {
 
 // New returns a sandbox that it has seen work, or the reason why this machine has none.
 func New(o Options) (*Sandbox, error) {
-	s := new(Sandbox)
+	s := &Sandbox{memoryBytes: o.MemoryBytes}
 	for _, path := range o.Private {
 		if path == "" {
 			continue

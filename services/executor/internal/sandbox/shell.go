@@ -89,7 +89,9 @@ func (s *Shell) run(ctx context.Context, command string) (string, error) {
 		return output, context.Cause(ctx)
 	}
 	s.prepareNext()
-	if err == nil && exit.Code != 0 {
+	if exit.Stopped == supervise.OutOfMemory {
+		err = supervise.ErrOutOfMemory
+	} else if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("the command exited with code %d", exit.Code)
 	}
 	return output, err

@@ -153,6 +153,8 @@ func execute(ctx context.Context, job runner.Job, command supervise.Command) (_ 
 // outcomeOf goes by the supervisor's word, and not by ctx: a command that ended in time has done its work, however late that is read.
 func outcomeOf(ctx context.Context, job runner.Job, exit supervise.Exit) core.Outcome {
 	switch {
+	case exit.Stopped == supervise.OutOfMemory:
+		return core.Failure(vocab.ClassExecutor, "On %s, %v. The work may be partly done.", job.Node, supervise.ErrOutOfMemory)
 	case exit.Stopped != 0:
 		// A command that traps SIGTERM often exits 0, and that is no success.
 		causes := map[supervise.Cause]error{

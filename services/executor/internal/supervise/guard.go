@@ -47,8 +47,8 @@ func (g *guard) obey(orders *gob.Decoder, command launch) {
 		case err != nil:
 			g.stop(LeaseEnded, 0)
 			return
-		case o.Stop:
-			g.stop(Requested, o.Grace)
+		case o.Stop != 0:
+			g.stop(o.Stop, o.Grace)
 		default:
 			leasedUntil.Advance(clock.Now() + o.Lease)
 		}

@@ -59,6 +59,7 @@ const (
 	Requested Cause = iota + 1
 	DeadlinePassed
 	LeaseEnded
+	OutOfMemory
 )
 
 // An Exit is how a command's first process ended.
@@ -106,6 +107,7 @@ func Start(c Command) (*Process, error) {
 		return nil, errors.Join(errors.New(answer.Error), p.release())
 	}
 	p.group = answer.PID
+	p.register()
 	if c.Limits.Lease != nil {
 		go p.renew(c.Limits.Lease)
 	}
@@ -163,7 +165,7 @@ func assign(c Command) (*Process, error) {
 
 // Stop sends SIGTERM to every process, and SIGKILL to those left after grace. With no grace
 // it kills at once. It does not wait, and may be called at any time, from any goroutine.
-func (p *Process) Stop(grace time.Duration) { p.send(order{Stop: true, Grace: grace}) }
+func (p *Process) Stop(grace time.Duration) { p.send(order{Stop: Requested, Grace: grace}) }
 
 func (p *Process) send(o order) {
 	p.mu.Lock()
@@ -175,7 +177,8 @@ func (p *Process) send(o order) {
 func (p *Process) Wait() (Exit, error) {
 	defer close(p.over)
 	var exit Exit
-	if err := p.decoder.Decode(&exit); err != nil {
+	err := p.decoder.Decode(&exit)
+	if active.Delete(p); err != nil {
 		_ = syscall.Kill(-p.group, syscall.SIGKILL) // The group may be empty by now.
 		return Exit{}, fmt.Errorf("the supervisor ended before the command: %w", errors.Join(p.supervisor.retire(), p.release()))
 	}

@@ -36,7 +36,7 @@ type (
 	}
 	// An order either stops the command or renews its lease.
 	order struct {
-		Stop         bool
+		Stop         Cause
 		Grace, Lease time.Duration
 	}
 )

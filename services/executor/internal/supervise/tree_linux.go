@@ -29,7 +29,7 @@ func awaitOrphans(int) {}
 // sessions, so none of them holds a stranger.
 func signalAll(_ int, signals ...syscall.Signal) {
 	self, targets := os.Getpid(), map[int]bool{}
-	for _, p := range descendants(self) {
+	for _, p := range scan().descendants(self) {
 		if p.group == self {
 			targets[p.pid] = true
 		} else if p.group > 1 {
@@ -45,7 +45,7 @@ func signalAll(_ int, signals ...syscall.Signal) {
 
 // processNames returns the name and ID of up to most descendants. It leaves out their arguments, which may hold secrets.
 func processNames(most int) (names []string) {
-	found := descendants(os.Getpid())
+	found := scan().descendants(os.Getpid())
 	for _, p := range found[:min(most, len(found))] {
 		names = append(names, fmt.Sprintf("%s (PID %d)", p.name, p.pid))
 	}
@@ -57,8 +57,28 @@ type process struct {
 	name               string
 }
 
-func descendants(root int) []process {
-	children := map[int][]process{}
+// memoryByTree returns a function that tells how many bytes the processes below one hold, apart from files.
+func memoryByTree() func(root int) uint64 {
+	all := scan()
+	return func(root int) (total uint64) {
+		for _, p := range all.descendants(root) {
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid)) // It may have ended since.
+			for _, field := range []string{"\nRssAnon:", "\nRssShmem:"} {
+				var kib uint64
+				_, value, _ := bytes.Cut(status, []byte(field))
+				_, _ = fmt.Sscan(string(value), &kib)
+				total += kib << 10
+			}
+		}
+		return total
+	}
+}
+
+// A family has each process's children.
+type family map[int][]process
+
+func scan() family {
+	children := family{}
 	// A process that cannot be read has ended, or is found on the next pass.
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
@@ -69,6 +89,11 @@ func descendants(root int) []process {
 			}
 		}
 	}
+	return children
+}
+
+// descendants takes the processes below root out of the family.
+func (children family) descendants(root int) []process {
 	found := []process{{pid: root}}
 	for i := 0; i < len(found); i++ {
 		found = append(found, children[found[i].pid]...)

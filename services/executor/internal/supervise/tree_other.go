@@ -29,3 +29,6 @@ func signalAll(group int, signals ...syscall.Signal) {
 
 // processNames has no list of processes to read here.
 func processNames(int) []string { return []string{"a process in its group"} }
+
+// memoryByTree is not needed here, since only Linux has containers to keep within.
+func memoryByTree() func(root int) uint64 { return func(int) uint64 { return 0 } }

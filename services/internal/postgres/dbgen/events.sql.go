@@ -94,6 +94,30 @@ func (q *Queries) InsertEvent(ctx context.Context, arg InsertEventParams) error 
 	return err
 }
 
+const overdueEvents = `-- name: OverdueEvents :many
+SELECT id FROM events WHERE created_at < now() - $1::interval ORDER BY created_at LIMIT $2
+`
+
+func (q *Queries) OverdueEvents(ctx context.Context, age time.Duration, batch int32) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, overdueEvents, age, batch)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const takeEventsToPublish = `-- name: TakeEventsToPublish :many
 UPDATE events
 SET publish_at = now() + least(greatest(now() - created_at, $1::interval), $2::interval)

@@ -1,0 +1,60 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+	"github.com/belfry-scheduler/belfry/services/systest"
+)
+
+func (p *process) awaitReadiness(t *testing.T, want int) {
+	t.Helper()
+	servertest.Await(t, "/readyz to be "+http.StatusText(want), func() bool { got, _ := p.probe(t, "/readyz"); return got == want })
+}
+
+func TestAServiceWhoseWorkKeepsFailingIsNotReady(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, nil)
+	services := map[string]*process{"tasks": c.start("dispatcher"), "nodes": c.start("executor"), "deliveries": c.notifier}
+	for _, p := range services {
+		p.awaitReadiness(t, http.StatusOK)
+	}
+	// The database still answers and takes writes.
+	for table := range services {
+		servertest.Exec(t, c.database, "ALTER TABLE "+table+" RENAME TO away_"+table)
+	}
+	for _, p := range services {
+		p.awaitReadiness(t, http.StatusServiceUnavailable)
+	}
+	for table := range services {
+		servertest.Exec(t, c.database, "ALTER TABLE away_"+table+" RENAME TO "+table)
+	}
+	for _, p := range services {
+		p.awaitReadiness(t, http.StatusOK)
+	}
+}
+
+func TestAServiceWithTheWrongKeyIsNotReady(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, nil, "BELFRY_SECRET_KEY="+strings.Repeat("r", 32))
+	c.call(t, "PUT", "/api/build/secrets/word", `{"value": "swordfish"}`, nil)
+	for _, service := range []string{"api", "executor", "notifier"} {
+		p := launch(t, append(c.env, "BELFRY_DATA_DIR="+t.TempDir()), belfry(t), service, "--secret-key", strings.Repeat("w", 32))
+		if why := p.line(t, `"msg":"not ready"`); !strings.Contains(why, "key is not the one") {
+			t.Error(why)
+		}
+		p.awaitReadiness(t, http.StatusServiceUnavailable)
+	}
+}
+
+func TestANotifierRingsForAnEventThatNATSDoesNotBring(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, obliging)
+	c.startPrompt("go")
+	// No dispatcher runs, so nothing publishes the event.
+	servertest.Exec(t, c.database, `INSERT INTO events (type, task_id, created_at, detail)
+		SELECT 'scheduled_task_paused', task_id, now() - interval '1 minute', '' FROM runs`)
+	systest.AwaitBell(t, c.Client, 1)
+}
