@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"net/http"
+	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -48,6 +51,36 @@ func TestARunThatOutlastsTheDrainFails(t *testing.T) {
 	if run := systest.AwaitRun(t, c.Client, id); run.GetErrorClass() != vocab.ClassExecutor {
 		t.Errorf("run = %v", run)
 	}
+}
+
+func TestADrainWaitsForADeadModelOnlyWhereThereIsWorkToLose(t *testing.T) {
+	t.Parallel()
+	var back atomic.Bool
+	var failures atomic.Int32
+	c := newCluster(t, func(req modeltest.Request) modeltest.Response {
+		switch begun := strings.Contains(req.Prompt(), "begun"); {
+		case begun && req.Step() == 0:
+			return modeltest.Response{Calls: []modeltest.Call{{Name: "read_file", Input: `{"path":"."}`}}}
+		case begun && back.Load():
+			return modeltest.Response{Text: "Finished."}
+		case begun:
+			failures.Add(1)
+		}
+		return modeltest.Response{Status: http.StatusBadGateway}
+	})
+	c.start("dispatcher")
+	leaving := c.start("executor", "--drain-timeout=1h")
+	idle, begun := c.startPrompt("idle"), c.startPrompt("begun")
+	systest.AwaitRun(t, c.Client, idle, vocab.Running)
+	systest.AwaitRun(t, c.Client, begun, vocab.Running)
+	leaving.signal(syscall.SIGTERM)
+	if run := systest.AwaitRun(t, c.Client, idle, vocab.Failed); !strings.Contains(run.GetErrorDetail(), "shutting down") {
+		t.Errorf("run = %v", run)
+	}
+	servertest.Await(t, "as many failures of the other run", func() bool { return failures.Load() >= 4 })
+	back.Store(true)
+	systest.AwaitRun(t, c.Client, begun, vocab.Succeeded)
+	leaving.exitCode(t)
 }
 
 func TestADrainingNodeStaysListedAndTakesNothing(t *testing.T) {

@@ -69,7 +69,7 @@ func (e *executor) work(ctx context.Context, j *job) (outcome core.Outcome) {
 	if r == nil {
 		return core.Failure(vocab.ClassExecutor, "The executor %s no longer serves %s.", e.node, claim.Route)
 	}
-	job := runner.Job{Claim: claim, Task: task, Node: e.node}
+	job := runner.Job{Claim: claim, Task: task, Node: e.node, Draining: e.intake.Done()}
 	job.Limits = supervise.Limits{
 		Deadline: time.Now().Add(job.Timeout() - job.Worked), Grace: e.KillGrace, Lease: func() time.Duration { return e.leaseLeft(j) },
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +27,10 @@ func (l *loop) request(messages []model.Message) model.Request {
 	request.System, request.Situation = turn.SplitGuide(l.Guide)
 	if l.Scheduled() {
 		request.System += "\nEnd by calling " + tool.Finish.Name + ".\n"
+	}
+	if !slices.ContainsFunc(messages, func(m model.Message) bool { return m.Role == model.Assistant }) {
+		// The run has no work to lose yet, so it need not hold up a shutdown.
+		request.GiveUp = l.Draining
 	}
 	if l.awaitingOutcome {
 		request.MustCall = tool.Finish.Name

@@ -88,7 +88,9 @@ func (c *Client) retry(ctx context.Context, req Request, obs Observer) (Reply, e
 		// stopped is the observer's error, and cause that of the last attempt.
 		stopped, cause error
 	)
-	reply, err := backoff.Retry(ctx, func() (Reply, error) {
+	waiting, stopWaiting := context.WithCancel(ctx)
+	defer stopWaiting()
+	reply, err := backoff.Retry(waiting, func() (Reply, error) {
 		for {
 			if obs.Begin != nil {
 				if stopped = obs.Begin(); stopped != nil {
@@ -105,7 +107,9 @@ func (c *Client) retry(ctx context.Context, req Request, obs Observer) (Reply, e
 			// A refusal that a change to the request may get past is answered at once. Each change can be made only once.
 			switch {
 			case f.kind == transient:
-				policy.record(f)
+				if policy.record(f); policy.seemsDown() {
+					go cancelOn(waiting, stopWaiting, req.GiveUp)
+				}
 				return Reply{}, cause
 			case f.kind != permanent:
 				return Reply{}, backoff.Permanent(cause)
@@ -129,6 +133,8 @@ func (c *Client) retry(ctx context.Context, req Request, obs Observer) (Reply, e
 		return Reply{}, stopped
 	case ctx.Err() != nil:
 		return Reply{}, fmt.Errorf("model %s: %w", c.name, ctx.Err())
+	case waiting.Err() != nil:
+		return Reply{}, fmt.Errorf("%w (gave up, because the executor is shutting down)", cause)
 	case policy.gaveUp != "":
 		return Reply{}, fmt.Errorf("%w (%s)", cause, policy.gaveUp)
 	}

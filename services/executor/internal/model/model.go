@@ -72,6 +72,8 @@ type Request struct {
 	Effort            string // how hard to think, in OpenAI's words; empty leaves it to the model
 	HasFallback       bool   // another model can take over, so an outage is not waited out
 	ConversationID    string // for traces
+	// GiveUp, once it is closed, ends the wait for a server that is down. An attempt that is under way goes on.
+	GiveUp <-chan struct{}
 }
 
 // Usage counts the tokens of one reply.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -16,7 +17,8 @@ const (
 	maxOutage     = 5 * time.Minute
 	maxRetryAfter = 10 * time.Minute
 	// maxBilledFailures bounds what a server that keeps breaking off can cost.
-	maxBilledFailures = 6
+	maxBilledFailures  = 6
+	attemptsBeforeDown = 4
 	// Where another model can take over, a call makes few attempts and waits little.
 	attemptsBeforeFallback, maxWaitBeforeFallback = 3, 10 * time.Second
 )
@@ -49,6 +51,18 @@ func (p *retryPolicy) record(f *attemptError) {
 		p.billed++
 	}
 	p.asked, _ = retryAfter(f.header, time.Now())
+}
+
+// seemsDown holds for a server that keeps failing, and does not say when to come back.
+func (p *retryPolicy) seemsDown() bool { return p.failures >= attemptsBeforeDown && p.asked == 0 }
+
+// cancelOn calls cancel when done is closed, unless ctx ends first.
+func cancelOn(ctx context.Context, cancel context.CancelFunc, done <-chan struct{}) {
+	select {
+	case <-done:
+		cancel()
+	case <-ctx.Done():
+	}
 }
 
 // NextBackOff implements backoff.BackOff.

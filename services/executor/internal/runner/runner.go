@@ -34,6 +34,8 @@ type Job struct {
 	InputDir string
 	// Node is the executor's ID.
 	Node string
+	// Draining is closed once the executor only waits for its runs to end.
+	Draining <-chan struct{}
 	// Limits are for the supervisor of each command that the job starts.
 	Limits supervise.Limits
 }
