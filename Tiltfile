@@ -1,4 +1,5 @@
-docker_build('belfry', '.')
+docker_build('belfry', '.', target='slim')
+docker_build('belfry-full', '.', target='full')
 k8s_yaml(kustomize('k8s/dev'))
 
 k8s_resource('postgres', labels='servers')

@@ -3,6 +3,10 @@ kind: Deployment
 metadata:
   name: api
 spec:
+  # An old pod goes only once its successor has stayed ready for a few of its own checks.
+  minReadySeconds: 15
+  strategy:
+    rollingUpdate: { maxUnavailable: 0 }
   selector:
     matchLabels: { app.kubernetes.io/component: api }
   template:

@@ -3,6 +3,10 @@ kind: Deployment
 metadata:
   name: executor
 spec:
+  # An old pod goes only once its successor has stayed ready for a few of its own checks.
+  minReadySeconds: 15
+  strategy:
+    rollingUpdate: { maxUnavailable: 0 }
   selector:
     matchLabels: { app.kubernetes.io/component: executor }
   template:
@@ -10,8 +14,8 @@ spec:
       labels: { app.kubernetes.io/component: executor }
       annotations: { prometheus.io/scrape: "true", prometheus.io/port: "9098" }
     spec:
-      # The drain, and then an ack-wait in which to stop what is left and record it.
-      terminationGracePeriodSeconds: 660
+      # The drain is as long as a task's longest time limit, so that it cuts no run short. The pod ends with its last run.
+      terminationGracePeriodSeconds: 605100
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:
@@ -28,8 +32,8 @@ spec:
             matchLabels: { app.kubernetes.io/component: executor }
       containers:
         - name: executor
-          image: belfry
-          args: [executor, "--grpc=:9092", "--metrics=:9098", "--node-id=$(POD_NAME)", "--workspace-dir=/tmp/workspaces", "--drain-timeout=10m"]
+          image: belfry-full
+          args: [executor, "--grpc=:9092", "--metrics=:9098", "--node-id=$(POD_NAME)", "--workspace-dir=/tmp/workspaces", "--drain-timeout=168h", "--slots=16"]
           envFrom:
             - configMapRef: { name: belfry }
             - secretRef: { name: belfry }
@@ -47,9 +51,11 @@ spec:
           readinessProbe:
             httpGet: { path: /readyz, port: metrics }
             periodSeconds: 5
+          # The executor reads this limit: each of 16 slots can count on 384 MiB, and an agent's process may have 4 GiB.
+          # All of it is requested, since a node that runs short first evicts the pods that use more than they asked for.
           resources:
-            requests: { cpu: 250m, memory: 512Mi, ephemeral-storage: 10Gi }
-            limits: { memory: 4Gi }
+            requests: { cpu: 250m, memory: 8Gi }
+            limits: { memory: 8Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -57,8 +63,13 @@ spec:
           volumeMounts:
             - { name: scratch, mountPath: /tmp }
       volumes:
+        # Room for 16 workspaces of 2 GiB. A full volume fails a write, where a full emptyDir would get the pod evicted.
         - name: scratch
-          emptyDir: { sizeLimit: 10Gi }
+          ephemeral:
+            volumeClaimTemplate:
+              spec:
+                accessModes: [ReadWriteOnce]
+                resources: { requests: { storage: 40Gi } }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -3,6 +3,10 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: belfry
 resources: [../base, postgres.yaml, nats.yaml]
+# A laptop's cluster has no 8 GiB to set aside.
+patches:
+  - target: { kind: Deployment, name: executor }
+    patch: '[{ "op": "replace", "path": "/spec/template/spec/containers/0/resources/requests/memory", "value": "512Mi" }]'
 secretGenerator:
   - name: belfry
     literals:

@@ -10,12 +10,12 @@ spec:
     - type: External
       external:
         metric: { name: belfry_queue_depth }
-        target: { type: AverageValue, averageValue: "16" }
+        target: { type: AverageValue, averageValue: "4" }
     # An empty queue says nothing of how busy the executors are, and would scale them down while they are full.
     - type: External
       external:
         metric: { name: belfry_runs_running }
-        target: { type: AverageValue, averageValue: "48" }
+        target: { type: AverageValue, averageValue: "12" }
   behavior:
     scaleDown:
       stabilizationWindowSeconds: 900

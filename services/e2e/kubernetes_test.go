@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -115,6 +116,7 @@ type (
 			Name string
 			Port int `yaml:"containerPort"`
 		}
+		Resources struct{ Requests, Limits map[string]string }
 		Readiness struct {
 			Get struct{ Path, Port string } `yaml:"httpGet"`
 		} `yaml:"readinessProbe"`
@@ -133,6 +135,33 @@ type (
 		}
 	}
 )
+
+// render returns an overlay's objects, by kind and name.
+func render(t *testing.T, overlay string) map[string]object {
+	objects := map[string]object{}
+	for decoder, next := yaml.NewDecoder(strings.NewReader(must(tool(t, "", "kubectl", "kustomize", overlay)))), (object{}); decoder.Decode(&next) == nil; next = (object{}) {
+		objects[next.Kind+"/"+next.Metadata.Name] = next
+	}
+	return objects
+}
+
+func TestKubernetesGivesAnExecutorRoomAndTime(t *testing.T) {
+	t.Parallel()
+	pod := render(t, "k8s/prod")["Deployment/executor"].Spec.Template.Spec
+	resources, flags := pod.Containers[0].Resources, map[string]string{}
+	for _, arg := range pod.Containers[0].Args {
+		name, value, _ := strings.Cut(arg, "=")
+		flags[name] = value
+	}
+	mib := must(strconv.Atoi(strings.TrimSuffix(resources.Limits["memory"], "Gi"))) << 10
+	if share := mib / 4 * 3 / must(strconv.Atoi(flags["--slots"])); share < 384 || resources.Requests["memory"] != resources.Limits["memory"] {
+		t.Errorf("a slot can count on %d MiB of %v", share, resources)
+	}
+	const longestRun = 7 * 24 * time.Hour
+	if drain := must(time.ParseDuration(flags["--drain-timeout"])); drain < longestRun || time.Duration(pod.Grace)*time.Second < drain+time.Minute {
+		t.Errorf("a drain of %s, within %d seconds, can cut a run short", drain, pod.Grace)
+	}
+}
 
 // environment returns what a kubelet would give a container.
 func environment(t *testing.T, c container, objects map[string]object) (env []string) {
@@ -157,10 +186,7 @@ func environment(t *testing.T, c container, objects map[string]object) (env []st
 // The services bind the manifests' own ports, so this cannot run beside a Belfry that uses them.
 func TestKubernetesArgumentsRunATask(t *testing.T) {
 	t.Parallel()
-	objects := map[string]object{}
-	for decoder, next := yaml.NewDecoder(strings.NewReader(must(tool(t, "", "kubectl", "kustomize", "k8s/dev")))), (object{}); decoder.Decode(&next) == nil; next = (object{}) {
-		objects[next.Kind+"/"+next.Metadata.Name] = next
-	}
+	objects := render(t, "k8s/dev")
 	models := object{Data: map[string]string{}}
 	for _, variable := range modeltest.New(t, obliging).Env("openai") {
 		name, value, _ := strings.Cut(variable, "=")
@@ -191,12 +217,6 @@ func TestKubernetesArgumentsRunATask(t *testing.T) {
 			must(net.Dial("tcp", fmt.Sprint("127.0.0.1:", port.Port))).Close()
 		}
 		servertest.Await(t, service+"'s probe", func() bool { got, _ := p.probe(t, c.Readiness.Get.Path); return got == http.StatusOK })
-		for _, arg := range c.Args {
-			drain, set := strings.CutPrefix(arg, "--drain-timeout=")
-			if grace := objects["Deployment/"+service].Spec.Template.Spec.Grace; set && time.Duration(grace)*time.Second <= must(time.ParseDuration(drain)) {
-				t.Errorf("%d seconds of grace do not fit %s", grace, arg)
-			}
-		}
 	}
 
 	exec, _ := start("Deployment/api", "admin-token")
