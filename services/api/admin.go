@@ -23,17 +23,17 @@ type adminService struct {
 }
 
 func (s *adminService) CreateUser(ctx context.Context, req *pb.CreateUserRequest) (*pb.User, error) {
-	who, err := rpc.Admin(ctx)
-	if err := fault.First(err, checkUser(&req.Name, &req.Role)); err != nil {
+	who := rpc.Caller(ctx)
+	if err := checkUser(&req.Name, &req.Role); err != nil {
 		return nil, err
 	}
 	return s.store.Accounts.CreateUser(ctx, who.TenantID, req.Name, req.Role)
 }
 
 func (s *adminService) ListUsers(ctx context.Context, req *pb.ListUsersRequest) (*pb.ListUsersResponse, error) {
-	who, err := rpc.Admin(ctx)
-	page, pageErr := postgres.NewPageRequest(req.Limit, req.Cursor)
-	if err := fault.First(err, pageErr); err != nil {
+	who := rpc.Caller(ctx)
+	page, err := postgres.NewPageRequest(req.Limit, req.Cursor)
+	if err != nil {
 		return nil, err
 	}
 	items, next, err := s.store.Accounts.ListUsers(ctx, who.TenantID, page)
@@ -41,11 +41,7 @@ func (s *adminService) ListUsers(ctx context.Context, req *pb.ListUsersRequest) 
 }
 
 func (s *adminService) UpdateUser(ctx context.Context, req *pb.UpdateUserRequest) (*pb.User, error) {
-	who, err := rpc.Admin(ctx)
-	id, idErr := rpc.ID("user", req.Id)
-	if err := fault.First(err, idErr); err != nil {
-		return nil, err
-	}
+	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
 	return s.store.Accounts.UpdateUser(ctx, who.TenantID, id, func(user *pb.User) error {
 		if err := patch.Apply(user, req.User, patch.Paths(req.User, req.UpdateMask)); err != nil {
 			return err
@@ -59,17 +55,16 @@ func checkUser(name, role *string) error {
 }
 
 func (s *adminService) CreateTenant(ctx context.Context, req *pb.CreateTenantRequest) (*pb.Tenant, error) {
-	_, err := rpc.Operator(ctx)
-	if err := fault.First(err, fault.Name("name", &req.Name)); err != nil {
+	if err := fault.Name("name", &req.Name); err != nil {
 		return nil, err
 	}
 	return s.store.Accounts.CreateTenant(ctx, req.Name)
 }
 
 func (s *adminService) ListTenants(ctx context.Context, req *pb.ListTenantsRequest) (*pb.ListTenantsResponse, error) {
-	who, err := rpc.Admin(ctx)
-	page, pageErr := postgres.NewPageRequest(req.Limit, req.Cursor)
-	if err := fault.First(err, pageErr); err != nil {
+	who := rpc.Caller(ctx)
+	page, err := postgres.NewPageRequest(req.Limit, req.Cursor)
+	if err != nil {
 		return nil, err
 	}
 	items, next, err := s.store.Accounts.ListTenants(ctx, who, page)
@@ -77,11 +72,7 @@ func (s *adminService) ListTenants(ctx context.Context, req *pb.ListTenantsReque
 }
 
 func (s *adminService) UpdateTenant(ctx context.Context, req *pb.UpdateTenantRequest) (*pb.Tenant, error) {
-	who, err := rpc.Admin(ctx)
-	id, idErr := rpc.ID("tenant", req.Id)
-	if err := fault.First(err, idErr); err != nil {
-		return nil, err
-	}
+	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
 	if id != who.TenantID && !who.Operator {
 		return nil, fault.NotFound("tenant")
 	}
@@ -106,16 +97,10 @@ func (s *adminService) UpdateTenant(ctx context.Context, req *pb.UpdateTenantReq
 }
 
 func (s *adminService) GetSettings(ctx context.Context, _ *pb.GetSettingsRequest) (*pb.Settings, error) {
-	if _, err := rpc.Operator(ctx); err != nil {
-		return nil, err
-	}
 	return s.store.Accounts.Settings(ctx)
 }
 
 func (s *adminService) UpdateSettings(ctx context.Context, req *pb.UpdateSettingsRequest) (*pb.Settings, error) {
-	if _, err := rpc.Operator(ctx); err != nil {
-		return nil, err
-	}
 	return s.store.Accounts.UpdateSettings(ctx, func(settings *pb.Settings) error {
 		if err := patch.Apply(settings, req.Settings, patch.Paths(req.Settings, req.UpdateMask)); err != nil {
 			return err
@@ -132,9 +117,6 @@ func (s *adminService) UpdateSettings(ctx context.Context, req *pb.UpdateSetting
 }
 
 func (s *adminService) ListNodes(ctx context.Context, _ *pb.ListNodesRequest) (*pb.ListNodesResponse, error) {
-	if _, err := rpc.Operator(ctx); err != nil {
-		return nil, err
-	}
 	items, err := s.store.Listing.ListNodes(ctx)
 	return &pb.ListNodesResponse{Items: items}, err
 }

@@ -77,7 +77,7 @@ func receiveChanges(stream pb.TaskService_ApplyTasksServer) (*pb.ApplyTasksReque
 func (s *taskService) change(who core.Caller, settings *pb.Settings, req *pb.TaskChange) (change scheduling.Change, err error) {
 	switch {
 	case req.Id != "":
-		change.ID, err = rpc.ID("task", req.Id)
+		change.ID = rpc.ID(req.Id)
 	case req.Task == nil:
 		err = fault.Invalid("", "a change needs a task, an id or both")
 	default:

@@ -33,17 +33,12 @@ func (s *approvalService) ListApprovals(ctx context.Context, req *pb.ListApprova
 }
 
 func (s *approvalService) GetApproval(ctx context.Context, req *pb.GetApprovalRequest) (*pb.Approval, error) {
-	id, err := rpc.ID("approval", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.Sessions.GetApproval(ctx, rpc.Caller(ctx), id)
+	return s.store.Sessions.GetApproval(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }
 
 func (s *approvalService) DecideApproval(ctx context.Context, req *pb.DecideApprovalRequest) (*pb.Approval, error) {
-	who := rpc.Caller(ctx)
-	id, err := rpc.ID("approval", req.Id)
-	err = fault.First(err, authorizeNewWork(who),
+	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
+	err := fault.First(authorizeNewWork(who),
 		fault.OneOf("decision", &req.Decision, "", vocab.Approved, vocab.Rejected), fault.MaxBytes("reason", req.Reason, maxReasonBytes),
 		fault.MaxBytes("pattern", req.Pattern, maxPatternBytes))
 	switch {
@@ -70,9 +65,5 @@ func (s *approvalService) ListGrants(ctx context.Context, req *pb.ListGrantsRequ
 }
 
 func (s *approvalService) RevokeGrant(ctx context.Context, req *pb.RevokeGrantRequest) (*emptypb.Empty, error) {
-	id, err := rpc.ID("grant", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return &emptypb.Empty{}, s.store.Sessions.RevokeGrant(ctx, rpc.Caller(ctx), id)
+	return &emptypb.Empty{}, s.store.Sessions.RevokeGrant(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }

@@ -38,17 +38,12 @@ func (s *sessionService) CreateSession(ctx context.Context, req *pb.CreateSessio
 }
 
 func (s *sessionService) DeleteSession(ctx context.Context, req *pb.DeleteSessionRequest) (*emptypb.Empty, error) {
-	id, err := rpc.ID("session", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return &emptypb.Empty{}, s.store.Sessions.DeleteSession(ctx, rpc.Caller(ctx), id)
+	return &emptypb.Empty{}, s.store.Sessions.DeleteSession(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }
 
 func (s *sessionService) SendMessage(ctx context.Context, req *pb.SendMessageRequest) (*pb.SendMessageResponse, error) {
-	who := rpc.Caller(ctx)
-	id, err := rpc.ID("session", req.SessionId)
-	if err := fault.First(err, authorizeNewWork(who), fault.Required("content", req.Content, taskspec.MaxPromptBytes)); err != nil {
+	who, id := rpc.Caller(ctx), rpc.ID(req.SessionId)
+	if err := fault.First(authorizeNewWork(who), fault.Required("content", req.Content, taskspec.MaxPromptBytes)); err != nil {
 		return nil, err
 	}
 	if err := s.store.Ownership.GuardFollowUp(ctx, who, id); err != nil {
@@ -62,18 +57,10 @@ func (s *sessionService) SendMessage(ctx context.Context, req *pb.SendMessageReq
 }
 
 func (s *sessionService) ListFiles(ctx context.Context, req *pb.ListFilesRequest) (*pb.ListFilesResponse, error) {
-	id, err := rpc.ID("session", req.SessionId)
-	if err != nil {
-		return nil, err
-	}
-	items, err := s.store.Sessions.ListFiles(ctx, rpc.Caller(ctx), id)
+	items, err := s.store.Sessions.ListFiles(ctx, rpc.Caller(ctx), rpc.ID(req.SessionId))
 	return &pb.ListFilesResponse{Items: items}, err
 }
 
 func (s *sessionService) GetFile(ctx context.Context, req *pb.GetFileRequest) (*pb.File, error) {
-	id, err := rpc.ID("session", req.SessionId)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.Sessions.GetFile(ctx, rpc.Caller(ctx), id, req.Path)
+	return s.store.Sessions.GetFile(ctx, rpc.Caller(ctx), rpc.ID(req.SessionId), req.Path)
 }

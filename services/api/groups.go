@@ -34,17 +34,13 @@ func (s *groupService) ListGroups(ctx context.Context, req *pb.ListGroupsRequest
 }
 
 func (s *groupService) RenameGroup(ctx context.Context, req *pb.RenameGroupRequest) (*pb.Group, error) {
-	id, err := rpc.ID("group", req.Id)
-	if err := fault.First(err, fault.Name("name", &req.Name)); err != nil {
+	id := rpc.ID(req.Id)
+	if err := fault.Name("name", &req.Name); err != nil {
 		return nil, err
 	}
 	return s.store.Catalog.RenameGroup(ctx, rpc.Caller(ctx), id, req.Name)
 }
 
 func (s *groupService) DeleteGroup(ctx context.Context, req *pb.DeleteGroupRequest) (*emptypb.Empty, error) {
-	id, err := rpc.ID("group", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return &emptypb.Empty{}, s.store.Catalog.DeleteGroup(ctx, rpc.Caller(ctx), id, forced(req.Force))
+	return &emptypb.Empty{}, s.store.Catalog.DeleteGroup(ctx, rpc.Caller(ctx), rpc.ID(req.Id), forced(req.Force))
 }

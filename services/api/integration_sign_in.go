@@ -19,9 +19,8 @@ func (s *integrationService) signIns() mcpauth.Client {
 }
 
 func (s *integrationService) StartIntegrationSignIn(ctx context.Context, req *pb.StartIntegrationSignInRequest) (*pb.StartIntegrationSignInResponse, error) {
-	who, err := rpc.Admin(ctx)
-	id, idErr := rpc.ID("integration", req.Id)
-	if err := fault.First(err, idErr, checkSignIn(req)); err != nil {
+	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
+	if err := checkSignIn(req); err != nil {
 		return nil, err
 	}
 	address, err := s.signIns().Start(ctx, who.TenantID, id, req)
@@ -40,18 +39,14 @@ func checkSignIn(req *pb.StartIntegrationSignInRequest) error {
 }
 
 func (s *integrationService) FinishIntegrationSignIn(ctx context.Context, req *pb.FinishIntegrationSignInRequest) (*pb.Integration, error) {
-	who, err := rpc.Admin(ctx)
-	if err := fault.First(err, fault.MaxBytes("query", req.Query, maxIntegrationTextBytes)); err != nil {
+	who := rpc.Caller(ctx)
+	if err := fault.MaxBytes("query", req.Query, maxIntegrationTextBytes); err != nil {
 		return nil, err
 	}
 	return s.signIns().Finish(ctx, who.TenantID, req.Query)
 }
 
 func (s *integrationService) DeleteIntegrationSignIn(ctx context.Context, req *pb.DeleteIntegrationSignInRequest) (*emptypb.Empty, error) {
-	who, err := rpc.Admin(ctx)
-	id, idErr := rpc.ID("integration", req.Id)
-	if err := fault.First(err, idErr); err != nil {
-		return nil, err
-	}
+	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
 	return &emptypb.Empty{}, s.signIns().SignOut(ctx, who.TenantID, id)
 }

@@ -26,10 +26,7 @@ type integrationService struct {
 }
 
 func (s *integrationService) CreateIntegration(ctx context.Context, req *pb.CreateIntegrationRequest) (*pb.Integration, error) {
-	who, err := rpc.Admin(ctx)
-	if err != nil {
-		return nil, err
-	}
+	who := rpc.Caller(ctx)
 	teams, err := s.store.Accounts.ListTeams(ctx, who)
 	if err := fault.First(err, checkIntegration(who, req.Integration), checkTeams(req.Integration.GetTeamIds(), teams)); err != nil {
 		return nil, err
@@ -55,11 +52,7 @@ func (s *integrationService) ListIntegrations(ctx context.Context, req *pb.ListI
 }
 
 func (s *integrationService) UpdateIntegration(ctx context.Context, req *pb.UpdateIntegrationRequest) (*pb.Integration, error) {
-	who, err := rpc.Admin(ctx)
-	id, idErr := rpc.ID("integration", req.Id)
-	if err := fault.First(err, idErr); err != nil {
-		return nil, err
-	}
+	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
 	teams, err := s.store.Accounts.ListTeams(ctx, who)
 	if err != nil {
 		return nil, err
@@ -90,10 +83,6 @@ func (s *integrationService) UpdateIntegration(ctx context.Context, req *pb.Upda
 }
 
 func (s *integrationService) DeleteIntegration(ctx context.Context, req *pb.DeleteIntegrationRequest) (*emptypb.Empty, error) {
-	who, err := rpc.Admin(ctx)
-	id, idErr := rpc.ID("integration", req.Id)
-	if err := fault.First(err, idErr); err != nil {
-		return nil, err
-	}
+	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
 	return &emptypb.Empty{}, s.store.Catalog.DeleteIntegration(ctx, who, id, forced(req.Force))
 }

@@ -9,25 +9,14 @@ import (
 )
 
 func (s *adminService) DeactivateUser(ctx context.Context, req *pb.DeactivateUserRequest) (*pb.Deactivation, error) {
-	user, err := rpc.ID("user", req.Id)
-	if err != nil {
-		return nil, err
-	}
+	user := rpc.ID(req.Id)
 	opts := leaving.Options{KeepIssuedTokens: req.KeepIssuedTokens, DryRun: req.DryRun}
 	if req.TransferToTeamId != "" {
-		id, err := rpc.ID("team", req.TransferToTeamId)
-		if err != nil {
-			return nil, err
-		}
-		opts.Team = &id
+		opts.Team = new(rpc.ID(req.TransferToTeamId))
 	}
 	return s.store.Leaving.Deactivate(ctx, rpc.Caller(ctx), user, opts)
 }
 
 func (s *adminService) ReactivateUser(ctx context.Context, req *pb.ReactivateUserRequest) (*pb.User, error) {
-	user, err := rpc.ID("user", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.Leaving.Reactivate(ctx, rpc.Caller(ctx), user)
+	return s.store.Leaving.Reactivate(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }

@@ -6,7 +6,6 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
-	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 )
 
 const (
@@ -21,9 +20,6 @@ func (s *integrationService) ListModels(ctx context.Context, _ *pb.ListModelsReq
 }
 
 func (s *integrationService) SetModel(ctx context.Context, req *pb.SetModelRequest) (*pb.Model, error) {
-	if _, err := rpc.Operator(ctx); err != nil {
-		return nil, err
-	}
 	model := req.Model
 	if !strings.Contains(model.GetName(), "/") {
 		return nil, fault.Invalid("name", "must be as in BELFRY_MODEL, such as openai/NAME")

@@ -26,9 +26,6 @@ func (s *pluginService) ListHandlers(ctx context.Context, _ *pb.ListHandlersRequ
 }
 
 func (s *pluginService) InstallPlugin(stream pb.PluginService_InstallPluginServer) error {
-	if _, err := rpc.Operator(stream.Context()); err != nil {
-		return err
-	}
 	var manifest *pb.PluginManifest
 	var module []byte
 	for {
@@ -58,24 +55,15 @@ func (s *pluginService) InstallPlugin(stream pb.PluginService_InstallPluginServe
 }
 
 func (s *pluginService) ListPlugins(ctx context.Context, _ *pb.ListPluginsRequest) (*pb.ListPluginsResponse, error) {
-	if _, err := rpc.Operator(ctx); err != nil {
-		return nil, err
-	}
 	items, err := s.store.Catalog.ListPlugins(ctx)
 	return &pb.ListPluginsResponse{Items: items}, err
 }
 
 func (s *pluginService) GetPlugin(ctx context.Context, req *pb.GetPluginRequest) (*pb.Plugin, error) {
-	if _, err := rpc.Operator(ctx); err != nil {
-		return nil, err
-	}
 	return s.store.Catalog.GetPlugin(ctx, req.Name)
 }
 
 func (s *pluginService) UpdatePlugin(ctx context.Context, req *pb.UpdatePluginRequest) (*pb.Plugin, error) {
-	if _, err := rpc.Operator(ctx); err != nil {
-		return nil, err
-	}
 	if req.Enabled == nil {
 		return nil, fault.Invalid("enabled", "is required")
 	}
@@ -83,9 +71,6 @@ func (s *pluginService) UpdatePlugin(ctx context.Context, req *pb.UpdatePluginRe
 }
 
 func (s *pluginService) RemovePlugin(ctx context.Context, req *pb.RemovePluginRequest) (*emptypb.Empty, error) {
-	who, err := rpc.Operator(ctx)
-	if err != nil {
-		return nil, err
-	}
+	who := rpc.Caller(ctx)
 	return &emptypb.Empty{}, s.store.Catalog.RemovePlugin(ctx, who, req.Name, forced(req.Force))
 }

@@ -10,11 +10,8 @@ import (
 )
 
 func (s *taskService) RollbackTask(ctx context.Context, req *pb.RollbackTaskRequest) (*pb.Task, error) {
-	who := rpc.Caller(ctx)
-	id, err := rpc.ID("task", req.Id)
-	if err != nil {
-		return nil, err
-	} else if req.Revision < 1 {
+	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
+	if req.Revision < 1 {
 		return nil, fault.Invalid("revision", "must be the number of the revision to go back to")
 	}
 	earlier, err := s.store.Listing.GetTaskRevision(ctx, who, id, req.Revision)
@@ -33,11 +30,7 @@ func (s *taskService) RollbackTask(ctx context.Context, req *pb.RollbackTaskRequ
 }
 
 func (s *taskService) RestoreTask(ctx context.Context, req *pb.RestoreTaskRequest) (*pb.Task, error) {
-	who := rpc.Caller(ctx)
-	id, err := rpc.ID("task", req.Id)
-	if err != nil {
-		return nil, err
-	}
+	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
 	settings, err := s.store.Accounts.Settings(ctx)
 	if err := fault.First(err, s.store.Ownership.GuardRestore(ctx, who, id)); err != nil {
 		return nil, err

@@ -33,18 +33,10 @@ func (s *runService) ListRuns(ctx context.Context, req *pb.ListRunsRequest) (*pb
 		GroupID: group, Status: req.Status, Trigger: req.TriggerSource, Kind: req.Kind, Text: req.Q, ExcludeBuiltIn: req.ExcludeBuiltIn, Since: req.Since.AsTime(),
 	}
 	if req.TaskId != "" {
-		task, err := rpc.ID("task", req.TaskId)
-		if err != nil {
-			return nil, err
-		}
-		filter.TaskID = &task
+		filter.TaskID = new(rpc.ID(req.TaskId))
 	}
 	if req.RootRunId != "" {
-		root, err := rpc.ID("run", req.RootRunId)
-		if err != nil {
-			return nil, err
-		}
-		filter.RootRunID = &root
+		filter.RootRunID = new(rpc.ID(req.RootRunId))
 	}
 	items, next, err := s.store.Listing.ListRuns(ctx, rpc.Caller(ctx), filter, page)
 	if err == nil {
@@ -61,10 +53,7 @@ func (s *runService) ListTaskRuns(ctx context.Context, req *pb.ListTaskRunsReque
 }
 
 func (s *runService) GetRun(ctx context.Context, req *pb.GetRunRequest) (*pb.Run, error) {
-	id, err := rpc.ID("run", req.Id)
-	if err != nil {
-		return nil, err
-	}
+	id := rpc.ID(req.Id)
 	run, err := s.store.Listing.GetRun(ctx, rpc.Caller(ctx), id)
 	if err != nil {
 		return nil, err
@@ -73,26 +62,14 @@ func (s *runService) GetRun(ctx context.Context, req *pb.GetRunRequest) (*pb.Run
 }
 
 func (s *runService) GetRunLog(ctx context.Context, req *pb.GetRunLogRequest) (*pb.RunLog, error) {
-	id, err := rpc.ID("run", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.Sessions.RunLog(ctx, rpc.Caller(ctx), id, req.Limit, req.Cursor)
+	return s.store.Sessions.RunLog(ctx, rpc.Caller(ctx), rpc.ID(req.Id), req.Limit, req.Cursor)
 }
 
 func (s *runService) CancelRun(ctx context.Context, req *pb.CancelRunRequest) (*pb.Run, error) {
-	id, err := rpc.ID("run", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.Scheduling.CancelRun(ctx, rpc.Caller(ctx), id)
+	return s.store.Scheduling.CancelRun(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }
 
 func (s *runService) CancelWaitingRuns(ctx context.Context, req *pb.CancelWaitingRunsRequest) (*pb.CancelWaitingRunsResponse, error) {
-	task, err := rpc.ID("task", req.TaskId)
-	if err != nil {
-		return nil, err
-	}
-	cancelled, err := s.store.Scheduling.CancelWaitingRuns(ctx, rpc.Caller(ctx), task)
+	cancelled, err := s.store.Scheduling.CancelWaitingRuns(ctx, rpc.Caller(ctx), rpc.ID(req.TaskId))
 	return &pb.CancelWaitingRunsResponse{Cancelled: int32(cancelled)}, err
 }

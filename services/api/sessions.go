@@ -39,18 +39,11 @@ func (s *sessionService) ListSessions(ctx context.Context, req *pb.ListSessionsR
 }
 
 func (s *sessionService) GetSession(ctx context.Context, req *pb.GetSessionRequest) (*pb.Session, error) {
-	id, err := rpc.ID("session", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.Sessions.GetSession(ctx, rpc.Caller(ctx), id)
+	return s.store.Sessions.GetSession(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }
 
 func (s *sessionService) ListMessages(ctx context.Context, req *pb.ListMessagesRequest) (*pb.ListMessagesResponse, error) {
-	id, err := rpc.ID("session", req.SessionId)
-	if err != nil {
-		return nil, err
-	}
+	id := rpc.ID(req.SessionId)
 	// Messages does not ask whose session it is.
 	if _, err := s.store.Sessions.GetSession(ctx, rpc.Caller(ctx), id); err != nil {
 		return nil, err
@@ -71,10 +64,7 @@ func (s *sessionService) ListMessages(ctx context.Context, req *pb.ListMessagesR
 }
 
 func (s *sessionService) GetScheduledRunContext(ctx context.Context, req *pb.GetScheduledRunContextRequest) (*pb.ScheduledRunContext, error) {
-	id, err := rpc.ID("session", req.SessionId)
-	if err != nil {
-		return nil, err
-	}
+	id := rpc.ID(req.SessionId)
 	run, err := s.store.Sessions.SessionRun(ctx, rpc.Caller(ctx), id)
 	if err != nil {
 		return nil, err

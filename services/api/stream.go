@@ -18,10 +18,7 @@ const streamPoll = time.Second
 // StreamSession reads only from the database, so it is the same on every api, and a reconnect loses nothing.
 func (s *sessionService) StreamSession(req *pb.StreamSessionRequest, stream pb.SessionService_StreamSessionServer) error {
 	ctx, after := stream.Context(), req.After
-	id, err := rpc.ID("session", req.SessionId)
-	if err != nil {
-		return err
-	}
+	id := rpc.ID(req.SessionId)
 	changed, leave, err := s.watchers.join(rpc.Caller(ctx).ID, id)
 	if err != nil {
 		return err

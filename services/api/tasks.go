@@ -47,19 +47,11 @@ func (s *taskService) CreateTask(ctx context.Context, req *pb.CreateTaskRequest)
 }
 
 func (s *taskService) GetTask(ctx context.Context, req *pb.GetTaskRequest) (*pb.Task, error) {
-	id, err := rpc.ID("task", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.Listing.GetTask(ctx, rpc.Caller(ctx), id)
+	return s.store.Listing.GetTask(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }
 
 func (s *taskService) GetTaskRevision(ctx context.Context, req *pb.GetTaskRevisionRequest) (*pb.Task, error) {
-	id, err := rpc.ID("task", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.Listing.GetTaskRevision(ctx, rpc.Caller(ctx), id, req.Revision)
+	return s.store.Listing.GetTaskRevision(ctx, rpc.Caller(ctx), rpc.ID(req.Id), req.Revision)
 }
 
 func (s *taskService) ListTasks(ctx context.Context, req *pb.ListTasksRequest) (*pb.ListTasksResponse, error) {
@@ -75,11 +67,7 @@ func (s *taskService) ListTasks(ctx context.Context, req *pb.ListTasksRequest) (
 }
 
 func (s *taskService) UpdateTask(ctx context.Context, req *pb.UpdateTaskRequest) (*pb.Task, error) {
-	who := rpc.Caller(ctx)
-	id, err := rpc.ID("task", req.Id)
-	if err != nil {
-		return nil, err
-	}
+	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
 	settings, err := s.store.Accounts.Settings(ctx)
 	if err != nil {
 		return nil, err
@@ -112,10 +100,7 @@ func (s *taskService) checkEdit(who core.Caller, settings *pb.Settings, saved, t
 }
 
 func (s *taskService) DeleteTask(ctx context.Context, req *pb.DeleteTaskRequest) (*emptypb.Empty, error) {
-	id, err := rpc.ID("task", req.Id)
-	if err != nil {
-		return nil, err
-	}
+	id := rpc.ID(req.Id)
 	if !req.Force {
 		followers, err := s.store.Chains.Followers(ctx, rpc.Caller(ctx), id)
 		if err := fault.First(err, fault.InUse("task", followers, 0)); err != nil {
@@ -177,10 +162,7 @@ func (s *taskService) ResetTaskExecutions(ctx context.Context, req *pb.ResetTask
 
 // startable returns the ID of a task of the caller's, if it is of a kind that they may set going with these params.
 func (s *taskService) startable(ctx context.Context, who core.Caller, text string, params core.Params) (uuid.UUID, error) {
-	id, err := rpc.ID("task", text)
-	if err != nil {
-		return id, err
-	}
+	id := rpc.ID(text)
 	task, err := s.store.Listing.GetTask(ctx, who, id)
 	if err != nil {
 		return id, err

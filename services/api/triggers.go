@@ -32,11 +32,7 @@ func (s *taskService) CreateTrigger(ctx context.Context, req *pb.CreateTriggerRe
 }
 
 func (s *taskService) DeleteTrigger(ctx context.Context, req *pb.DeleteTriggerRequest) (*emptypb.Empty, error) {
-	id, err := rpc.ID("task", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return &emptypb.Empty{}, s.store.Scheduling.DeleteTrigger(ctx, rpc.Caller(ctx), id)
+	return &emptypb.Empty{}, s.store.Scheduling.DeleteTrigger(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }
 
 const maxTriggerHeaderBytes = 64 << 10

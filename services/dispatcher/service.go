@@ -6,7 +6,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
-	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 )
 
 type service struct {
@@ -15,9 +14,6 @@ type service struct {
 }
 
 func (s service) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (*pb.GetStatusResponse, error) {
-	if _, err := rpc.Operator(ctx); err != nil {
-		return nil, err
-	}
 	depths, err := s.store.Dispatch.Depths(ctx)
 	status := &pb.GetStatusResponse{QueuedRuns: int32(depths.Ready + depths.Held), RunningRuns: int32(depths.Running), PendingEvents: int32(depths.Events)}
 	if !depths.NextDue.IsZero() {
@@ -27,9 +23,6 @@ func (s service) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (*pb.Get
 }
 
 func (s service) Sweep(ctx context.Context, _ *pb.SweepRequest) (*pb.SweepResponse, error) {
-	if _, err := rpc.Operator(ctx); err != nil {
-		return nil, err
-	}
 	failed, _, err := s.sweep(ctx)
 	return &pb.SweepResponse{FailedRuns: int32(failed)}, err
 }

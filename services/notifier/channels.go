@@ -59,10 +59,7 @@ func (s *channelService) CreateChannel(ctx context.Context, req *pb.CreateChanne
 }
 
 func (s *channelService) UpdateChannel(ctx context.Context, req *pb.UpdateChannelRequest) (*pb.Channel, error) {
-	id, err := rpc.ID("channel", req.Id)
-	if err != nil {
-		return nil, err
-	}
+	id := rpc.ID(req.Id)
 	defer s.due.Wake()
 	return s.store.Notify.UpdateChannel(ctx, s.vault, rpc.Caller(ctx), id, func(channel *pb.Channel) (string, error) {
 		kind, shown := channel.Kind, channel.Destination
@@ -115,19 +112,11 @@ func (s *channelService) ListChannels(ctx context.Context, req *pb.ListChannelsR
 }
 
 func (s *channelService) DeleteChannel(ctx context.Context, req *pb.DeleteChannelRequest) (*emptypb.Empty, error) {
-	id, err := rpc.ID("channel", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return &emptypb.Empty{}, s.store.Notify.DeleteChannel(ctx, rpc.Caller(ctx), id, req.Force)
+	return &emptypb.Empty{}, s.store.Notify.DeleteChannel(ctx, rpc.Caller(ctx), rpc.ID(req.Id), req.Force)
 }
 
 func (s *channelService) channel(ctx context.Context, text string) (notify.Channel, error) {
-	id, err := rpc.ID("channel", text)
-	if err != nil {
-		return notify.Channel{}, err
-	}
-	return s.store.Notify.GetChannel(ctx, rpc.Caller(ctx), id)
+	return s.store.Notify.GetChannel(ctx, rpc.Caller(ctx), rpc.ID(text))
 }
 
 func (s *channelService) TestChannel(ctx context.Context, req *pb.TestChannelRequest) (*pb.Delivery, error) {

@@ -40,11 +40,7 @@ func (s service) ListNotifications(ctx context.Context, req *pb.ListNotification
 }
 
 func (s service) DismissNotification(ctx context.Context, req *pb.DismissNotificationRequest) (*emptypb.Empty, error) {
-	id, err := rpc.ID("notification", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return &emptypb.Empty{}, s.store.Notify.DismissNotification(ctx, rpc.Caller(ctx), id)
+	return &emptypb.Empty{}, s.store.Notify.DismissNotification(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }
 
 func (s service) DismissAllNotifications(ctx context.Context, req *pb.DismissAllNotificationsRequest) (*emptypb.Empty, error) {

@@ -85,7 +85,7 @@ func (r rule) check(who core.Caller) error {
 	case anOwner, theCaller:
 		return RequireRole(who, r.role)
 	case theTenant:
-		return requireAdmin(who)
+		return RequireAdmin(who)
 	case theDeployment:
 		return requireOperator(who)
 	}
@@ -100,7 +100,8 @@ func RequireRole(who core.Caller, role core.Role) error {
 	return nil
 }
 
-func requireAdmin(who core.Caller) error {
+// RequireAdmin refuses a caller who is no admin.
+func RequireAdmin(who core.Caller) error {
 	switch {
 	case who.Admin:
 		return nil

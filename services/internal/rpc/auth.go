@@ -82,11 +82,3 @@ func Caller(ctx context.Context) core.Caller {
 	who, _ := core.CallerOf(ctx)
 	return who
 }
-
-// Admin returns the caller, or refuses one who is not an admin.
-func Admin(ctx context.Context) (core.Caller, error) { return Caller(ctx), requireAdmin(Caller(ctx)) }
-
-// Operator returns the caller, or refuses one who does not manage the deployment.
-func Operator(ctx context.Context) (core.Caller, error) {
-	return Caller(ctx), requireOperator(Caller(ctx))
-}

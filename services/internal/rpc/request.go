@@ -13,13 +13,12 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 )
 
-// ID reads the ID of a thing. Nothing has a malformed ID, so that is not found either.
-func ID(what, text string) (uuid.UUID, error) {
-	id, err := uuid.Parse(text)
-	if err != nil {
-		return uuid.Nil, fault.NotFound(what)
+// ID reads the ID of a thing. Nothing has a malformed ID, so that is read as one which will not be found.
+func ID(text string) uuid.UUID {
+	if id, err := uuid.Parse(text); err == nil {
+		return id
 	}
-	return id, nil
+	return uuid.Max
 }
 
 func unaryText(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {

@@ -95,11 +95,7 @@ func (s *accountService) ListTokens(ctx context.Context, req *pb.ListTokensReque
 }
 
 func (s *accountService) RevokeToken(ctx context.Context, req *pb.RevokeTokenRequest) (*emptypb.Empty, error) {
-	id, err := rpc.ID("token", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return &emptypb.Empty{}, s.store.RevokeToken(ctx, rpc.Caller(ctx), id)
+	return &emptypb.Empty{}, s.store.RevokeToken(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }
 
 // holder returns whose tokens a request is about: the caller's or, for an admin, those of any user of the tenant.
@@ -108,9 +104,8 @@ func (s *accountService) holder(ctx context.Context, user string) (uuid.UUID, er
 	if user == "" || user == who.ID.String() {
 		return who.ID, nil
 	}
-	_, adminErr := rpc.Admin(ctx)
-	id, idErr := rpc.ID("user", user)
-	if err := fault.First(adminErr, idErr); err != nil {
+	id := rpc.ID(user)
+	if err := rpc.RequireAdmin(who); err != nil {
 		return uuid.Nil, err
 	}
 	_, err := s.store.GetUser(ctx, who.TenantID, id)

@@ -66,11 +66,7 @@ func (s *service) AuditHistory(ctx context.Context, req *pb.AuditHistoryRequest)
 func (s *service) historyFilter(ctx context.Context, req *pb.AuditHistoryRequest) (history.Filter, error) {
 	filter := history.Filter{Who: new(rpc.Caller(ctx)), ExcludeBuiltIn: req.ExcludeBuiltIn}
 	if req.TaskId != "" {
-		id, err := rpc.ID("task", req.TaskId)
-		if err != nil {
-			return filter, err
-		}
-		filter.TaskID = &id
+		filter.TaskID = new(rpc.ID(req.TaskId))
 	}
 	now, nowErr := s.store.DB.Now(ctx)
 	from, fromErr := taskspec.Instant("from", req.From)

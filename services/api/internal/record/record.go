@@ -61,11 +61,10 @@ func filterOf(req *pb.ListChangesRequest) (filter changes.Filter, err error) {
 
 // ListTaskRevisions returns a page of a task's revisions.
 func (s *Service) ListTaskRevisions(ctx context.Context, req *pb.ListTaskRevisionsRequest) (*pb.ListTaskRevisionsResponse, error) {
-	id, err := rpc.ID("task", req.Id)
-	page, pageErr := postgres.NewPageRequest(req.Limit, req.Cursor)
-	if err := fault.First(err, pageErr); err != nil {
+	page, err := postgres.NewPageRequest(req.Limit, req.Cursor)
+	if err != nil {
 		return nil, err
 	}
-	items, next, err := s.store.Revisions(ctx, rpc.Caller(ctx), id, page)
+	items, next, err := s.store.Revisions(ctx, rpc.Caller(ctx), rpc.ID(req.Id), page)
 	return &pb.ListTaskRevisionsResponse{Items: items, NextCursor: next}, err
 }

@@ -27,12 +27,11 @@ func NewOwnership(store *stores.Stores) pb.OwnershipServiceServer {
 
 func (s *ownershipService) TransferTask(ctx context.Context, req *pb.TransferTaskRequest) (*pb.Transfer, error) {
 	who := rpc.Caller(ctx)
-	id, err := rpc.ID("task", req.Id)
+	var err error
 	transfer := ownership.Transfer{
-		Tenant: who.TenantID, From: who.OwnerID, Tasks: []uuid.UUID{id}, WithChains: req.WithChain, Force: req.Force, DryRun: req.DryRun,
+		Tenant: who.TenantID, From: who.OwnerID, Tasks: []uuid.UUID{rpc.ID(req.Id)}, WithChains: req.WithChain, Force: req.Force, DryRun: req.DryRun,
 	}
 	switch {
-	case err != nil:
 	case !who.Enabled && !who.Admin:
 		// Else a transfer would set going what was switched off.
 		err = fault.Forbidden("Belfry is switched off for the task's owner: ask an admin to switch it on")
@@ -43,7 +42,7 @@ func (s *ownershipService) TransferTask(ctx context.Context, req *pb.TransferTas
 		transfer.To, err = s.editableTeam(ctx, who, req.TeamId)
 	default:
 		transfer.ToKind = vocab.OwnerUser
-		transfer.To, err = rpc.ID("user", req.UserId)
+		transfer.To = rpc.ID(req.UserId)
 		transfer.Unasked = transfer.To != who.ID && !who.Admin
 	}
 	if err != nil {
@@ -79,9 +78,5 @@ func (s *ownershipService) ListTenantTasks(ctx context.Context, req *pb.ListTena
 }
 
 func (s *ownershipService) StopTask(ctx context.Context, req *pb.StopTaskRequest) (*pb.TenantTask, error) {
-	id, err := rpc.ID("task", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.Ownership.StopTask(ctx, rpc.Caller(ctx).TenantID, id)
+	return s.store.Ownership.StopTask(ctx, rpc.Caller(ctx).TenantID, rpc.ID(req.Id))
 }

@@ -36,48 +36,30 @@ func (s *service) ListTeams(ctx context.Context, _ *pb.ListTeamsRequest) (*pb.Li
 }
 
 func (s *service) GetTeam(ctx context.Context, req *pb.GetTeamRequest) (*pb.Team, error) {
-	id, err := rpc.ID("team", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.Accounts.GetTeam(ctx, rpc.Caller(ctx), id)
+	return s.store.Accounts.GetTeam(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }
 
 func (s *service) UpdateTeam(ctx context.Context, req *pb.UpdateTeamRequest) (*pb.Team, error) {
-	id, err := rpc.ID("team", req.Id)
-	if err != nil {
-		return nil, err
-	}
+	id := rpc.ID(req.Id)
 	return s.store.Accounts.UpdateTeam(ctx, rpc.Caller(ctx), id, func(team *pb.Team) error {
 		return fault.First(patch.Apply(team, req.Team, patch.Paths(req.Team, req.UpdateMask)), fault.Name("name", &team.Name))
 	})
 }
 
 func (s *service) DeleteTeam(ctx context.Context, req *pb.DeleteTeamRequest) (*emptypb.Empty, error) {
-	id, err := rpc.ID("team", req.Id)
-	if err != nil {
-		return nil, err
-	}
-	return &emptypb.Empty{}, s.store.Accounts.DeleteTeam(ctx, rpc.Caller(ctx), id)
+	return &emptypb.Empty{}, s.store.Accounts.DeleteTeam(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 }
 
 func (s *service) SetMember(ctx context.Context, req *pb.SetMemberRequest) (*pb.Member, error) {
-	team, teamErr := rpc.ID("team", req.TeamId)
-	user, userErr := rpc.ID("user", req.UserId)
 	if req.Role == "" {
 		return nil, fault.Invalid("role", "is required: viewer, responder or editor")
 	}
-	if err := fault.First(teamErr, userErr, fault.OneOf("role", &req.Role, "", vocab.RoleViewer, vocab.RoleResponder, vocab.RoleEditor)); err != nil {
+	if err := fault.OneOf("role", &req.Role, "", vocab.RoleViewer, vocab.RoleResponder, vocab.RoleEditor); err != nil {
 		return nil, err
 	}
-	return s.store.Accounts.SetMember(ctx, rpc.Caller(ctx).TenantID, team, user, core.RoleNamed(req.Role))
+	return s.store.Accounts.SetMember(ctx, rpc.Caller(ctx).TenantID, rpc.ID(req.TeamId), rpc.ID(req.UserId), core.RoleNamed(req.Role))
 }
 
 func (s *service) RemoveMember(ctx context.Context, req *pb.RemoveMemberRequest) (*emptypb.Empty, error) {
-	team, teamErr := rpc.ID("team", req.TeamId)
-	user, userErr := rpc.ID("member", req.UserId)
-	if err := fault.First(teamErr, userErr); err != nil {
-		return nil, err
-	}
-	return &emptypb.Empty{}, s.store.Accounts.RemoveMember(ctx, rpc.Caller(ctx).TenantID, team, user)
+	return &emptypb.Empty{}, s.store.Accounts.RemoveMember(ctx, rpc.Caller(ctx).TenantID, rpc.ID(req.TeamId), rpc.ID(req.UserId))
 }

@@ -7,6 +7,7 @@ import (
 	"path"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // DownloadFlag says where a file goes.
@@ -35,5 +36,5 @@ func (c DownloadFlag) Write(r *Remote, from string, content []byte) error {
 		return err
 	}
 	size := int32(len(content))
-	return r.Confirm(&pb.File{Path: from, Size: size}, "Wrote %s to %s.", Count(size, "byte"), name)
+	return r.Confirm(&pb.File{Path: from, Size: size}, "Wrote %s to %s.", text.Count(size, "byte"), name)
 }

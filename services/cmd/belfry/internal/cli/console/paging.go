@@ -1,7 +1,11 @@
 package console
 
 import (
+	"context"
+
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
 // MaxPageSize is the most items that the API gives at once.
@@ -20,9 +24,9 @@ type listAnswer interface {
 }
 
 // PrintList fetches as many pages as the flags ask for, and prints them as one answer.
-func PrintList[Answer listAnswer, Item any](
-	r *Remote, flags Paging, t Table[Item], items func(Answer) []Item,
-	fetch func(limit *int32, cursor string) (Answer, error),
+func PrintList[Request proto.Message, Answer listAnswer, Item any](
+	ctx context.Context, r *Remote, flags Paging, t Table[Item],
+	list func(context.Context, Request, ...grpc.CallOption) (Answer, error), req Request, items func(Answer) []Item,
 ) error {
 	if flags.Limit < 1 {
 		return BadInput("--limit must be at least 1; --all shows everything")
@@ -34,7 +38,10 @@ func PrintList[Answer listAnswer, Item any](
 		if !flags.All {
 			size = min(size, flags.Limit-len(items(whole)))
 		}
-		next, err := fetch(new(int32(size)), cursor)
+		request := req.ProtoReflect()
+		request.Set(request.Descriptor().Fields().ByName("limit"), protoreflect.ValueOfInt32(int32(size)))
+		request.Set(request.Descriptor().Fields().ByName("cursor"), protoreflect.ValueOfString(cursor))
+		next, err := list(ctx, req)
 		if err != nil {
 			return err
 		}

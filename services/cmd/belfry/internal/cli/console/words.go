@@ -11,6 +11,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // SkipWords explain the reasons for a skip.
@@ -62,9 +63,9 @@ func Outcome(run *pb.Run) string {
 	case run.PingBy != nil && run.Status == vocab.Skipped:
 		return run.GetSummary()
 	case run.GetSkipReason() == vocab.SkipMissed:
-		return Count(run.SlotCount, "slot") + " passed before Belfry could start a run"
+		return text.Count(run.SlotCount, "slot") + " passed before Belfry could start a run"
 	case run.GetSkipReason() == vocab.SkipUnchanged:
-		return "nothing had changed in " + Count(run.SlotCount, "check") + ", the last at " + LocalTime(run.FinishedAt)
+		return "nothing had changed in " + text.Count(run.SlotCount, "check") + ", the last at " + LocalTime(run.FinishedAt)
 	case run.Status == vocab.Skipped:
 		return InWords(SkipWords, run.GetSkipReason())
 	case run.Status == vocab.Failed:
@@ -96,7 +97,7 @@ func WithReason(fact, reason string) string {
 func RetentionWords(retention *pb.Retention) string {
 	var bounds []string
 	if days := retention.GetDays(); days > 0 {
-		bounds = append(bounds, "for "+Count(days, "day"))
+		bounds = append(bounds, "for "+text.Count(days, "day"))
 	}
 	if runs := retention.GetCount(); runs > 0 {
 		bounds = append(bounds, fmt.Sprintf("the newest %d", runs))
@@ -106,11 +107,11 @@ func RetentionWords(retention *pb.Retention) string {
 
 // UsageWords leaves out the tokens where the model's server did not count them.
 func UsageWords(usage *pb.Usage) string {
-	calls := Count(usage.ModelCalls, "call")
+	calls := text.Count(usage.ModelCalls, "call")
 	if usage.InputTokens == 0 && usage.OutputTokens == 0 {
 		return calls
 	}
-	input := Count(usage.InputTokens, "token") + " in"
+	input := text.Count(usage.InputTokens, "token") + " in"
 	if usage.CachedInputTokens > 0 {
 		input += fmt.Sprintf(" (%d cached)", usage.CachedInputTokens)
 	}
@@ -125,14 +126,6 @@ func Dollars(usd *float64) string {
 	text := fmt.Sprintf("$%.6f", *usd)
 	cents := strings.Index(text, ".") + len(".00")
 	return text[:cents] + strings.TrimRight(text[cents:], "0")
-}
-
-// Count returns a number with its noun, as in "2 runs".
-func Count(n int32, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // OnOff spells a switch.

@@ -11,6 +11,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // CalendarCommands are those of `belfry calendar`.
@@ -61,7 +62,7 @@ func (c *calendarSet) Run(ctx context.Context, r *console.Remote) (err error) {
 }
 
 func calendarWords(c *pb.Calendar) string {
-	return console.Count(int32(len(c.Dates)), "date") + ", " + console.Count(int32(len(c.Windows)), "window") + ", " + console.Count(c.EventCount, "event")
+	return text.Count(len(c.Dates), "date") + ", " + text.Count(len(c.Windows), "window") + ", " + text.Count(c.EventCount, "event")
 }
 
 type calendarList struct{ console.Paging }
@@ -74,9 +75,7 @@ func (c *calendarList) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "No calendars yet. Store one with `belfry calendar set NAME --date 2027-01-01`.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListCalendarsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListCalendarsResponse, error) {
-		return r.Calendars.ListCalendars(ctx, &pb.ListCalendarsRequest{Limit: limit, Cursor: cursor})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Calendars.ListCalendars, &pb.ListCalendarsRequest{}, (*pb.ListCalendarsResponse).GetItems)
 }
 
 type calendarShow struct{ CalendarArg }

@@ -106,9 +106,7 @@ func (c *channelList) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "No channels yet. Add one with `belfry channel add`.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListChannelsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListChannelsResponse, error) {
-		return r.Channels.ListChannels(ctx, &pb.ListChannelsRequest{Limit: limit, Cursor: cursor})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Channels.ListChannels, &pb.ListChannelsRequest{}, (*pb.ListChannelsResponse).GetItems)
 }
 
 type channelTest struct{ ChannelArg }
@@ -145,9 +143,7 @@ func (c *channelDeliveries) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "Nothing has been sent yet.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListDeliveriesResponse).GetItems, func(limit *int32, cursor string) (*pb.ListDeliveriesResponse, error) {
-		return r.Channels.ListDeliveries(ctx, &pb.ListDeliveriesRequest{ChannelId: id, Limit: limit, Cursor: cursor})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Channels.ListDeliveries, &pb.ListDeliveriesRequest{ChannelId: id}, (*pb.ListDeliveriesResponse).GetItems)
 }
 
 type channelRemove struct {

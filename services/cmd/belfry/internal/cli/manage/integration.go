@@ -138,9 +138,7 @@ func (c *integrationList[F]) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: fmt.Sprintf("None yet. An admin registers one with `belfry %s add`.", of.kind()),
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListIntegrationsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListIntegrationsResponse, error) {
-		return r.Integrations.ListIntegrations(ctx, &pb.ListIntegrationsRequest{Limit: limit, Cursor: cursor, Kind: of.kind()})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Integrations.ListIntegrations, &pb.ListIntegrationsRequest{Kind: of.kind()}, (*pb.ListIntegrationsResponse).GetItems)
 }
 
 type integrationRemove[F kindFlags] struct {

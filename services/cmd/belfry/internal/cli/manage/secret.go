@@ -55,9 +55,7 @@ func (c *secretList) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "No secrets yet. Store one with `belfry secret set NAME`.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListSecretsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListSecretsResponse, error) {
-		return r.Secrets.ListSecrets(ctx, &pb.ListSecretsRequest{Limit: limit, Cursor: cursor})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Secrets.ListSecrets, &pb.ListSecretsRequest{}, (*pb.ListSecretsResponse).GetItems)
 }
 
 type secretDelete struct {

@@ -8,6 +8,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // SettingsCommands are those of `belfry settings`.
@@ -68,7 +69,7 @@ func printSettings(r *console.Remote, settings *pb.Settings) error {
 			console.Field{"Private webhooks", console.OnOff(settings.AllowPrivateWebhooks)},
 			console.Field{"Private hosts", cmp.Or(strings.Join(settings.PrivateHosts, ", "), "none")},
 			console.Field{"Runs kept", console.RetentionWords(settings.Retention)},
-			console.Field{"Workspaces kept", "for " + console.Count(settings.WorkspaceRetentionHours, "hour")},
+			console.Field{"Workspaces kept", "for " + text.Count(settings.WorkspaceRetentionHours, "hour")},
 			console.Field{"Executor log level", cmp.Or(settings.ExecutorLogLevel, "each executor's own")},
 		)
 	})

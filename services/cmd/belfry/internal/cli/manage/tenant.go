@@ -44,9 +44,7 @@ func (c *tenantList) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "No tenants. Add one with `belfry tenant create NAME`.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListTenantsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListTenantsResponse, error) {
-		return r.Admin.ListTenants(ctx, &pb.ListTenantsRequest{Limit: limit, Cursor: cursor})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Admin.ListTenants, &pb.ListTenantsRequest{}, (*pb.ListTenantsResponse).GetItems)
 }
 
 type tenantEdit struct {

@@ -81,9 +81,7 @@ func (c *tokenList) Run(ctx context.Context, r *console.Remote, parent *TokenCom
 		},
 		Empty: "No tokens. Make one with `belfry token create NAME`.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListTokensResponse).GetItems, func(limit *int32, cursor string) (*pb.ListTokensResponse, error) {
-		return r.Account.ListTokens(ctx, &pb.ListTokensRequest{Limit: limit, Cursor: cursor, UserId: userID})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Account.ListTokens, &pb.ListTokensRequest{UserId: userID}, (*pb.ListTokensResponse).GetItems)
 }
 
 func scopeWords(token *pb.Token) string {

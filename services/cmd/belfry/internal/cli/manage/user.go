@@ -59,9 +59,7 @@ func (c *userList) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "No users. Add one with `belfry user create NAME`.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListUsersResponse).GetItems, func(limit *int32, cursor string) (*pb.ListUsersResponse, error) {
-		return r.Admin.ListUsers(ctx, &pb.ListUsersRequest{Limit: limit, Cursor: cursor})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Admin.ListUsers, &pb.ListUsersRequest{}, (*pb.ListUsersResponse).GetItems)
 }
 
 type userEdit struct {

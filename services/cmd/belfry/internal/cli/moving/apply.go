@@ -15,6 +15,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/taskfile"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // applyBatchBytes keeps a message of small changes well within the API's limit.
@@ -112,7 +113,7 @@ func lossWords(loss *pb.TaskLoss) (words []string) {
 		noun string
 	}{{loss.GetRuns(), "run"}, {loss.GetMemoryFiles(), "memory file"}, {loss.GetGrants(), "grant"}} {
 		if held.n > 0 {
-			words = append(words, console.Count(held.n, held.noun))
+			words = append(words, text.Count(held.n, held.noun))
 		}
 	}
 	if loss.GetTrigger() {
@@ -151,7 +152,7 @@ func (c *ApplyCommand) print(r *console.Remote, changes []taskfile.Change) error
 			p.Linef("To rename a task and keep all that it has, give its entry a key and apply that first.")
 		}
 		if n := counts[taskfile.Unlisted]; n > 0 {
-			p.Linef("Not in the files: %s. --prune deletes those.", console.Count(int32(n), "task"))
+			p.Linef("Not in the files: %s. --prune deletes those.", text.Count(int32(n), "task"))
 		}
 	})
 }

@@ -17,6 +17,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // ImportCommands are those of `belfry import`.
@@ -204,9 +205,9 @@ func (m *imported) print(out console.Printer, dryRun bool) error {
 			p.Linef("Warning: %s.", warning)
 		}
 		if dryRun {
-			p.Linef("Would create %s. Nothing was changed.", console.Count(int32(len(tasks)), "task"))
+			p.Linef("Would create %s. Nothing was changed.", text.Count(len(tasks), "task"))
 		} else {
-			p.Linef("Created %s; %d were already there. Take the jobs out of cron, or both will run them.", console.Count(int32(len(tasks)), "task"), m.existing)
+			p.Linef("Created %s; %d were already there. Take the jobs out of cron, or both will run them.", text.Count(len(tasks), "task"), m.existing)
 		}
 	})
 }

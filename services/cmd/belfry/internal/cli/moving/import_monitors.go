@@ -12,6 +12,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/manage"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/taskfile"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // examplePingURL stands for the real ones in a dry run.
@@ -56,7 +57,7 @@ func (c *importCrontab) monitor(ctx context.Context, streams *console.IO, parent
 		notes = append(notes, warning.String())
 		out.Notef("Warning: %s.", warning)
 	}
-	out.Notef(summary, console.Count(int32(len(jobs)), "monitor"))
+	out.Notef(summary, text.Count(len(jobs), "monitor"))
 	pinging := table.WithPings(string(content), urls)
 	if out.JSON {
 		return console.WritePlainJSON(out.Out, map[string]any{"crontab": pinging, "monitors": changes, "warnings": notes})

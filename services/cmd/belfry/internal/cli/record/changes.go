@@ -9,6 +9,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // Commands are those of `belfry change`.
@@ -51,10 +52,7 @@ func (c *changeList) Run(ctx context.Context, r *console.Remote) (err error) {
 			addEntry(p, title, change.Fields, change.MoreFields)
 		}
 	}
-	err = console.PrintList(r, c.Paging, t, (*pb.ListChangesResponse).GetItems, func(limit *int32, cursor string) (*pb.ListChangesResponse, error) {
-		req.Limit, req.Cursor = limit, cursor
-		return r.Changes.ListChanges(ctx, req)
-	})
+	err = console.PrintList(ctx, r, c.Paging, t, r.Changes.ListChanges, req, (*pb.ListChangesResponse).GetItems)
 	return console.FlagNames{"action": "--action", "actor": "--actor", "subject": "--subject"}.Reword(err)
 }
 
@@ -98,7 +96,7 @@ func addEntry(p *console.Page, title string, fields []*pb.FieldChange, more int3
 		}
 	}
 	if more > 0 {
-		fmt.Fprintf(&body, "and %s\n", console.Count(more, "more field"))
+		fmt.Fprintf(&body, "and %s\n", text.Count(more, "more field"))
 	}
 	p.Block(title, cmp.Or(body.String(), "-"))
 }

@@ -35,9 +35,7 @@ func (c *TaskHistory) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "There are no earlier revisions.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListTaskRevisionsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListTaskRevisionsResponse, error) {
-		return r.Changes.ListTaskRevisions(ctx, &pb.ListTaskRevisionsRequest{Id: id, Limit: limit, Cursor: cursor})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Changes.ListTaskRevisions, &pb.ListTaskRevisionsRequest{Id: id}, (*pb.ListTaskRevisionsResponse).GetItems)
 }
 
 // AnyTaskID returns the ID of the task that has a name or an ID, or else of the one of that name which was deleted last.

@@ -42,9 +42,7 @@ func (c *approvalList) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "Nothing waits for approval.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListApprovalsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListApprovalsResponse, error) {
-		return r.Approvals.ListApprovals(ctx, &pb.ListApprovalsRequest{Limit: limit, Cursor: cursor, Status: c.Status, SessionId: c.Session, GrantId: c.Grant})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Approvals.ListApprovals, &pb.ListApprovalsRequest{Status: c.Status, SessionId: c.Session, GrantId: c.Grant}, (*pb.ListApprovalsResponse).GetItems)
 }
 
 type approvalShow struct{ ApprovalArg }

@@ -38,9 +38,7 @@ func (c *grantList) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "No grants. `belfry approval approve --always` makes one.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListGrantsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListGrantsResponse, error) {
-		return r.Approvals.ListGrants(ctx, &pb.ListGrantsRequest{Limit: limit, Cursor: cursor, TaskId: taskID})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Approvals.ListGrants, &pb.ListGrantsRequest{TaskId: taskID}, (*pb.ListGrantsResponse).GetItems)
 }
 
 type grantRevoke struct {

@@ -41,9 +41,7 @@ func (c *notificationList) Run(ctx context.Context, r *console.Remote) error {
 		Empty: "No notifications. A failed run would leave one; `belfry run list` shows all runs.",
 	}
 	items := (*pb.ListNotificationsResponse).GetNotifications
-	return console.PrintList(r, c.Paging, t, items, func(limit *int32, cursor string) (*pb.ListNotificationsResponse, error) {
-		return r.Notifications.ListNotifications(ctx, &pb.ListNotificationsRequest{Limit: limit, Cursor: cursor, Grouped: c.ByTask})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Notifications.ListNotifications, &pb.ListNotificationsRequest{Grouped: c.ByTask}, items)
 }
 
 type notificationDismiss struct {

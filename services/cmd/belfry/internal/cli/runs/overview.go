@@ -10,6 +10,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // OverviewCommand is `belfry overview`.
@@ -52,9 +53,9 @@ func readOverview(ctx context.Context, r *console.Remote) (*pb.Overview, string,
 	return overview, linesOf(waiting.GetItems(), func(a *pb.Approval) string {
 		return fmt.Sprintf("%s waits for approval to use %s (%s)", a.TaskName, a.Tool, a.Id)
 	}) + linesOf(overview.Failing, failingLine) + linesOf(overview.NotRun, func(s *pb.SkippedSlots) string {
-		return console.WithReason(s.TaskName+" skipped "+console.Count(s.SlotCount, "slot"), console.InWords(console.SkipWords, s.SkipReason))
+		return console.WithReason(s.TaskName+" skipped "+text.Count(s.SlotCount, "slot"), console.InWords(console.SkipWords, s.SkipReason))
 	}) + linesOf(overview.Undelivered, func(u *pb.UndeliveredMessages) string {
-		return console.WithReason(console.Count(u.Count, "message")+" did not reach "+u.ChannelName, u.LastError)
+		return console.WithReason(text.Count(u.Count, "message")+" did not reach "+u.ChannelName, u.LastError)
 	}), err
 }
 

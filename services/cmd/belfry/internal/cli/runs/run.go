@@ -12,6 +12,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // Commands are those of `belfry run`.
@@ -68,12 +69,10 @@ func (c *runList) Run(ctx context.Context, r *console.Remote) error {
 	if groupID+c.Kind+c.Status+c.Trigger+c.Search != "" || c.Since.Time != nil {
 		t.Empty = "No run matches. Leave out a filter to see more."
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListRunsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListRunsResponse, error) {
-		return r.Runs.ListRuns(ctx, &pb.ListRunsRequest{
-			Limit: limit, Cursor: cursor, TaskId: taskID, GroupId: groupID, RootRunId: c.Root, Since: c.Since.Time,
-			Kind: c.Kind, Status: c.Status, TriggerSource: c.Trigger, Q: c.Search, ExcludeBuiltIn: !c.BuiltIn && taskID == "",
-		})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Runs.ListRuns, &pb.ListRunsRequest{
+		TaskId: taskID, GroupId: groupID, RootRunId: c.Root, Since: c.Since.Time,
+		Kind: c.Kind, Status: c.Status, TriggerSource: c.Trigger, Q: c.Search, ExcludeBuiltIn: !c.BuiltIn && taskID == "",
+	}, (*pb.ListRunsResponse).GetItems)
 }
 
 type runShow struct{ RunArg }
@@ -109,7 +108,7 @@ func (c *runCancel) cancelWaiting(ctx context.Context, r *console.Remote) error 
 	if err != nil {
 		return err
 	}
-	return r.Confirm(answer, "Cancelled %s.", console.Count(answer.Cancelled, "waiting run"))
+	return r.Confirm(answer, "Cancelled %s.", text.Count(answer.Cancelled, "waiting run"))
 }
 
 func (c *runCancel) Run(ctx context.Context, r *console.Remote) error {

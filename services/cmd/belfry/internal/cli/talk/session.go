@@ -63,9 +63,7 @@ func (c *sessionList) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "No sessions. Each run of a prompt makes one, and so does `belfry session start`.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListSessionsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListSessionsResponse, error) {
-		return r.Sessions.ListSessions(ctx, &pb.ListSessionsRequest{Limit: limit, Cursor: cursor, Origin: c.Origin})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Sessions.ListSessions, &pb.ListSessionsRequest{Origin: c.Origin}, (*pb.ListSessionsResponse).GetItems)
 }
 
 type sessionShow struct{ SessionArg }

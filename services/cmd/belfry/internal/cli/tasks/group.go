@@ -41,9 +41,7 @@ func (c *groupList) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "No groups yet. Make one with `belfry group create NAME`.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListGroupsResponse).GetItems, func(limit *int32, cursor string) (*pb.ListGroupsResponse, error) {
-		return r.Groups.ListGroups(ctx, &pb.ListGroupsRequest{Limit: limit, Cursor: cursor})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Groups.ListGroups, &pb.ListGroupsRequest{}, (*pb.ListGroupsResponse).GetItems)
 }
 
 type groupRename struct {

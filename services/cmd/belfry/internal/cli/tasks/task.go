@@ -14,6 +14,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/manage"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/record"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/runs"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // Commands are those of `belfry task`.
@@ -67,11 +68,9 @@ func (c *taskList) Run(ctx context.Context, r *console.Remote) error {
 	if groupID+c.Kind+c.Status+c.Search != "" {
 		t.Empty = "No task matches. Leave out a filter to see more."
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListTasksResponse).GetItems, func(limit *int32, cursor string) (*pb.ListTasksResponse, error) {
-		return r.Tasks.ListTasks(ctx, &pb.ListTasksRequest{
-			Limit: limit, Cursor: cursor, GroupId: groupID, Kind: c.Kind, Status: c.Status, Q: c.Search,
-		})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Tasks.ListTasks, &pb.ListTasksRequest{
+		GroupId: groupID, Kind: c.Kind, Status: c.Status, Q: c.Search,
+	}, (*pb.ListTasksResponse).GetItems)
 }
 
 type taskShow struct{ console.TaskArg }
@@ -213,7 +212,7 @@ func (c *taskBackfill) Run(ctx context.Context, r *console.Remote) error {
 	if err != nil {
 		return console.FlagNames{"from": "--from", "to": "--to"}.Reword(err)
 	}
-	return r.Confirm(answer, "Queued %s; %d had run already.", console.Count(answer.Queued, "slot"), answer.AlreadyRan)
+	return r.Confirm(answer, "Queued %s; %d had run already.", text.Count(answer.Queued, "slot"), answer.AlreadyRan)
 }
 
 type taskReset struct{ console.TaskArg }

@@ -11,6 +11,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/manage"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // AgentFlags say what answers a prompt, and what it may do and use, in a task or in a session.
@@ -132,10 +133,10 @@ func budgetWords(budget *pb.Budget) string {
 	}
 	var limits []string
 	if budget.MaxModelCalls != nil {
-		limits = append(limits, console.Count(*budget.MaxModelCalls, "model call")+" a run")
+		limits = append(limits, text.Count(*budget.MaxModelCalls, "model call")+" a run")
 	}
 	if budget.MaxTokens != nil {
-		limits = append(limits, console.Count(*budget.MaxTokens, "token")+" a run")
+		limits = append(limits, text.Count(*budget.MaxTokens, "token")+" a run")
 	}
 	for _, limit := range []console.Field{{"run", console.Dollars(budget.MaxUsd)}, {"day", console.Dollars(budget.DailyUsd)}, {"month", console.Dollars(budget.MonthlyUsd)}} {
 		if limit.Value() != "" {

@@ -7,6 +7,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/manage"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // NotifyFlags say what a task reports, and where.
@@ -37,5 +38,5 @@ func notifyWords(notify *pb.Notify) string {
 	if len(notify.GetChannelIds()) == 0 {
 		return ""
 	}
-	return strings.Join(notify.On, ", ") + " to " + console.Count(int32(len(notify.ChannelIds)), "channel")
+	return strings.Join(notify.On, ", ") + " to " + text.Count(len(notify.ChannelIds), "channel")
 }

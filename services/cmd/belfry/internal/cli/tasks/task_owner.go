@@ -71,9 +71,7 @@ func (c *taskListAll) Run(ctx context.Context, r *console.Remote) error {
 		},
 		Empty: "Nobody in the tenant has a task.",
 	}
-	return console.PrintList(r, c.Paging, t, (*pb.ListTenantTasksResponse).GetItems, func(limit *int32, cursor string) (*pb.ListTenantTasksResponse, error) {
-		return r.Ownership.ListTenantTasks(ctx, &pb.ListTenantTasksRequest{Limit: limit, Cursor: cursor})
-	})
+	return console.PrintList(ctx, r, c.Paging, t, r.Ownership.ListTenantTasks, &pb.ListTenantTasksRequest{}, (*pb.ListTenantTasksResponse).GetItems)
 }
 
 type taskStop struct{ console.TaskArg }

@@ -10,6 +10,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/runs"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // printSaved shows enough of a changed task to see that the change was the one meant.
@@ -128,10 +129,10 @@ func taskPolicies(task *pb.Task) []console.Field {
 	}
 	if retry := task.Retry; retry != nil {
 		fields = append(fields, console.Field{"Retry", fmt.Sprintf("%s in all, waiting %s to %s",
-			console.Count(retry.MaxAttempts, "attempt"), console.Length(retry.BackoffSeconds), console.Length(retry.MaxBackoffSeconds))})
+			text.Count(retry.MaxAttempts, "attempt"), console.Length(retry.BackoffSeconds), console.Length(retry.MaxBackoffSeconds))})
 	}
 	if failures := task.GetPauseAfterFailures(); failures > 0 {
-		fields = append(fields, console.Field{"Pauses after", console.Count(failures, "failure") + " in a row"})
+		fields = append(fields, console.Field{"Pauses after", text.Count(failures, "failure") + " in a row"})
 	}
 	if task.Retention != nil {
 		fields = append(fields, console.Field{"Runs kept", console.RetentionWords(task.Retention)})
