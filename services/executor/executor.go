@@ -55,8 +55,6 @@ type executor struct {
 	contact  contact
 	cgroup   ram.Cgroup
 	health   loop.Health
-	// joined is whether the executor is listed among the nodes.
-	joined atomic.Bool
 	// shared is whether several people have the executor between them.
 	shared atomic.Bool
 	// ended carries jobs whose work is over to the goroutine that records outcomes.
@@ -135,10 +133,6 @@ func (e *executor) serve(ctx, alive context.Context, stop context.CancelFunc, se
 	var background, intake sync.WaitGroup
 	var serveErr error
 	background.Go(func() {
-		serveErr = server.Serve(alive, e.ready)
-		stop()
-	})
-	background.Go(func() {
 		wakeups := map[postgres.Topic]loop.Wakeup{postgres.CancelRequested: e.cancelRequested, postgres.PluginsChanged: e.pluginsChanged, postgres.UsersChanged: e.nodeChanged}
 		e.store.DB.Listen(alive, func(topic postgres.Topic, _ string) { wakeups[topic].Wake() }, slices.Collect(maps.Keys(wakeups))...)
 	})
@@ -149,7 +143,13 @@ func (e *executor) serve(ctx, alive context.Context, stop context.CancelFunc, se
 	background.Go(func() { e.recordOutcomes(alive) })
 	background.Go(func() { e.cgroup.Watch(alive, e.Slots, e.log) })
 
-	if err := loop.Retry(ctx, e.log, "joining the other executors", e.joinNodes); err == nil && started != nil {
+	// The server reports readiness, so it starts only once the executor is listed.
+	joinErr := loop.Retry(ctx, e.log, "joining the other executors", e.joinNodes)
+	background.Go(func() {
+		serveErr = server.Serve(alive, e.ready)
+		stop()
+	})
+	if joinErr == nil && started != nil {
 		started(server.Addr())
 	}
 	background.Go(func() { e.keepNode(alive) })
@@ -190,11 +190,8 @@ func (e *executor) finishJobs() {
 }
 
 func (e *executor) ready(ctx context.Context) error {
-	switch {
-	case e.intake.Err() != nil:
+	if e.intake.Err() != nil {
 		return errors.New("draining")
-	case !e.joined.Load():
-		return rpc.ErrStarting
 	}
 	return errors.Join(e.store.DB.Ping(ctx), e.bus.Ping(ctx), e.vault.CheckKey(ctx), e.health.Err())
 }

@@ -60,7 +60,6 @@ func (e *executor) renewNode(ctx context.Context, takeOver bool) error {
 	}, e.AckWait, batch)
 	if err == nil {
 		e.contact.node.Advance(asked)
-		e.joined.Store(true)
 	}
 	return err
 }

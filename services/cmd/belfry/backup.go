@@ -17,6 +17,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/local"
 	"github.com/belfry-scheduler/belfry/services/internal/process"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
+	"github.com/belfry-scheduler/belfry/services/up"
 )
 
 const pollInterval = 100 * time.Millisecond
@@ -108,8 +109,8 @@ func (c restoreCommand) check(dir string, backup *datadir.Backup) error {
 	if err != nil {
 		return err
 	}
-	if variables["BELFRY_DATABASE_URL"] != "" && !datadir.HasDatabase(dir) {
-		return fault.Invalid("--data-dir", "the Belfry of %s has no private database: restore into another directory, or unzip the file and use pg_restore", dir)
+	if database := variables["BELFRY_DATABASE_URL"]; database != "" && !local.IsURLOf(up.PostgresDir(dir), database) {
+		return fault.Invalid("--data-dir", "the Belfry of %s uses no private database: restore into another directory, or unzip the file and use pg_restore", dir)
 	}
 	if key := joinedKey(variables); key != (vault.Key{}) && key.SecretKeyFile != filepath.Join(dir, datadir.KeyFile) {
 		given, _ := key.Ring() // One that cannot be read is not the same.

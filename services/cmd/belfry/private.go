@@ -72,7 +72,7 @@ func withPrivateDatabase(ctx context.Context, dataDir string, use func(url strin
 
 // usePrivateDatabase is withPrivateDatabase for a caller that has claimed the directory.
 func usePrivateDatabase(ctx context.Context, dataDir string, use func(url string) error) error {
-	postgres, err := local.StartPostgres(ctx, local.PostgresOptions{Dir: filepath.Join(dataDir, datadir.PostgresDir)})
+	postgres, err := local.StartPostgres(ctx, local.PostgresOptions{Dir: up.PostgresDir(dataDir)})
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,14 @@ func (c installServiceCommand) Run(ctx context.Context, service *serviceCommand,
 	if err != nil {
 		return err
 	}
-	maps.Copy(settings, inheritedSettings())
+	// What is stored comes before the environment, or an old export would undo an edit of the file.
+	for name, value := range inheritedSettings() {
+		if stored, found := settings[name]; !found {
+			settings[name] = value
+		} else if stored != value && given[name] == "" && name != "PATH" {
+			fmt.Fprintf(streams.Err, "%s keeps its stored value. To change it, edit %s.\n", name, filepath.Join(dir, datadir.SettingsFile))
+		}
+	}
 	maps.Copy(settings, given)
 	delete(settings, dataDirVariable)
 	up, err := upWith(settings)

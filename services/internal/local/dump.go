@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -80,7 +81,7 @@ func (i Installation) runClient(ctx context.Context, database string, in io.Read
 	}
 	query := address.Query()
 	password, _ := address.User.Password()
-	password = cmp.Or(query.Get("password"), password)
+	password = cmp.Or(query.Get("password"), password, os.Getenv("PGPASSWORD"))
 	// The settings of our own pool mean nothing to these programs.
 	maps.DeleteFunc(query, func(name string, _ []string) bool { return name == "password" || strings.HasPrefix(name, "pool_") })
 	address.User, address.RawQuery = url.User(address.User.Username()), strings.ReplaceAll(query.Encode(), "+", "%20")

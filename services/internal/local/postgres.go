@@ -107,6 +107,12 @@ func startPostgres(ctx context.Context, opts PostgresOptions, source binaries) (
 	}
 }
 
+// IsURLOf reports whether a URL is that of the private server in dir, on whatever port.
+func IsURLOf(dir, database string) bool {
+	password, err := (&cluster{dir: dir}).password()
+	return err == nil && strings.Contains(database, ":"+password+"@")
+}
+
 // URL returns a superuser's connection string. It holds the password: do not log it.
 func (p *Postgres) URL() string { return p.url }
 
