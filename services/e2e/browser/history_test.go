@@ -43,7 +43,10 @@ func TestABackfillAndAJumpToADate(t *testing.T) {
 		p.sees("tbody", "2022")
 		p.choose(`[name="date"]`, "2021-01-01")
 		p.sees("tbody tr:first-child", "Jan 1, 2021, 1:00:00")
+		p.choose(`[name="since"]`, "2021-01-01")
+		p.sees("tbody tr:only-child", "Jan 1, 2021, 1:00:00")
 	}
+	p.inspect("runs-between-dates")
 }
 
 func TestTheBellGroupsByTaskAndPages(t *testing.T) {
