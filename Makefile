@@ -7,7 +7,7 @@ REAL_MODEL := $(CURDIR)/tools/real-model
 LINTER := $(CURDIR)/tools/lint/bin/golangci-lint
 CONDA := micromamba create --yes --quiet --override-channels --channel conda-forge
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
-TAGS := opencode,servers,realmodel,kubernetes,install
+TAGS := opencode,servers,realmodel,kubernetes,install,sdks
 PACKAGES := ./... ./bench
 NODE_MODULES := tools/node_modules
 # One command installs all of them, the provider for the tests of single sign-on included.
@@ -17,10 +17,15 @@ VENDORED := $(WEB)/static/third_party
 AXE := services/e2e/browser/testdata/axe-core
 UNMAPPED := sed '/^\/\/\# sourceMappingURL/d'
 OPENAPI := services/api/belfry.openapi.json
+PYTHON_SDK := sdk/python
+VENV := $(CURDIR)/$(PYTHON_SDK)/.venv/bin
+TYPESCRIPT_SDK := sdk/typescript
+SDK_TOOLS := $(VENV)/ruff $(TYPESCRIPT_SDK)/node_modules/.bin/tsc
 GENERATED := pkg/gen services/internal/postgres/dbgen $(OPENAPI) services/api/belfry.swagger.json \
-	$(WEB)/types/openapi.d.ts docs/tasks.schema.json $(VENDORED) $(AXE)
+	$(WEB)/types/openapi.d.ts docs/tasks.schema.json $(VENDORED) $(AXE) \
+	$(PYTHON_SDK)/src/belfry/models.py $(PYTHON_SDK)/src/belfry/_methods.py $(TYPESCRIPT_SDK)/src/models.ts $(TYPESCRIPT_SDK)/src/methods.ts
 
-.PHONY: build dist test test-real-model test-opencode test-servers test-kubernetes test-install test-chaos generate check-generated lint
+.PHONY: build dist sdks test test-real-model test-opencode test-servers test-kubernetes test-install test-sdks test-chaos generate check-generated lint
 
 build: ## Build ./belfry.
 	go build -o belfry ./services/cmd/belfry
@@ -33,6 +38,11 @@ dist: ## Build an archive for each of PLATFORMS, in dist/.
 	  tar -czf dist/belfry_$${version}_$$platform.tar.gz LICENSE README.md docs -C dist belfry; \
 	done
 	rm dist/belfry && cd dist && shasum -a 256 *.tar.gz >SHA256SUMS
+
+sdks: $(SDK_TOOLS) ## Build the Python and TypeScript packages, in sdk/dist/. Needs Python and npm.
+	rm -rf sdk/dist $(TYPESCRIPT_SDK)/dist
+	cd $(PYTHON_SDK) && $(VENV)/hatchling build --target wheel --directory ../dist
+	cd $(TYPESCRIPT_SDK) && npm pack --silent --pack-destination ../dist
 
 test: $(NPM_TOOLS) ## Run every test. Needs Go, PostgreSQL's server binaries, Chromium and npm.
 	go test -parallel 4 -timeout 20m $(TESTFLAGS) $(PACKAGES)
@@ -52,16 +62,24 @@ test-kubernetes: $(KUBERNETES)/bin/tilt ## Check k8s/ and the Tiltfile, with no 
 test-install: dist ## Run a task with this machine's archive, and with the last commit through go install.
 	go test -tags install -count=1 -v -run Install ./services/e2e
 
+test-sdks: sdks ## Install those packages outside the checkout, and run them against a real Belfry.
+	go test -tags sdks -count=1 -v ./sdk
+
 test-chaos: ## Cause 200 faults, and check the promises. SEED picks them.
 	go test -count=1 -v -timeout 1h -run Chaos ./services/e2e -faults 200 -seed $(or $(SEED),2)
 
-generate: $(BIN)/sqlc $(BUF) ## Regenerate code from proto/ and db/. Needs npm.
+generate: $(BIN)/sqlc $(BUF) $(SDK_TOOLS) ## Regenerate code from proto/ and db/. Needs npm and Python.
 	$(BUF) format --write
 	$(BUF) generate
 	$(BIN)/sqlc generate
 	$(NODE_MODULES)/.bin/openapi-typescript services/api/belfry.swagger.json --output $(WEB)/types/openapi.d.ts
 	node tools/task-schema.mjs services/api/belfry.swagger.json >docs/tasks.schema.json
 	$(BUF) build --as-file-descriptor-set --output - | go run ./services/api/internal/openapigen proto/http.yaml proto/openapi3.yaml >$(OPENAPI)
+	cd $(PYTHON_SDK) && PATH="$(VENV):$$PATH" datamodel-codegen --input ../../$(OPENAPI) --output src/belfry/models.py
+	go run ./sdk/internal/methodgen $(PYTHON_SDK)/methods.py.tmpl <$(OPENAPI) >$(PYTHON_SDK)/src/belfry/_methods.py
+	$(VENV)/ruff format --quiet $(PYTHON_SDK)/src/belfry/_methods.py
+	$(TYPESCRIPT_SDK)/node_modules/.bin/openapi-typescript $(OPENAPI) --root-types --root-types-no-schema-prefix --root-types-keep-casing --output $(TYPESCRIPT_SDK)/src/models.ts
+	go run ./sdk/internal/methodgen $(TYPESCRIPT_SDK)/methods.ts.tmpl <$(OPENAPI) >$(TYPESCRIPT_SDK)/src/methods.ts
 	mkdir -p $(VENDORED)/marked $(VENDORED)/preact $(AXE)
 	cp $(NODE_MODULES)/marked/LICENSE $(NODE_MODULES)/marked/lib/marked.d.ts $(VENDORED)/marked
 	$(UNMAPPED) $(NODE_MODULES)/marked/lib/marked.esm.js >$(VENDORED)/marked/marked.js
@@ -78,10 +96,12 @@ check-generated: ## Fail if the committed generated code is stale.
 	@stale="$$(git status --porcelain -- proto $(GENERATED))"; \
 	test -z "$$stale" || { printf 'Stale generated code; run make generate:\n%s\n' "$$stale"; exit 1; }
 
-lint: $(LINTER) $(BUF) ## Run the linters and the type checkers. Needs npm and micromamba.
+lint: $(LINTER) $(BUF) $(SDK_TOOLS) ## Run the linters and the type checkers. Needs npm, Python and micromamba.
 	$(BUF) lint
 	$(NODE_MODULES)/.bin/tsc --project $(WEB)
 	$(NODE_MODULES)/.bin/eslint --config tools/eslint.config.mjs $(WEB)/static
+	npm --prefix $(TYPESCRIPT_SDK) run --silent lint
+	cd $(PYTHON_SDK) && $(VENV)/ruff check && $(VENV)/ruff format --check && $(VENV)/mypy
 	go vet -tags $(TAGS) ./... ./bench
 	GOOS=wasip1 GOARCH=wasm go vet ./pkg/plugin/guest ./examples/wasm ./services/e2e/testdata/unruly
 	$(LINTER) run --build-tags $(TAGS) ./... ./bench ./services/e2e/testdata/unruly
@@ -98,6 +118,15 @@ $(LINTER):
 
 $(BUF): tools/package-lock.json
 	npm --prefix tools ci --no-audit --no-fund
+	@touch $@
+
+$(VENV)/ruff: $(PYTHON_SDK)/requirements-dev.txt
+	python3 -m venv $(PYTHON_SDK)/.venv
+	$(VENV)/pip install --quiet --no-compile --requirement $<
+	@touch $@
+
+$(TYPESCRIPT_SDK)/node_modules/.bin/tsc: $(TYPESCRIPT_SDK)/package-lock.json
+	npm --prefix $(TYPESCRIPT_SDK) ci --no-audit --no-fund
 	@touch $@
 
 # opencode-ai depends only on its own binaries, at its own version, so it needs no lock file.

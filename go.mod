@@ -2,6 +2,9 @@ module github.com/belfry-scheduler/belfry
 
 go 1.26.0
 
+// An npm package has Go files.
+ignore ./sdk/typescript/node_modules
+
 require (
 	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2
 	github.com/alecthomas/kong v1.17.0

@@ -55,6 +55,11 @@ func (c *Client) AllChannels(ctx context.Context, req *pb.ListChannelsRequest) i
 	return pages(ctx, c.Channels.ListChannels, req, (*pb.ListChannelsResponse).GetItems)
 }
 
+// AllDeliveries yields a channel's deliveries, newest first.
+func (c *Client) AllDeliveries(ctx context.Context, req *pb.ListDeliveriesRequest) iter.Seq2[*pb.Delivery, error] {
+	return pages(ctx, c.Channels.ListDeliveries, req, (*pb.ListDeliveriesResponse).GetItems)
+}
+
 // AllSecrets yields the names of the caller's secrets, newest first.
 func (c *Client) AllSecrets(ctx context.Context, req *pb.ListSecretsRequest) iter.Seq2[*pb.Secret, error] {
 	return pages(ctx, c.Secrets.ListSecrets, req, (*pb.ListSecretsResponse).GetItems)

@@ -40,6 +40,11 @@ type Options struct {
 	Configure func(*up.Config)
 }
 
+// Echo is a model that answers with the last message that it was sent.
+func Echo(r modeltest.Request) modeltest.Response {
+	return modeltest.Response{Text: r.Messages[len(r.Messages)-1].Text}
+}
+
 // A System is a running Belfry.
 type System struct {
 	// GRPC is the api's address, and HTTP its base URL.
