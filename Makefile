@@ -2,12 +2,13 @@ BIN := $(CURDIR)/tools/bin
 BUF := $(CURDIR)/tools/node_modules/.bin/buf
 OPENCODE := $(CURDIR)/tools/opencode/node_modules/.bin/opencode
 KUBERNETES := $(CURDIR)/tools/kubernetes
+OPERATIONS := $(CURDIR)/tools/operations
 SERVERS := $(CURDIR)/tools/servers
 REAL_MODEL := $(CURDIR)/tools/real-model
 LINTER := $(CURDIR)/tools/lint/bin/golangci-lint
 CONDA := micromamba create --yes --quiet --override-channels --channel conda-forge
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
-TAGS := opencode,servers,realmodel,kubernetes,install,sdks
+TAGS := opencode,servers,realmodel,kubernetes,operations,install,sdks
 PACKAGES := ./... ./bench
 NODE_MODULES := tools/node_modules
 # One command installs all of them, the provider for the tests of single sign-on included.
@@ -25,7 +26,7 @@ GENERATED := pkg/gen services/internal/postgres/dbgen $(OPENAPI) services/api/be
 	$(WEB)/types/openapi.d.ts docs/tasks.schema.json $(VENDORED) $(AXE) \
 	$(PYTHON_SDK)/src/belfry/models.py $(PYTHON_SDK)/src/belfry/_methods.py $(TYPESCRIPT_SDK)/src/models.ts $(TYPESCRIPT_SDK)/src/methods.ts
 
-.PHONY: build dist sdks test test-real-model test-opencode test-servers test-kubernetes test-install test-sdks test-chaos generate check-generated lint
+.PHONY: build dist sdks test test-real-model test-opencode test-servers test-kubernetes test-operations test-install test-sdks test-chaos generate check-generated lint
 
 build: ## Build ./belfry.
 	go build -o belfry ./services/cmd/belfry
@@ -58,6 +59,9 @@ test-real-model: $(if $(BELFRY_MODEL),,$(REAL_MODEL)/ollama/bin/ollama $(REAL_MO
 
 test-kubernetes: $(KUBERNETES)/bin/tilt ## Check k8s/ and the Tiltfile, with no cluster. Needs micromamba, and ports 8080 and 9090 to 9099.
 	PATH="$(KUBERNETES)/bin:$$PATH" go test -tags kubernetes -count=1 -v -run Kubernetes ./services/e2e
+
+test-operations: $(OPERATIONS)/compose $(OPERATIONS)/postgres-15 $(OPERATIONS)/postgres-18 ## Check the systemd units, Compose, completion and a database's upgrade. Needs micromamba, systemd, zsh and fish.
+	go test -tags operations -vet=off -count=1 -v -run Operations ./services/e2e ./services/cmd/belfry/internal/unit
 
 test-install: dist ## Run a task with this machine's archive, and with the last commit through go install.
 	go test -tags install -count=1 -v -run Install ./services/e2e
@@ -140,6 +144,12 @@ $(REAL_MODEL)/ollama/bin/ollama:
 $(REAL_MODEL)/weights/model.safetensors:
 	curl --no-progress-meter --fail --fail-early --location --remove-on-error --create-dirs --output '$(@D)/#1' \
 	  'https://huggingface.co/HuggingFaceTB/SmolLM2-360M-Instruct/resolve/main/{config.json,tokenizer.json,tokenizer_config.json,special_tokens_map.json,model.safetensors}'
+
+$(OPERATIONS)/compose:
+	$(CONDA) --prefix $@ docker-compose
+
+$(OPERATIONS)/postgres-%:
+	$(CONDA) --prefix $@ postgresql=$*
 
 $(KUBERNETES)/bin/tilt:
 	$(CONDA) --prefix $(KUBERNETES) tilt=0.36 kubernetes-server=1.34 kubernetes-client=1.34 etcd
