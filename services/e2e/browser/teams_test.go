@@ -13,7 +13,8 @@ import (
 
 func TestATeamIsMadeGivenATaskAndReadByAViewer(t *testing.T) {
 	t.Parallel()
-	p := signedIn(t, nil)
+	// The task's page may refresh itself just as the task changes hands.
+	p := signedIn(t, nil, 404)
 	_, reader := p.User(t, "reader")
 	p.visit("/settings/teams")
 	p.click(id("add"), "New team")

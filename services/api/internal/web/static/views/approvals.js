@@ -27,6 +27,7 @@ export default function Approvals() {
         ? h("div.stack", items.map((approval) => h(ApprovalCard, { key: approval.id, approval, decided: approvals.decided, withTask: true })))
         : h("div.card", empty(elsewhere.length ? "Nothing is waiting here" : "Nothing is waiting for you", "When an agent needs your approval for a call, its run stops here until you decide.")),
     ),
+    elsewhere.length > 0 && subheading("Waiting elsewhere"),
     elsewhere.map(({ id, name, waiting }) => h("p", link(inTeam("/approvals", id), { "data-testid": "approvals-elsewhere" }, `${count(waiting, "call")} waiting for ${name}`))),
     subheading("Standing approvals", "What you chose to approve always."),
     pagedTable(grants, {
