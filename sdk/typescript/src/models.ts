@@ -2234,13 +2234,17 @@ export interface components {
         DeactivateUserRequest: {
             /** @description Only says what would happen. */
             dry_run?: boolean;
+            /** @description Spares the tokens that the user, as an admin, made for others. */
+            keep_issued_tokens?: boolean;
             /** @description The team that gets the user's tasks. Without one they are paused, and stay the user's. */
             transfer_to_team_id?: string | null;
         };
         /** @description What a deactivation did. */
         Deactivation: {
-            /** @description The tasks, of any owner, whose trigger URLs ended because the user could know them. */
+            /** @description The tasks, of any owner, whose trigger URLs ended because the user could know them. The ping URL of a monitor that a task follows counts as one. */
             ended_triggers: components["schemas"]["NamedTask"][];
+            /** @description The tokens that the user, as an admin, made for others, and so may know. */
+            issued_tokens: components["schemas"]["IssuedToken"][];
             /** @description The teams of which the user was a member. */
             left_teams: components["schemas"]["Owner"][];
             /** @description The tasks that were running on their schedules, and are now paused, whether they moved or not. */
@@ -2650,6 +2654,15 @@ export interface components {
             /** @description An app's base URL, or the endpoint of an MCP server on streamable HTTP or SSE. */
             url?: string | null;
         };
+        /** @description A token that an admin made for another user. */
+        IssuedToken: {
+            id: string;
+            name: string;
+            /** @description Whether the deactivation revoked it. The one with which the call was made is never revoked. */
+            revoked: boolean;
+            /** @description Whose token it is. */
+            user_name: string;
+        };
         ListApprovalsResponse: {
             items: components["schemas"]["Approval"][];
             next_cursor?: string;
@@ -2869,7 +2882,7 @@ export interface components {
         };
         /** @description Something that a task refers to. */
         Need: {
-            /** @description secret, channel, calendar, skill, app, mcp, agent, handler, or operator for a command. */
+            /** @description secret, channel, calendar, skill, app, mcp, agent, handler, plugin data, operator-set secret, or operator for a command. */
             kind: string;
             name: string;
         };
@@ -4144,6 +4157,8 @@ export interface components {
             name: string;
             /** @description Whether the transfer paused it. */
             paused: boolean;
+            /** @description Whether its trigger URL ended, because whoever made that may not edit the new owner's tasks. */
+            trigger_ended: boolean;
         };
         Trigger: {
             /** @description What to POST to, on the api's HTTP address. Only its hash is stored. */
@@ -4443,6 +4458,7 @@ export type Input = components['schemas']['Input'];
 export type InputFields = components['schemas']['InputFields'];
 export type Integration = components['schemas']['Integration'];
 export type IntegrationFields = components['schemas']['IntegrationFields'];
+export type IssuedToken = components['schemas']['IssuedToken'];
 export type ListApprovalsResponse = components['schemas']['ListApprovalsResponse'];
 export type ListCalendarsResponse = components['schemas']['ListCalendarsResponse'];
 export type ListChangesResponse = components['schemas']['ListChangesResponse'];

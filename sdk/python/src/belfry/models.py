@@ -446,6 +446,10 @@ class DeactivateUserRequest(TypedDict):
     """
     Only says what would happen.
     """
+    keep_issued_tokens: NotRequired[bool]
+    """
+    Spares the tokens that the user, as an admin, made for others.
+    """
     transfer_to_team_id: NotRequired[str | None]
     """
     The team that gets the user's tasks. Without one they are paused, and stay the user's.
@@ -953,6 +957,23 @@ class IntegrationFields(TypedDict):
     """
 
 
+class IssuedToken(TypedDict):
+    """
+    A token that an admin made for another user.
+    """
+
+    id: str
+    name: str
+    revoked: bool
+    """
+    Whether the deactivation revoked it. The one with which the call was made is never revoked.
+    """
+    user_name: str
+    """
+    Whose token it is.
+    """
+
+
 class ListApprovalsResponse(TypedDict):
     items: list[Approval]
     next_cursor: NotRequired[str]
@@ -1075,7 +1096,7 @@ class Need(TypedDict):
 
     kind: str
     """
-    secret, channel, calendar, skill, app, mcp, agent, handler, or operator for a command.
+    secret, channel, calendar, skill, app, mcp, agent, handler, plugin data, operator-set secret, or operator for a command.
     """
     name: str
 
@@ -1884,6 +1905,10 @@ class TransferredTask(TypedDict):
     """
     Whether the transfer paused it.
     """
+    trigger_ended: bool
+    """
+    Whether its trigger URL ended, because whoever made that may not edit the new owner's tasks.
+    """
 
 
 class Trigger(TypedDict):
@@ -2241,7 +2266,11 @@ class Deactivation(TypedDict):
 
     ended_triggers: list[NamedTask]
     """
-    The tasks, of any owner, whose trigger URLs ended because the user could know them.
+    The tasks, of any owner, whose trigger URLs ended because the user could know them. The ping URL of a monitor that a task follows counts as one.
+    """
+    issued_tokens: list[IssuedToken]
+    """
+    The tokens that the user, as an admin, made for others, and so may know.
     """
     left_teams: list[Owner]
     """
