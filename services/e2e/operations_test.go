@@ -40,7 +40,7 @@ func TestOperationsAPrivateDatabaseMovesToANewerPostgreSQL(t *testing.T) {
 	up.signal(syscall.SIGTERM)
 	up.exitCode(t)
 
-	both := append(newer, newer[1]+":"+strings.TrimPrefix(old[1], "PATH="))
+	both := []string{newer[0], newer[1] + ":" + strings.TrimPrefix(old[1], "PATH=")}
 	wantCommand(t, both, 2, "is on PostgreSQL 15", "upgrade-database", "--to=15")
 	wantCommand(t, both, 1, "99", "upgrade-database", "--to=99")
 	wantCommand(t, both, 0, "now on PostgreSQL 18", "upgrade-database", "--to=18")
@@ -70,7 +70,7 @@ func TestOperationsTheComposeFileRunsATask(t *testing.T) {
 	t.Parallel()
 	config := func(env ...string) ([]byte, error) {
 		cmd := exec.Command("../../tools/operations/compose/bin/docker-compose", "--file=../../compose.yaml", "--env-file=/dev/null", "config", "--format=json")
-		cmd.Env = append(env, "HOME="+t.TempDir())
+		cmd.Env = append([]string{"HOME=" + t.TempDir()}, env...)
 		return cmd.Output()
 	}
 	if _, err := config(); err == nil {

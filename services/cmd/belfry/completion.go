@@ -30,7 +30,9 @@ func (c completeCommand) Run(streams *console.IO) error {
 		named = c.Words[0]
 	}
 	for _, candidate := range completion.Candidates(kong.Must(grammar(named)).Model.Node, c.Words) {
-		fmt.Fprintf(streams.Out, "%s\t%s\n", candidate.Word, candidate.Help)
+		if _, err := fmt.Fprintf(streams.Out, "%s\t%s\n", candidate.Word, candidate.Help); err != nil {
+			return err
+		}
 	}
 	return nil
 }

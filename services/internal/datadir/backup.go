@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
@@ -121,7 +120,7 @@ func (s Source) smallFiles() (map[string]string, error) {
 		return files, err
 	}
 	// A restored Belfry has servers and a key of its own, and must not join those of the original.
-	for _, name := range strings.Fields("BELFRY_DATABASE_URL BELFRY_NATS_URL BELFRY_SECRET_KEY BELFRY_SECRET_KEY_FILE XDG_DATA_HOME") {
+	for _, name := range []string{"BELFRY_DATABASE_URL", "BELFRY_NATS_URL", "BELFRY_SECRET_KEY", "BELFRY_SECRET_KEY_FILE", "XDG_DATA_HOME"} {
 		delete(settings, name)
 	}
 	files[SettingsFile], err = settings.text()

@@ -14,8 +14,10 @@ const (
 	KeyFile = "secret-key"
 	// SettingsFile has the variables of `belfry service`.
 	SettingsFile = "settings.env"
-	// PostgresDir and NATSDir are the private servers'.
-	PostgresDir, NATSDir = "postgres", "nats"
+	// PostgresDir has the private database.
+	PostgresDir = "postgres"
+	// NATSDir has the private JetStream store.
+	NATSDir = "nats"
 )
 
 func exists(path ...string) bool {

@@ -54,7 +54,7 @@ func FuzzCgroupFiles(f *testing.F) {
 }
 
 // hold starts a command whose processes each keep about 8 MiB, and that exits with 0 when it is released.
-func hold(t *testing.T, processes int) (p *supervise.Process, release func() error) {
+func hold(t *testing.T, processes int) (p *supervise.Process, release func()) {
 	t.Helper()
 	in, toIn, _ := os.Pipe()
 	fromOut, out, _ := os.Pipe()
@@ -66,7 +66,7 @@ func hold(t *testing.T, processes int) (p *supervise.Process, release func() err
 	for range processes {
 		_, _ = fromOut.Read(make([]byte, 1))
 	}
-	return p, toIn.Close
+	return p, func() { toIn.Close() }
 }
 
 func TestTheCommandWithTheMostInAllItsProcessesIsKilled(t *testing.T) {
@@ -87,9 +87,10 @@ func TestTheCommandWithTheMostInAllItsProcessesIsKilled(t *testing.T) {
 	if exit, err := greedy.Wait(); exit.Stopped != supervise.OutOfMemory {
 		t.Errorf("the greedy command: %+v, %v", exit, err)
 	}
-	if held := supervise.KillLargest(cgroup.Share(4), 0); held != 0 || release() != nil {
+	if held := supervise.KillLargest(cgroup.Share(4), 0); held != 0 {
 		t.Errorf("a command was killed for %d bytes, within its share", held)
 	}
+	release()
 	if exit, err := modest.Wait(); exit.Stopped != 0 || exit.Code != 0 {
 		t.Errorf("the modest command: %+v, %v", exit, err)
 	}
