@@ -233,6 +233,7 @@ var otherRoutes = map[string]struct {
 	`method+" "+PingPath+"{secret}"`:             {"GET /ping/" + noID, 404, 404},
 	`method+" "+PingPath+"{secret}/{signal...}"`: {"POST /ping/" + noID + "/fail", 404, 404},
 	`"/mcp"`:                       {"GET /mcp", 405, 401},
+	`"POST /api/build/apply"`:      {"POST /api/build/apply?x", 422, 401},
 	`"GET /healthz"`:               {"GET /healthz", 200, 200},
 	`"GET /readyz"`:                {"GET /readyz", 200, 200},
 	`"GET /api/openapi.json"`:      {"GET /api/openapi.json", 200, 200},

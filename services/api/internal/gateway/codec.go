@@ -46,13 +46,7 @@ func (c *codec) Marshal(v any) ([]byte, error) {
 }
 
 func (*codec) NewDecoder(r io.Reader) runtime.Decoder {
-	read := false
 	return runtime.DecoderFunc(func(target any) error {
-		// For a call that takes a stream, the body is the stream's one message.
-		if read {
-			return io.EOF
-		}
-		read = true
 		body, err := io.ReadAll(r)
 		if err != nil {
 			return err

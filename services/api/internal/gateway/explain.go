@@ -36,15 +36,35 @@ func explain(prefix string, object []byte, message protoreflect.Message) error {
 		if protojson.Unmarshal(fmt.Appendf(nil, "{%q:%s}", key, value), message.New().Interface()) == nil {
 			continue
 		}
+		ours := field.Message() != nil && field.Message().ParentFile().Package() != "google.protobuf"
 		switch single := field.Cardinality() != protoreflect.Repeated; {
 		case single && value[0] == '"' && field.Kind() == protoreflect.StringKind:
 			return fault.Invalid(path, notText)
-		case single && value[0] == '{' && field.Message() != nil && field.Message().ParentFile().Package() != "google.protobuf":
+		case single && value[0] == '{' && ours:
 			return explain(path+".", value, message.NewField(field).Message())
+		case field.IsList() && value[0] == '[' && ours:
+			return explainItems(path, value, message.NewField(field).List().NewElement().Message())
 		}
 		return fault.Invalid(path, "must be %s", expected(field))
 	}
 	return fault.Invalid("", "the body does not fit this route")
+}
+
+// explainItems says what is wrong with the first item that protojson refuses in a list of messages.
+func explainItems(path string, list []byte, item protoreflect.Message) error {
+	var items []json.RawMessage
+	if err := json.Unmarshal(list, &items); err != nil {
+		return err
+	}
+	for i, value := range items {
+		if value[0] != '{' {
+			break
+		}
+		if protojson.Unmarshal(value, item.Interface()) != nil {
+			return explain(fmt.Sprintf("%s[%d].", path, i), value, item)
+		}
+	}
+	return fault.Invalid(path, "must be a list in which each item is an object")
 }
 
 func fieldNamed(fields protoreflect.FieldDescriptors, key string) protoreflect.FieldDescriptor {

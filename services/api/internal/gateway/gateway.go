@@ -84,6 +84,7 @@ func Serve(ctx context.Context, listener net.Listener, cfg Config) error {
 func routes(rest http.Handler, conn *grpc.ClientConn, cfg Config) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", rest)
+	mux.Handle("POST /api/build/apply", cfg.raw(applyTasks(conn)))
 	mux.Handle("POST /api/admin/plugins", cfg.raw(installPlugin(conn)))
 	mux.Handle("GET /api/build/sessions/{id}/scheduled-run-events", cfg.raw(sessionEvents(conn)))
 	mux.Handle("GET /api/build/sessions/{id}/files/{path...}", cfg.raw(downloadFile(conn)))

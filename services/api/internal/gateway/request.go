@@ -100,15 +100,6 @@ func (c restConn) Invoke(ctx context.Context, method string, args, reply any, op
 	return c.ClientConn.Invoke(passHeaders(ctx, r), method, args, reply, opts...)
 }
 
-// NewStream refuses a query, which would otherwise be ignored even if it asked for a dry run.
-func (c restConn) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, opts ...grpc.CallOption) (grpc.ClientStream, error) {
-	r := original(ctx)
-	if r.URL.RawQuery != "" {
-		return nil, fault.Invalid("", "this call takes its fields in the body, and no query")
-	}
-	return c.ClientConn.NewStream(passHeaders(ctx, r), desc, method, opts...)
-}
-
 func setIdempotencyKey(request proto.Message, key string) error {
 	if key == "" {
 		return nil
