@@ -17,7 +17,6 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
-	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 )
 
 // begin sends the headers of a request with a large body, and none of the body.
@@ -68,7 +67,12 @@ func TestStrangersAreSlowedDownAndUsersAreNot(t *testing.T) {
 	s := start(t)
 	user := s.operator.addUser("ada", "user")
 	trigger := s.operator.post(s.operator.addTask()+"/trigger", nil).ok().text("path")
-	servertest.Await(t, "a 429", func() bool { return s.operator.with("bfy_wrong").get("/api/me").status == http.StatusTooManyRequests })
+	// With no pause between them, as on a busy machine the requests would otherwise stay under the rate.
+	for sent := 0; s.operator.with("bfy_wrong").get("/api/me").status != http.StatusTooManyRequests; sent++ {
+		if sent == 5000 {
+			t.Fatal("no request was refused with 429")
+		}
+	}
 	user.get("/api/me").ok()
 	s.operator.with("").post(trigger, "{}").ok()
 }
