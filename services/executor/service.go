@@ -14,7 +14,7 @@ type service struct {
 	*executor
 }
 
-func (s service) ListActiveRuns(ctx context.Context, _ *pb.ListActiveRunsRequest) (*pb.ListActiveRunsResponse, error) {
+func (s service) ListActiveRuns(context.Context, *pb.ListActiveRunsRequest) (*pb.ListActiveRunsResponse, error) {
 	jobs := s.jobs.list()
 	slices.SortFunc(jobs, func(a, b *job) int { return a.StartedAt.Compare(b.StartedAt) })
 	list := &pb.ListActiveRunsResponse{NodeId: s.node, Draining: s.intake.Err() != nil}
@@ -24,7 +24,7 @@ func (s service) ListActiveRuns(ctx context.Context, _ *pb.ListActiveRunsRequest
 	return list, nil
 }
 
-func (s service) Drain(ctx context.Context, _ *pb.DrainRequest) (*pb.DrainResponse, error) {
+func (s service) Drain(context.Context, *pb.DrainRequest) (*pb.DrainResponse, error) {
 	s.drain()
 	return &pb.DrainResponse{ActiveRuns: int32(len(s.jobs.list()))}, nil
 }
