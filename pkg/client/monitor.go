@@ -73,7 +73,7 @@ func (m Monitor) send(ctx context.Context, signal, runID, text string) error {
 	if err != nil {
 		return errors.New("the ping URL is not a URL")
 	}
-	request.URL = request.URL.JoinPath(signal)
+	request.URL.Path = strings.TrimSuffix(request.URL.Path, "/") + "/" + signal
 	request.URL.RawQuery = "rid=" + runID
 	answer, err := http.DefaultClient.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
