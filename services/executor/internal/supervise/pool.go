@@ -13,7 +13,7 @@ import (
 // idleLife is how long a supervisor waits for another command. It outlasts the pause between the runs of a task that is due each minute.
 const idleLife = 90 * time.Second
 
-// A supervisor is the caller's hold on one. It ends once its control socket is closed and it has no command.
+// A supervisor is the caller's handle on a supervising process, which ends once its control socket is closed and it has no command.
 type supervisor struct {
 	process *exec.Cmd
 	control *os.File
@@ -39,7 +39,7 @@ func engage(files []*os.File) (*supervisor, error) {
 		return nil
 	}
 	for s := takeIdle(); s != nil; s = takeIdle() {
-		// Someone may have killed it.
+		// It may have been killed, or have ended because its last command changed it.
 		if send(s) == nil {
 			return s, nil
 		}
@@ -61,6 +61,18 @@ func takeIdle() *supervisor {
 		}
 	}
 	return nil
+}
+
+// DismissIdle ends the supervisors that have no command, and returns once their memory is free.
+func DismissIdle() {
+	var dismissed []*supervisor
+	for s := takeIdle(); s != nil; s = takeIdle() {
+		_ = s.process.Process.Kill() // It may have ended already.
+		dismissed = append(dismissed, s)
+	}
+	for _, s := range dismissed {
+		_ = s.retire() // It was killed.
+	}
 }
 
 // rest offers a supervisor, all of whose processes have ended, for another command.

@@ -115,14 +115,19 @@ func TestTheCommandGetsNothingOfTheSupervisors(t *testing.T) {
 	}
 	defer syscall.Close(inherited)
 	var out strings.Builder
-	command := script(`ls /proc/$$/fd; tr '\0' '\n' < /proc/$PPID/environ; echo "[$GOMAXPROCS]"`)
+	command := script(`ls /proc/$$/fd; cat /proc/$PPID/environ | tr '\0' '\n'; echo "[$GOMAXPROCS]"`)
 	command.Stdout = &out
 	p, err := Start(command)
 	if err != nil {
 		t.Fatal(err)
 	}
 	wantExit(t, p, Exit{})
-	if want := "0\n1\n2\nGOMAXPROCS=1\n[]\n"; out.String() != want {
+	// Only root can read a supervisor's environment.
+	want := "0\n1\n2\n[]\n"
+	if os.Geteuid() == 0 {
+		want = "0\n1\n2\nGOMAXPROCS=1\n[]\n"
+	}
+	if out.String() != want {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }
@@ -180,4 +185,36 @@ func TestASupervisorServesTheNextCommandAfresh(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantExit(t, afterDeath, Exit{Code: 3})
+}
+
+func outputOf(t *testing.T, text string) string {
+	t.Helper()
+	var out strings.Builder
+	command := script(text)
+	command.Stdout = &out
+	p, err := Start(command)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantExit(t, p, Exit{})
+	return out.String()
+}
+
+// It is not parallel, so that each command would get the supervisor of the one before.
+func TestWhatACommandDoesToItsSupervisorReachesNoOther(t *testing.T) {
+	const inherited = `nice; ionice; chrt -p $$ | cut -d: -f2; grep Cpus_allowed: /proc/self/status; cat /proc/self/limits /proc/self/oom_score_adj`
+	want := outputOf(t, inherited)
+	for _, change := range []string{
+		`renice -n 19 -p $PPID`,
+		`ionice -c 3 -p $PPID`,
+		`chrt --batch -p 0 $PPID`,
+		`taskset -cp $(taskset -cp $$ | grep -o '[0-9]*$') $PPID`,
+		`prlimit --pid $PPID --fsize=1000`,
+		`[ $(id -u) != 0 ] || echo 1000 >/proc/$PPID/oom_score_adj`,
+	} {
+		outputOf(t, change)
+		if got := outputOf(t, inherited); got != want {
+			t.Fatalf("after %q, a command got\n%s\nwant\n%s", change, got, want)
+		}
+	}
 }

@@ -22,7 +22,8 @@ const (
 	firstPoll, slowestPoll = 10 * time.Millisecond, time.Second
 )
 
-// For each command, the caller sends its files over the control socket. Then it sends a launch and then any number of orders. The supervisor answers with launched, and at last an Exit.
+// For each command, the caller sends its files over the control socket. Over the pipe for orders it then sends
+// a launch, and any number of orders. The supervisor answers with launched, and at last with an Exit.
 type (
 	launch struct {
 		Path, Dir             string
@@ -53,12 +54,26 @@ func supervise() (code int) {
 	// These are caught and dropped: if they were ignored, the command would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
 	unfit := errors.Join(withholdFiles(), adopt())
+	original := heritage()
 	for {
 		fds := receiveFiles()
 		if len(fds) != commandFiles {
 			return 0
 		}
-		serve(fds[:3], pollable(fds[3]), pollable(fds[4]), unfit)
+		orders, reportPipe := pollable(fds[3]), pollable(fds[4])
+		reports := gob.NewEncoder(reportPipe)
+		last := serve(fds[:3], gob.NewDecoder(orders), reports, unfit)
+		// A supervisor that was changed from outside would pass the change on, so it serves no other
+		// command. The socket closes before the last report, so that none is given to it meanwhile.
+		changed := heritage() != original
+		if changed {
+			_ = syscall.Close(controlFD)
+		}
+		// A report fails only if the caller is dead.
+		_ = errors.Join(reports.Encode(last), orders.Close(), reportPipe.Close())
+		if changed {
+			return 0
+		}
 	}
 }
 
@@ -83,11 +98,8 @@ func pollable(fd int) *os.File {
 	return os.NewFile(uintptr(fd), "pipe")
 }
 
-// serve sees one command through, unless the supervisor is unfit to.
-func serve(streams []int, orderPipe, reportPipe *os.File, unfit error) {
-	defer orderPipe.Close()
-	defer reportPipe.Close()
-	orders, reports := gob.NewDecoder(orderPipe), gob.NewEncoder(reportPipe)
+// serve sees one command through, unless the supervisor is unfit to. It returns the last report: an Exit, or why the launch failed.
+func serve(streams []int, orders *gob.Decoder, reports *gob.Encoder, unfit error) any {
 	var command launch
 	var pid int
 	err := errors.Join(orders.Decode(&command), unfit)
@@ -98,15 +110,13 @@ func serve(streams []int, orderPipe, reportPipe *os.File, unfit error) {
 	for _, fd := range streams {
 		_ = syscall.Close(fd)
 	}
-	// A report fails only if the caller is dead, which the guard then finds.
 	if err != nil {
-		_ = reports.Encode(launched{Error: err.Error()})
-		return
+		return launched{Error: err.Error()}
 	}
-	_ = reports.Encode(launched{PID: pid})
+	_ = reports.Encode(launched{PID: pid}) // If the caller is dead, the guard finds that.
 	g := &guard{group: pid, over: make(chan struct{})}
 	go g.obey(orders, command)
-	_ = reports.Encode(g.reap(command.KillLeftovers))
+	return g.reap(command.KillLeftovers)
 }
 
 func (l launch) start(streams []int) (pid int, err error) {
