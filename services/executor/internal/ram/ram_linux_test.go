@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
 	"testing/fstest"
 
@@ -69,6 +71,23 @@ func hold(t *testing.T, processes int) (p *supervise.Process, release func()) {
 	return p, func() { toIn.Close() }
 }
 
+// idleSupervisor returns the process ID of a supervisor whose command has ended.
+func idleSupervisor(t *testing.T) (pid int) {
+	t.Helper()
+	var out strings.Builder
+	p, err := supervise.Start(supervise.Command{Path: "/bin/sh", Args: []string{"-c", "echo $PPID"}, Stdout: &out})
+	if err == nil {
+		_, err = p.Wait()
+	}
+	if err == nil {
+		_, err = fmt.Sscan(out.String(), &pid)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pid
+}
+
 func TestTheCommandWithTheMostInAllItsProcessesIsKilled(t *testing.T) {
 	t.Parallel()
 	const limit = 256 << 20
@@ -79,6 +98,7 @@ func TestTheCommandWithTheMostInAllItsProcessesIsKilled(t *testing.T) {
 	modest, release := hold(t, 1)
 	greedy, releaseGreedy := hold(t, 10)
 	defer releaseGreedy()
+	idle := idleSupervisor(t)
 	cgroup, log := Cgroup{Limit: limit, root: os.DirFS(dir), dir: ".", held: version2.held}, slog.New(slog.DiscardHandler)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
@@ -86,6 +106,9 @@ func TestTheCommandWithTheMostInAllItsProcessesIsKilled(t *testing.T) {
 
 	if exit, err := greedy.Wait(); exit.Stopped != supervise.OutOfMemory {
 		t.Errorf("the greedy command: %+v, %v", exit, err)
+	}
+	if syscall.Kill(idle, 0) == nil {
+		t.Error("a command was killed while an idle supervisor still held memory")
 	}
 	if held := supervise.KillLargest(cgroup.Share(4), 0); held != 0 {
 		t.Errorf("a command was killed for %d bytes, within its share", held)

@@ -35,6 +35,11 @@ func (c Cgroup) Watch(ctx context.Context, slots int32, log *slog.Logger) {
 			return loop.NextBeat(idleWait), nil
 		}
 		used, err := c.used()
+		if _, short := c.spared(used, slots); short {
+			// No command is killed for the memory that idle supervisors hold.
+			supervise.DismissIdle()
+			used, err = c.used()
+		}
 		if err != nil {
 			return 0, err
 		}
