@@ -8,47 +8,30 @@ import (
 
 // shellWords splits a command into its words and operators, up to a comment. What is quoted or substituted stays in its word.
 func shellWords(command string) (words []string) {
-	var (
-		word  []byte
-		quote byte
-		depth int
-	)
-	end := func() {
-		if len(word) > 0 {
-			words, word = append(words, string(word)), nil
+	start := 0
+	end := func(at, next int) {
+		if start < at {
+			words = append(words, command[start:at])
 		}
+		start = next
 	}
+	scanned := scanShell(command)
 	for i := 0; i < len(command); i++ {
 		switch c := command[i]; {
-		case c == '\\' && quote != '\'' && i+1 < len(command):
-			word, i = append(word, c, command[i+1]), i+1
-		case c == '(' && quote != '\'' && i > 0 && command[i-1] == '$', c == '(' && depth > 0:
-			word, depth = append(word, c), depth+1
-		case depth > 0:
-			if word = append(word, c); c == ')' {
-				depth--
-			}
-		case quote != 0:
-			if word = append(word, c); c == quote {
-				quote = 0
-			}
-		case c == '\'' || c == '"' || c == '`':
-			word, quote = append(word, c), c
-		case c == '#' && len(word) == 0:
+		case c == '#' && i == start:
 			return words
-		case c == ' ' || c == '\t' || c == '(' || c == ')':
-			end()
-		case c == '|' || c == ';' || c == '&' && strings.HasPrefix(command[i:], "&&"):
-			end()
-			if word = append(word, c); i+1 < len(command) && command[i+1] == c {
-				word, i = append(word, c), i+1
+		case !scanned[i].ends || scanned[i].substituted:
+		case c == '|' || c == ';' || strings.HasPrefix(command[i:], "&&"):
+			end(i, i)
+			if i+1 < len(command) && command[i+1] == c {
+				i++
 			}
-			end()
-		default:
-			word = append(word, c)
+			end(i+1, i+1)
+		case strings.IndexByte(" \t()", c) >= 0:
+			end(i, i+1)
 		}
 	}
-	end()
+	end(len(command), 0)
 	return words
 }
 
@@ -87,6 +70,8 @@ type shellByte struct {
 	syntax bool
 	// expands is set where a variable or a command is substituted, and ends where a word does.
 	expands, ends bool
+	// substituted is set inside a command whose output is substituted, and on what closes it.
+	substituted bool
 }
 
 // scanShell returns a shellByte for each byte of a command, and one for its end.
@@ -99,7 +84,7 @@ func scanShell(command string) []shellByte {
 	scanned := make([]shellByte, len(command)+1)
 	for i := 0; i < len(command); i++ {
 		b, c, rest := &scanned[i], command[i], command[i+1:]
-		switch b.quote = quote; {
+		switch b.quote, b.substituted = quote, len(open) > 0; {
 		case quote != 0 && c == quote:
 			b.syntax, quote = true, 0
 		case quote == '\'':
@@ -108,6 +93,8 @@ func scanShell(command string) []shellByte {
 			scanned[i].quote = quote
 		case quote == 0 && len(open) > 0 && c == open[len(open)-1].closer:
 			b.ends, quote, open = true, open[len(open)-1].quote, open[:len(open)-1]
+		case quote == 0 && len(open) > 0 && c == '(' && command[i-1] != '$':
+			b.ends, open = true, append(open, substitution{')', 0})
 		case c == '`':
 			b.expands, open, quote = true, append(open, substitution{'`', quote}), 0
 		case c == '$' && strings.HasPrefix(rest, "("):
