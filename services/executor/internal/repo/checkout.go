@@ -95,8 +95,11 @@ func (c *Checkout) bundle(ctx context.Context, scope string) ([]byte, error) {
 		return nil, errors.New("this executor has no sandbox to run git in")
 	}
 	stdout, stderr := &limited{room: MaxBundleBytes}, &limited{room: maxOutputBytes}
+	// The clone's configuration can have git start anything, so the supervisor has the deadline too.
+	deadline, _ := ctx.Deadline()
 	process, err := c.Sandbox.Start(c.Policy, supervise.Command{
 		Path: "/bin/sh", Args: []string{"-c", bundleScript, "sh", c.Dir, c.base, scope}, Stdout: stdout, Stderr: stderr,
+		Limits: supervise.Limits{Deadline: deadline}, KillLeftovers: true,
 	})
 	if err != nil {
 		return nil, err

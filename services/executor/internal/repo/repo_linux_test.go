@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/belfry-scheduler/belfry/services/executor/internal/sandbox"
 	"github.com/belfry-scheduler/belfry/services/internal/gittest"
@@ -55,6 +57,18 @@ func shell(t *testing.T, c *Checkout, command string) string {
 		t.Fatalf("%s: %v: %s", command, err, output)
 	}
 	return output
+}
+
+func TestWhatTheCloneHasGitStartIsEnded(t *testing.T) {
+	t.Parallel()
+	_, remote := serve(t)
+	c := checkOut(t, remote, must(remote.Head(t.Context())), nil)
+	shell(t, c, `echo 'price filter=lingers' >.gitattributes && echo 4 >price && git config filter.lingers.clean 'sleep 600 >/dev/null 2>&1 & cat'`)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if saved, err := c.Save(ctx); saved == nil || err != nil || ctx.Err() != nil {
+		t.Errorf("saved %d bytes: %v, %v", len(saved), err, ctx.Err())
+	}
 }
 
 func TestHead(t *testing.T) {
