@@ -3,7 +3,11 @@ package postgres
 import (
 	"context"
 	"sync"
+	"time"
 )
+
+// lookupStall is how long a query may hold up the next. One that went to a dead connection can hang for minutes.
+const lookupStall = time.Second
 
 // A Lookup answers the questions that many goroutines ask at the same time with one query, as when a burst's runs all
 // read the settings. It is no cache: each answer is from a query that began after its question.
@@ -77,7 +81,13 @@ func (l *Lookup[Key, Answer]) serve() {
 		if r == nil {
 			return
 		}
-		r.answer, r.err = l.query(r.ctx, r.keys)
-		close(r.done)
+		go func() {
+			r.answer, r.err = l.query(r.ctx, r.keys)
+			close(r.done)
+		}()
+		select {
+		case <-r.done:
+		case <-time.After(lookupStall):
+		}
 	}
 }

@@ -54,3 +54,22 @@ func TestAQueryThatNobodyWaitsForHoldsUpNoOther(t *testing.T) {
 		}
 	})
 }
+
+func TestAQueryThatHangsHoldsUpOnlyThoseWhoAskedIt(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		lookup := NewLookup(func(ctx context.Context, keys []string) (string, error) {
+			if keys[0] == "hangs" {
+				<-ctx.Done()
+			}
+			return keys[0], ctx.Err()
+		})
+		go func() { _, _ = lookup.Ask(t.Context(), "hangs") }()
+		synctest.Wait()
+		ctx, cancel := context.WithTimeout(t.Context(), 2*lookupStall)
+		defer cancel()
+		if answer, err := lookup.Ask(ctx, "fine"); answer != "fine" || err != nil {
+			t.Errorf("got %q, %v", answer, err)
+		}
+	})
+}
