@@ -119,7 +119,7 @@ func Run(ctx context.Context, cfg Config) error {
 	e.node, e.instance = cfg.nodeID(server.Addr()), uuid.New()
 	defer telemetry.Watch(
 		func(context.Context) ([]float64, error) {
-			return []float64{float64(e.Slots), float64(len(e.jobs.list()))}, nil
+			return []float64{float64(e.Slots), float64(e.jobs.busy())}, nil
 		},
 		telemetry.Gauge{Name: "belfry.executor.slots", Description: "How many runs this executor can work on."},
 		telemetry.Gauge{Name: "belfry.executor.busy_slots", Description: "How many it is working on."},

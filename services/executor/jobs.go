@@ -40,7 +40,7 @@ func (j *job) keepMessage() {
 
 // jobs keeps account of an executor's slots and of what fills them.
 type jobs struct {
-	// filled is rung when the queues have taken all the slots that they may.
+	// filled is woken when the queues have taken all the slots that they may.
 	filled loop.Wakeup
 
 	mu    sync.Mutex
@@ -167,6 +167,16 @@ func (j *jobs) list() []*job {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return slices.Collect(maps.Values(j.active))
+}
+
+// busy returns how many slots hold a job. One whose outcome is still to be committed holds none.
+func (j *jobs) busy() (slots int) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, held := range j.held {
+		slots += held
+	}
+	return slots
 }
 
 // usage returns how the slots are used. The caller holds the lock.

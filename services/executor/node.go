@@ -56,7 +56,7 @@ func (e *executor) renewNode(ctx context.Context, takeOver bool) error {
 	}
 	err = e.store.Scheduling.RenewNode(ctx, scheduling.NodeState{
 		Node: policy.Node{ID: e.node, Routes: routes}, Instance: e.instance, TakeOver: takeOver,
-		Draining: e.intake.Err() != nil, Slots: e.Slots, Active: int32(len(e.jobs.list())),
+		Draining: e.intake.Err() != nil, Slots: e.Slots, Active: int32(e.jobs.busy()),
 	}, e.AckWait, batch)
 	if err == nil {
 		e.contact.node.Advance(asked)
