@@ -12,7 +12,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 )
 
-// streamPoll is the net under a lost signal, and how a change of status or a revoked token is seen.
+// streamPoll is how often a stream looks for a change of status or a revoked token, and for messages whose NOTIFY was lost.
 const streamPoll = time.Second
 
 // StreamSession reads only from the database, so it is the same on every api, and a reconnect loses nothing.

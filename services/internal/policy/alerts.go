@@ -17,7 +17,7 @@ const (
 type Alert struct {
 	Topic     string
 	CreatedAt time.Time
-	// Outdated is whether the task has gone the other way since, told or not.
+	// Outdated is whether the task has since recovered from that failure, or failed after that recovery, even if no alert said so.
 	Outdated bool
 }
 
@@ -37,7 +37,7 @@ func WorthSending(topic string, sent []Alert, now time.Time) bool {
 			alike++
 		}
 	}
-	// While a task flaps it is good news that waits. Bad news waits only if the last word was bad too.
+	// While a task fails and recovers by turns, its recoveries are held back. A failure is held back only if the last alert was one too.
 	if topic == vocab.TopicFailure {
 		return !repeat || alike <= flapsPerHour
 	}

@@ -1,5 +1,5 @@
 // Package policy decides what becomes of slots and failures. Nothing here does
-// I/O or reads a clock: package scheduling calls it inside its transactions.
+// I/O or reads a clock: the feature packages call it inside their transactions.
 package policy
 
 import (

@@ -125,7 +125,7 @@ func applying(rules map[string]string, preApproved []string, target, path string
 	return entries
 }
 
-// splitEntry parts an entry such as app:crm:POST:/notes/* into its target and its path pattern, if it has one.
+// splitEntry splits an entry such as app:crm:POST:/notes/* into its target and its path pattern, if it has one.
 func splitEntry(key string) (target, pattern string) {
 	if parts := strings.SplitN(key, ":", 4); len(parts) == 4 && parts[0] == vocab.IntegrationApp {
 		return strings.Join(parts[:3], ":"), parts[3]

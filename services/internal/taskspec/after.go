@@ -20,7 +20,7 @@ const maxAfter = 50
 
 var notInInputName = regexp.MustCompile(`[^a-z0-9_]+`)
 
-// checkAfter comes before checkSchedule, since a step needs no schedule. Whether the links make a chain is for the store to say.
+// checkAfter comes before checkSchedule, since a step needs no schedule. Whether the links make a chain is checked by package chains.
 func (s *Spec) checkAfter() error {
 	task := s.Task
 	if len(task.After) > maxAfter {

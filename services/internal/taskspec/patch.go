@@ -77,7 +77,7 @@ func Patch(saved, changes *pb.Task, mask *fieldmaskpb.FieldMask) (*pb.Task, erro
 	case task.Status == vocab.TaskActive && unchanged:
 		task.PausedUntil = nil
 	case task.Status == "" && named["paused_until"] && !unchanged:
-		// Taking the end from a pause leaves the pause.
+		// A task whose paused_until is cleared stays paused.
 		task.Status = vocab.TaskPaused
 	}
 	return task, err

@@ -52,7 +52,7 @@ func (b *toolbox) shellTool() tool.Tool {
 func (b *toolbox) searchResults(ctx context.Context, query string) (string, error) {
 	results, err := b.turn.Store.Sessions.SearchResults(ctx, b.turn.OwnerID, query, pastResultsShown)
 	if err != nil {
-		// The database's words are not for the model.
+		// A database error is not shown to the model.
 		return "", errors.New("the past results could not be searched")
 	} else if len(results) == 0 {
 		return "No past result holds all of those words.", nil

@@ -20,7 +20,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
-// ourNames tells a tool that was withheld, whose call counts as refused, from one that the model made up.
+// ourNames tells a tool that was not offered, whose call counts as refused, from one that the model made up.
 var ourNames = regexp.MustCompile(`^(shell|read_file|write_file|edit_file|web_fetch|web_search|search|git_push|(app|mcp)_.+)$`)
 
 var outwardNames = regexp.MustCompile(`^(app|mcp|web|git)_`)
@@ -119,7 +119,7 @@ func (l *loop) unprepared(ctx context.Context, call *pb.ToolCall, cause error) (
 func (l *loop) prepare(ctx context.Context, call *pb.ToolCall) (input string, prepared tool.Call, err error) {
 	i := slices.IndexFunc(l.tools, func(t tool.Tool) bool { return t.Name == call.Name })
 	if i < 0 && ourNames.MatchString(call.Name) {
-		return "", tool.Call{}, errors.New(turn.Withheld(call.Name))
+		return "", tool.Call{}, errors.New(turn.NotOffered(call.Name))
 	} else if i < 0 {
 		return "", tool.Call{}, fmt.Errorf("there is no tool named %.100q", call.Name)
 	}

@@ -87,7 +87,7 @@ func (c *client) parseRequest(input json.RawMessage) (request, error) {
 }
 
 func (c *client) reserved(header string) bool {
-	// CGI and its heirs make no difference between - and _.
+	// CGI, and frameworks that follow it, treat - and _ alike.
 	fold := func(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }
 	header = fold(header)
 	return header == fold(c.Header) || slices.Contains(reservedHeaders, header) ||

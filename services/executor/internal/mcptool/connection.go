@@ -23,7 +23,7 @@ type link struct {
 	alive context.Context
 	// agreed is told the protocol version.
 	agreed func(version string)
-	// close frees what the transport stands on, and returns the server's last words, masked. It may be called again.
+	// close frees the transport's resources, and returns a stdio server's exit code and last errors, masked. It may be called again.
 	close func() string
 }
 
@@ -89,7 +89,7 @@ func (c *connection) usable() bool {
 	}
 }
 
-// close returns a stdio server's last words, once its processes are gone.
+// close returns a stdio server's exit code and last errors, once its processes are gone.
 func (c *connection) close() string {
 	c.closeOnce.Do(func() {
 		stuck := time.AfterFunc(exitGrace, func() { c.link.close() })

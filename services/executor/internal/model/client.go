@@ -16,7 +16,7 @@ import (
 const nameHint = "set BELFRY_MODEL to openai/NAME (with OPENAI_API_KEY, or OPENAI_BASE_URL for a compatible server such as Ollama) " +
 	"or anthropic/NAME (with ANTHROPIC_API_KEY)"
 
-// protocol sends req through x and pours the answer into d. Its error counts
+// protocol sends req through x and adds the answer to d. Its error counts
 // only if d has no stop reason by then.
 type protocol func(ctx context.Context, e endpoint, x *exchange, req prepared, d *draft) error
 

@@ -11,7 +11,7 @@ import (
 // many open models, need the sides to alternate.
 type turn struct {
 	assistant bool
-	results   []Message // go before the text: nothing may part a call from its result
+	results   []Message // go before the text: nothing may come between a call and its result
 	text      string
 	calls     []ToolCall
 	reasoning reasoning

@@ -76,7 +76,7 @@ func (c *conversation) prepare(k *call, arguments string) error {
 	tools := c.bridge.connections.Tools()
 	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == k.name })
 	if i < 0 {
-		return errors.New(turn.Withheld(k.name))
+		return errors.New(turn.NotOffered(k.name))
 	}
 	input, err := turn.Canonical(arguments)
 	if err != nil {

@@ -30,7 +30,7 @@ func (c *conversation) request(ctx context.Context, method string, params json.R
 	if err := json.Unmarshal(params, &req); err != nil {
 		return nil, acp.NewInvalidParams(err.Error())
 	}
-	outcome := c.permit(req)
+	outcome := c.authorize(req)
 	if outcome.Cancelled != nil {
 		c.awaitCancel(ctx)
 	}
@@ -57,7 +57,7 @@ func choose(options []acp.PermissionOption, kind acp.PermissionOptionKind) acp.R
 	return acp.NewRequestPermissionOutcomeCancelled()
 }
 
-func (c *conversation) permit(req acp.RequestPermissionRequest) acp.RequestPermissionOutcome {
+func (c *conversation) authorize(req acp.RequestPermissionRequest) acp.RequestPermissionOutcome {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	cancelled := acp.NewRequestPermissionOutcomeCancelled()

@@ -172,7 +172,7 @@ func (p *process) cancel(session acp.SessionId) {
 func (p *process) stop() remains {
 	_ = p.stdin.Close()
 	p.child.Stop(grace)
-	exit, _ := p.child.Wait() // The turn's outcome does not hang on how the process ended.
+	exit, _ := p.child.Wait() // The turn's outcome does not depend on how the process ended.
 	_ = errors.Join(p.stdout.Close(), p.toSDK.Close())
 	<-p.silent
 	return remains{exit.Code, string(p.stderr)}

@@ -21,7 +21,7 @@ var errGone = errors.New("exited before it answered")
 
 // relay reads an agent's output to its end, and returns why it ended. It hands over each update
 // before it reads on, so a fast agent waits for the database: the SDK would queue 1,024 and then
-// hang up. Requests and responses go to the SDK, which is not told of the end, lest it drop the last of them.
+// hang up. Requests and responses go to the SDK, which is not told of the end, because it would then drop the last of them.
 func relay(output io.Reader, sdk io.Writer, update func(acp.SessionUpdate)) error {
 	lines := bufio.NewScanner(output)
 	lines.Buffer(nil, maxLineBytes)

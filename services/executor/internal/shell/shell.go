@@ -150,7 +150,7 @@ func execute(ctx context.Context, job runner.Job, command supervise.Command) (_ 
 	return outcomeOf(ctx, job, exit), new(int32(exit.Code))
 }
 
-// outcomeOf goes by the supervisor's word, and not by ctx: a command that ended in time has done its work, however late that is read.
+// outcomeOf goes by the supervisor's report, and not by ctx: a command that ended in time has done its work, however late that is read.
 func outcomeOf(ctx context.Context, job runner.Job, exit supervise.Exit) core.Outcome {
 	switch {
 	case exit.Stopped == supervise.OutOfMemory:

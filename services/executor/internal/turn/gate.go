@@ -81,14 +81,14 @@ func (t *Turn) Evaluate(ctx context.Context, rules Rules, ask core.ApprovalReque
 	case rule == vocab.Deny:
 		return Verdict{Refusal: refusalMark + "the policy for " + strings.TrimSpace(ask.Target+" "+ask.Subject) + " is DENY."}, nil
 	case unconfined && !rules.Privileged:
-		return Verdict{Refusal: Withheld(ask.Tool)}, nil
+		return Verdict{Refusal: NotOffered(ask.Tool)}, nil
 	case t.withholds(ask):
 		return Verdict{Withheld: true}, t.Withhold(ask)
 	}
 	ask.Subject, ask.CanAlways = text.Clean(cmp.Or(ask.Subject, policy.Subject(ask.Target, ask.Input))), !unconfined
 	ask.Timeout = cmp.Or(time.Duration(t.Task.GetApprovalTimeoutSeconds())*time.Second, defaultApprovalTimeout)
 
-	// A person's word comes first, even if the policy has been loosened while the run waited.
+	// A person's decision comes first, even if the policy has been loosened while the run waited.
 	if t.Resumed() {
 		if decision, err := t.Store.Sessions.Decided(ctx, t.Session, ask); err != nil || decision != nil {
 			return t.decided(decision, err)
@@ -128,7 +128,7 @@ func Rejection(decision sessions.Decision) string {
 	return strings.TrimSpace(refusalMark + "the owner rejected it. " + decision.Reason)
 }
 
-// Withheld returns what an agent is told when it calls a tool that it was not offered.
-func Withheld(toolName string) string {
+// NotOffered returns what an agent is told when it calls a tool that it was not offered.
+func NotOffered(toolName string) string {
 	return fmt.Sprintf("%s%.100q is denied, or not available to this task.", refusalMark, toolName)
 }

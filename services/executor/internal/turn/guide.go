@@ -65,7 +65,7 @@ func guide(job runner.Job, session *sessions.Turn, previous *pb.Run, leftFiles b
 	return g.String()
 }
 
-// SplitGuide parts what a guide says in each of a task's runs from what it says of this one.
+// SplitGuide separates what a guide says in each of a task's runs from what it says of this one.
 func SplitGuide(guide string) (stable, situation string) {
 	stable, situation, _ = strings.Cut(guide, situationHeading)
 	return stable, situationHeading + situation

@@ -71,7 +71,7 @@ func (n *Network) MayRedirect(ctx context.Context, to netguard.Endpoint) error {
 	return rules.mayReach(to)
 }
 
-// rules keeps the database's words from the sandbox.
+// rules replaces a database error with a plain one, since a command may be shown it.
 func (n *Network) rules(ctx context.Context) (Rules, error) {
 	rules, err := n.turn.Rules(ctx)
 	if err != nil {
@@ -108,7 +108,7 @@ func (n *Network) Refused(to netguard.Endpoint, why error) {
 	}
 	n.mu.Unlock()
 	if first := n.record(to.String(), false); first && errors.Is(why, errDryRun) {
-		// What this fails to store goes with the next event, whose writer hears of it.
+		// If this write fails, the next event repeats it, and reports any error.
 		_ = n.turn.Withhold(core.ApprovalRequest{Tool: vocab.ToolShell, Target: "network:" + to.String()})
 	}
 }

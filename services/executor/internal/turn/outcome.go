@@ -51,7 +51,7 @@ type Answer struct {
 	Output string
 }
 
-// ReadAnswer parts a text from the outcome on its last line, if it has one.
+// ReadAnswer separates a text from the outcome on its last line, if it has one.
 func ReadAnswer(text string) Answer {
 	// Some local models think aloud before they answer.
 	if thought, rest, ok := strings.Cut(text, "</think>"); ok && strings.HasPrefix(strings.TrimSpace(thought), "<think>") {

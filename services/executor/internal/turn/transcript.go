@@ -51,7 +51,7 @@ func (t *Transcript) Stream(delta string) {
 	defer t.mu.Unlock()
 	t.text.WriteString(delta)
 	if t.timer == nil {
-		// What this fails to store goes with the next event, whose writer hears of it.
+		// If this write fails, the next event repeats it, and reports any error.
 		t.timer = time.AfterFunc(textDelay, func() { _ = t.Record() })
 	}
 }

@@ -61,7 +61,7 @@ type Turn struct {
 	Workspaces workspace.Dir
 	// Repositories are the clones of the git inputs, by name.
 	Repositories map[string]repo.Destination
-	// Work is the workspace. Home is for what programs leave lying about, and is not saved.
+	// Work is the workspace. Home is for programs' caches and settings, and is not saved.
 	Work, Home string
 	// Guide is the workspace's AGENTS.md.
 	Guide string
@@ -85,7 +85,7 @@ func (r Runner) Run(ctx context.Context, job runner.Job) core.Outcome {
 	case errors.Is(err, tool.ErrSandbox):
 		return core.Failure(vocab.ClassSandbox, "On %s, %v.", job.Node, err)
 	}
-	// The database's words are not for the task's owner.
+	// A database error is logged, and not shown to the task's owner.
 	r.Log.ErrorContext(ctx, "a turn failed", "run", job.RunID, "error", err)
 	return core.Failure(vocab.ClassExecutor, "Belfry could not read or store the session. The log of %s has the cause.", job.Node)
 }
