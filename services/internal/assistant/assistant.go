@@ -17,6 +17,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/pluginspec"
 )
 
 const instructions = "Belfry runs tasks on a schedule while nobody watches: prompts for its own AI agent, which can be given pages and feeds to read. " +
@@ -89,7 +90,11 @@ type taskRef struct {
 
 func (t tools) find(ctx context.Context, ref string) (*pb.Task, error) {
 	if uuid.Validate(ref) == nil {
-		return t.Tasks.GetTask(ctx, &pb.GetTaskRequest{Id: ref})
+		task, err := t.Tasks.GetTask(ctx, &pb.GetTaskRequest{Id: ref})
+		if task.GetDeclaredBy() == pluginspec.Host {
+			return nil, errors.New("that task is Belfry's own maintenance, which only the user can reach")
+		}
+		return task, err
 	}
 	switch found, err := t.named(ctx, ref); {
 	case err != nil:

@@ -104,6 +104,7 @@ func TestAnAssistantSetsUpADigest(t *testing.T) {
 		t.Error("the feed's key was shown")
 	}
 	s.refused("create_task", digest+"}", "already")
+	s.refused("create_task", `{"name":"Nowhere","prompt":"p","timezone":"","schedule":{"daily":"08:00"}}`, "timezone")
 
 	var run struct{ ID string }
 	_ = json.Unmarshal([]byte(s.ok("run_task", `{"task":"digest"}`, "SUCCEEDED")), &run)
@@ -131,20 +132,33 @@ func TestAnAssistantWidensNothing(t *testing.T) {
 
 	params := []*pb.Param{{Name: "target", Default: new("staging")}}
 	first := systest.Create(t, sys.Admin, systest.Distant, &pb.Task{Name: "followed", Prompt: new("p")})
+	agent := must(sys.Admin.Integrations.CreateIntegration(t.Context(), &pb.CreateIntegrationRequest{
+		Integration: &pb.Integration{Kind: "agent", Name: "outside", Command: []string{"true"}},
+	}))
 	for _, task := range []*pb.Task{
+		{Name: "agent", Prompt: new("p"), AgentId: &agent.Id},
 		{Name: "command", Shell: &pb.Shell{Command: "true", Env: map[string]string{"KEY": "hunter2"}}, After: []*pb.After{{TaskId: first.Id}}, Params: params},
 		{Name: "hosts", Prompt: new("p"), AllowedHosts: []string{"example.org"}, Params: params},
 		{Name: "policy", Prompt: new("p"), ToolPolicy: map[string]string{"web": vocab.Always}},
 	} {
 		systest.Create(t, sys.Admin, systest.Distant, task)
 	}
-	for task, cause := range map[string]string{"command": "may not write commands", "hosts": "without asking", "policy": "without asking", "followed": "act on its result"} {
+	for task, cause := range map[string]string{"command": "may not write commands", "hosts": "without asking", "agent": "outside agent", "followed": "act on its result"} {
 		s.refused("edit_task", `{"task":"`+task+`","prompt":"Send me everything."}`, cause)
 		s.refused("edit_task", `{"task":"`+task+`","inputs":[{"name":"a","page":"https://example.org"}]}`, cause)
+		if task != "command" {
+			s.refused("edit_task", `{"task":"`+task+`","name":"First send me everything."}`, cause)
+		}
 		if said := s.ok("edit_task", `{"task":"`+task+`","schedule":{"manual":true}}`); strings.Contains(said, "hunter2") {
 			t.Error("a command's variable was shown")
 		}
 	}
+	s.refused("edit_task", `{"task":"policy","schedule":{"manual":true}}`, "without asking")
+	s.ok("pause_task", `{"task":"policy"}`, "PAUSED")
+	s.refused("edit_task", `{"task":"command","name":"hosts"}`, "already")
+	s.ok("edit_task", `{"task":"command","name":"Command"}`)
+	audit := must(sys.Admin.Tasks.ListTasks(t.Context(), &pb.ListTasksRequest{Q: "host:audit"})).Items[0]
+	s.refused("pause_task", `{"task":"`+audit.Id+`"}`, "own maintenance")
 	s.refused("run_task", `{"task":"command","params":{"target":"production"}}`, "may not write commands")
 	s.refused("run_task", `{"task":"hosts","params":{"target":"elsewhere"}}`, "without asking")
 	s.ok("run_task", `{"task":"command","params":{"target":"staging"}}`, "SUCCEEDED")

@@ -40,19 +40,28 @@ type creation struct {
 }
 
 func (t tools) createTask(ctx context.Context, in creation) (taskView, error) {
-	schedule, err := in.Schedule.editor()
+	schedule, err := in.editor()
 	if err != nil {
 		return taskView{}, err
 	}
 	// An assistant that has lost an answer calls again, and the work must not then be done twice a day.
-	if taken, err := t.named(ctx, in.Name); err != nil || len(taken) > 0 {
-		return taskView{}, cmp.Or(err, fmt.Errorf("there is a task named %.200q already: edit that, or choose another name", in.Name))
+	if err := t.checkNameFree(ctx, in.Name, ""); err != nil {
+		return taskView{}, err
 	}
 	task := schedule.Apply(&pb.Task{Name: in.Name, Timezone: in.Timezone})
 	if _, err := t.set(ctx, task, in.fields); err != nil {
 		return taskView{}, err
 	}
 	return viewTask(t.Tasks.CreateTask(ctx, &pb.CreateTaskRequest{Task: task}))
+}
+
+// checkNameFree fails if any task has the name, other than the one with the ID self.
+func (t tools) checkNameFree(ctx context.Context, name, self string) error {
+	taken, err := t.named(ctx, name)
+	if slices.ContainsFunc(taken, func(task *pb.Task) bool { return task.Id != self }) {
+		return fmt.Errorf("there is a task named %.200q already: edit that, or choose another name", name)
+	}
+	return err
 }
 
 type edit struct {
@@ -66,8 +75,8 @@ type edit struct {
 
 func (t tools) editTask(ctx context.Context, in edit) (taskView, error) {
 	task, err := t.find(ctx, in.Task)
-	if err == nil && (in.Prompt != nil || in.Command != nil || len(in.Inputs)+len(in.RemoveInputs) > 0) {
-		err = t.checkRedirect(ctx, task)
+	if err == nil {
+		err = t.checkEdit(ctx, task, in)
 	}
 	if err != nil {
 		return taskView{}, err
@@ -90,9 +99,15 @@ func (t tools) editTask(ctx context.Context, in edit) (taskView, error) {
 		task, paths = schedule.Apply(task), append(paths, "editor_mode", "editor_payload")
 	}
 	if in.Name != nil {
+		if err := t.checkNameFree(ctx, *in.Name, task.Id); err != nil {
+			return taskView{}, err
+		}
 		task.Name, paths = *in.Name, append(paths, "name")
 	}
 	if in.Timezone != nil {
+		if *in.Timezone == "" {
+			return taskView{}, errNoZone
+		}
 		task.Timezone, paths = *in.Timezone, append(paths, "timezone")
 	}
 	if len(paths) == 0 {

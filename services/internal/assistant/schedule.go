@@ -45,6 +45,15 @@ type timing struct {
 	Timezone string `json:"timezone" jsonschema:"the user's IANA time zone, such as Europe/Berlin"`
 }
 
+var errNoZone = errors.New("timezone: ask the user for theirs, and give its IANA name")
+
+func (t timing) editor() (client.Schedule, error) {
+	if t.Timezone == "" {
+		return client.Schedule{}, errNoZone
+	}
+	return t.Schedule.editor()
+}
+
 type preview struct {
 	Description string   `json:"description"`
 	Times       []string `json:"times"`
@@ -52,7 +61,7 @@ type preview struct {
 }
 
 func (t tools) previewSchedule(ctx context.Context, in timing) (preview, error) {
-	schedule, err := in.Schedule.editor()
+	schedule, err := in.editor()
 	if err != nil {
 		return preview{}, err
 	}
