@@ -121,9 +121,14 @@ func TestTheCommandWithTheMostInAllItsProcessesIsKilled(t *testing.T) {
 
 func TestWhoIsSpared(t *testing.T) {
 	t.Parallel()
-	for used, want := range map[uint64]string{1400: "300 false", 1401: "300 true", 1501: "0 true"} {
-		if got := fmt.Sprint(Cgroup{Limit: 1600}.spared(used, 4)); got != want {
-			t.Errorf("with %d used, got %s; want %s", used, got, want)
+	type use struct{ all, base uint64 }
+	for used, want := range map[use]string{
+		{1400, 0}: "300 false", {1401, 0}: "300 true", {1501, 0}: "0 true",
+		// Other programs keep the cgroup nearly full, which the death of a small command would not change.
+		{1530, 1520}: "300 true", {1596, 1520}: "0 true",
+	} {
+		if got := fmt.Sprint(Cgroup{Limit: 1600}.spared(used.all, used.base, 4)); got != want {
+			t.Errorf("with %+v, got %s; want %s", used, got, want)
 		}
 	}
 }

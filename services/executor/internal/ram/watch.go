@@ -30,10 +30,9 @@ func (c Cgroup) Watch(ctx context.Context, slots int32, log *slog.Logger) {
 		return
 	}
 	log.Info("memory is limited", "limit_mib", c.Limit>>20, "share_of_a_slot_mib", c.Share(slots)>>20)
+	// base is what is in use without any command: by the executor, and by other programs in its cgroup.
+	var base uint64
 	loop.Run(ctx, log, "watching memory", supervise.Started, func(context.Context) (time.Duration, error) {
-		if supervise.Idle() {
-			return loop.NextBeat(idleWait), nil
-		}
 		used, err := c.used()
 		if _, short := c.spared(used, slots); short {
 			// No command is killed for the memory that idle supervisors hold.
@@ -43,7 +42,12 @@ func (c Cgroup) Watch(ctx context.Context, slots int32, log *slog.Logger) {
 		if err != nil {
 			return 0, err
 		}
-		if spared, short := c.spared(used, slots); short {
+		if supervise.Idle() {
+			base = used
+			return loop.NextBeat(idleWait), nil
+		}
+		base = min(base, used)
+		if spared, short := c.spared(used, base, slots); short {
 			if held := supervise.KillLargest(spared, deathWait); held > 0 {
 				log.Warn("memory is short: killed the command that held the most", "held_mib", held>>20, "limit_mib", c.Limit>>20)
 				return 0, nil
@@ -56,9 +60,9 @@ func (c Cgroup) Watch(ctx context.Context, slots int32, log *slog.Logger) {
 }
 
 // spared reports whether memory is short, and how much a command may then hold and still be left alone.
-func (c Cgroup) spared(used uint64, slots int32) (bytes uint64, short bool) {
-	if used > c.Limit-c.Limit/16 {
-		// The memory is held by no one command, and the alternative is to lose them all.
+func (c Cgroup) spared(used, base uint64, slots int32) (bytes uint64, short bool) {
+	if room := c.Limit - min(base, c.Limit); used > c.Limit-room/16 {
+		// The commands have taken nearly all the room that they had, and the alternative is to lose them all.
 		return 0, true
 	}
 	return c.Share(slots), used > c.Limit-c.Limit/8
