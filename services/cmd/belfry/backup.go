@@ -55,7 +55,7 @@ func (c backupCommand) Run(ctx context.Context, streams *console.IO) error {
 		err = fault.Invalid("--data-dir", "%s has no private database, and no Belfry runs on it", dir)
 	}
 	if err == nil {
-		fmt.Fprintf(streams.Out, "Backed up to %s.\nIt holds the key of secrets and the admin's token, so keep it private.\n", file)
+		fmt.Fprintf(streams.Out, "Backed up %s to %s.\nIt holds the key of secrets and the admin's token, so keep it private.\n", dir, file)
 	}
 	return served(err)
 }

@@ -41,6 +41,24 @@ func (c *serviceCommand) manager() (unit.Manager, error) {
 	return unit.For(runtime.GOOS, os.Geteuid() == 0 && !c.User)
 }
 
+// serviceDirFile has the data directory of the installed service.
+func serviceDirFile() string { return filepath.Join(client.DefaultDataDir(), "service-data-dir") }
+
+// dirOf returns the data directory that a command is about. An installed service keeps its own, whichever `belfry up` started last.
+func dirOf(manager unit.Manager, given string) (string, error) {
+	if own, err := os.ReadFile(serviceDirFile()); given == "" && err == nil && unit.Installed(manager) {
+		return string(own), nil
+	}
+	return localData{given}.dir()
+}
+
+func rememberServiceDir(dir string) error {
+	if err := os.MkdirAll(client.DefaultDataDir(), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(serviceDirFile(), []byte(dir), 0o600)
+}
+
 type installServiceCommand struct {
 	Flags []string `arg:"" optional:"" passthrough:"all" name:"flags-of-up" help:"Any flags of 'belfry up'. They are stored, with its variables that are set now."`
 }
@@ -61,7 +79,7 @@ func (c installServiceCommand) Run(ctx context.Context, service *serviceCommand,
 	if err != nil {
 		return err
 	}
-	dir, err := localData{cmp.Or(given[dataDirVariable], service.DataDir)}.dir()
+	dir, err := dirOf(manager, cmp.Or(given[dataDirVariable], service.DataDir))
 	if err != nil {
 		return err
 	}
@@ -87,7 +105,7 @@ func (c installServiceCommand) Run(ctx context.Context, service *serviceCommand,
 		return fmt.Errorf("a `belfry up` is running on %s: stop it first", dir)
 	}
 
-	if err := settings.Write(dir); err != nil {
+	if err := errors.Join(settings.Write(dir), rememberServiceDir(dir)); err != nil {
 		return err
 	}
 	fmt.Fprintln(streams.Out, "Starting the service. If it runs already, its runs finish first.")
@@ -140,7 +158,7 @@ func (c *serviceCommand) installed() (unit.Manager, string, error) {
 	if !unit.Installed(manager) {
 		return nil, "", fmt.Errorf("the service is not installed: there is no %s", manager.File())
 	}
-	dir, err := c.dir()
+	dir, err := dirOf(manager, c.DataDir)
 	return manager, dir, err
 }
 

@@ -27,6 +27,9 @@ type upCommand struct {
 
 func (c upCommand) Run(ctx context.Context, streams *console.IO) error {
 	c.DataDir = cmp.Or(c.DataDir, client.DefaultDataDir())
+	if previous, err := client.LocalDataDir(""); err == nil {
+		defer pointClientsBack(c.DataDir, previous)
+	}
 	c.Started = func(started api.Started) {
 		if err := pointClientsAt(c.DataDir); err != nil {
 			c.Log.Warn("the command line will need --data-dir", "error", err)
@@ -53,6 +56,14 @@ func pointClientsAt(dataDir string) error {
 		return err
 	}
 	return os.WriteFile(pointer, []byte(dataDir+"\n"), 0o600)
+}
+
+// pointClientsBack returns clients from a Belfry that has stopped to the one before it, if that still runs.
+// Otherwise a trial in another folder would leave every later backup reading that folder.
+func pointClientsBack(stopped, previous string) {
+	if current, _ := client.LocalDataDir(""); current == stopped && answers(previous) {
+		_ = pointClientsAt(previous) // The same write succeeded at the start, or was warned of.
+	}
 }
 
 func (c upCommand) welcome(w io.Writer, started api.Started) {
