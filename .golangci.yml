@@ -32,6 +32,14 @@ linters:
             - { pkg: "github.com/belfry-scheduler/belfry/services/executor$", desc: no service imports another }
             - { pkg: "github.com/belfry-scheduler/belfry/services/notifier$", desc: no service imports another }
         # Imports point down only. docs/architecture.md has the layers.
+        base:
+          files: ["**/services/internal/fault/**", "**/services/internal/text/**", "**/services/internal/loop/**", "**/services/internal/netguard/**", "**/services/internal/telemetry/**", "**/services/internal/vault/**", "**/services/internal/jq/**", "**/services/internal/patch/**", "**/services/internal/schema/**", "**/services/internal/readable/**", "**/services/internal/prices/**", "**/services/internal/shortform/**", "**/services/internal/process/**", "**/services/internal/local/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: github.com/belfry-scheduler/belfry/services, desc: imports point down only }]
+          allow:
+            - github.com/belfry-scheduler/belfry/services/internal/fault
+            - github.com/belfry-scheduler/belfry/services/internal/text
+            - github.com/belfry-scheduler/belfry/services/internal/telemetry
         core:
           files: ["**/services/internal/core/**", "!$test"]
           list-mode: lax
@@ -149,21 +157,48 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/scheduling
             - github.com/belfry-scheduler/belfry/services/internal/claims
             - github.com/belfry-scheduler/belfry/services/internal/ownership
+        stores:
+          files: ["**/services/internal/stores/**", "!$test"]
+          deny:
+            - { pkg: github.com/belfry-scheduler/belfry/services/internal/bus, desc: stores wires only the feature packages }
+            - { pkg: github.com/belfry-scheduler/belfry/services/internal/rpc, desc: stores wires only the feature packages }
+            - { pkg: github.com/belfry-scheduler/belfry/services/internal/datadir, desc: stores wires only the feature packages }
+            - { pkg: github.com/belfry-scheduler/belfry/services/internal/assistant, desc: stores wires only the feature packages }
         plumbing:
           files: ["**/services/internal/bus/**", "**/services/internal/rpc/**", "!$test"]
-          deny:
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/accounts, desc: bus and rpc know no feature }
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/catalog, desc: bus and rpc know no feature }
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/events, desc: bus and rpc know no feature }
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/idempotency, desc: bus and rpc know no feature }
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/scheduling, desc: bus and rpc know no feature }
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/sessions, desc: bus and rpc know no feature }
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/monitors, desc: bus and rpc know no feature }
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/notify, desc: bus and rpc know no feature }
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/history, desc: bus and rpc know no feature }
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/overview, desc: bus and rpc know no feature }
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/runfiles, desc: bus and rpc know no feature }
-            - { pkg: github.com/belfry-scheduler/belfry/services/internal/stores, desc: bus and rpc know no feature }
+          list-mode: lax
+          deny: [{ pkg: github.com/belfry-scheduler/belfry/services, desc: imports point down only }]
+          allow:
+            - github.com/belfry-scheduler/belfry/services/internal/fault
+            - github.com/belfry-scheduler/belfry/services/internal/text
+            - github.com/belfry-scheduler/belfry/services/internal/loop
+            - github.com/belfry-scheduler/belfry/services/internal/telemetry
+            - github.com/belfry-scheduler/belfry/services/internal/core
+            - github.com/belfry-scheduler/belfry/services/internal/postgres
+        datadir:
+          files: ["**/services/internal/datadir/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: github.com/belfry-scheduler/belfry/services, desc: imports point down only }]
+          allow:
+            - github.com/belfry-scheduler/belfry/services/internal/fault
+            - github.com/belfry-scheduler/belfry/services/internal/vault
+            - github.com/belfry-scheduler/belfry/services/internal/local
+            - github.com/belfry-scheduler/belfry/services/internal/postgres
+            - github.com/belfry-scheduler/belfry/services/internal/keyring
+        assistant:
+          files: ["**/services/internal/assistant/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: github.com/belfry-scheduler/belfry/services, desc: imports point down only }]
+          allow:
+            - github.com/belfry-scheduler/belfry/services/internal/text
+            - github.com/belfry-scheduler/belfry/services/internal/shortform
+            - github.com/belfry-scheduler/belfry/services/internal/taskspec
+        for-tests:
+          files: ["**/services/internal/acptest/**", "**/services/internal/gittest/**", "**/services/internal/mcptest/**", "**/services/internal/modeltest/**", "**/services/internal/servertest/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: github.com/belfry-scheduler/belfry/services, desc: imports point down only }]
+          allow:
+            - github.com/belfry-scheduler/belfry/services/internal/local
         nothing-internal-imports-a-service:
           files: ["**/services/internal/**", "!$test"]
           deny:
