@@ -31,8 +31,8 @@ func At(t time.Time) Schedule {
 	return Cron("@at " + t.Format(time.RFC3339))
 }
 
-// Every fires at a fixed interval. The interval editor knows only minutes and
-// hours, so any other length becomes an @every expression.
+// Every fires at a fixed interval. A length that is not
+// whole minutes is sent as an @every expression.
 func Every(d time.Duration) Schedule {
 	switch {
 	case d%time.Hour == 0:

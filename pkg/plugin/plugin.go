@@ -43,7 +43,7 @@ type Handler struct {
 // A Job is one run of a handler.
 type Job struct {
 	RunID, TaskID string
-	// OwnerID is the user whose task it is.
+	// OwnerID is the user or team whose task it is.
 	OwnerID string
 	// Node is the executor's ID.
 	Node string

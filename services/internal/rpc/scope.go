@@ -18,7 +18,7 @@ var openToReaders = []string{
 	pb.SignInService_SignIn_FullMethodName, pb.SignInService_SignOut_FullMethodName, pb.AccountService_CreateLoginCode_FullMethodName,
 }
 
-// openToRunners is all that a token for running tasks may call. Each method has the way to the ID of the task, run or session that its request is about.
+// openToRunners is all that a token for running tasks may call. Each method has a function that finds the ID of the task, run or session that its request is about.
 var openToRunners = map[string]func(request any) string{
 	// The first three are about no one task. ListTasks leaves out those that the token does not name.
 	pb.AccountService_GetMe_FullMethodName:   nil,

@@ -70,7 +70,7 @@ func unchanged(inputs []gathered) bool {
 	return !slices.ContainsFunc(inputs, func(in gathered) bool { return in.Changed || in.Work != in.last.Work })
 }
 
-// complete gives the inputs what takes the baseline's content: their own where a server did not send it again, and their changes.
+// complete reads the baseline's content where it is needed: for an input that a server did not send again, and for the diff of one that has changed.
 func (g *Gatherer) complete(ctx context.Context, job runner.Job, inputs []gathered) ([]core.Input, error) {
 	complete := make([]core.Input, len(inputs))
 	for i, in := range inputs {

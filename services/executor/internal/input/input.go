@@ -15,7 +15,7 @@ const MaxBytes = 10 << 20
 // A Source is one input of a task.
 type Source interface {
 	// Gather reads the input. last is the task's baseline without its content, and is zero if there is none.
-	// A source that learns that nothing has changed may return last. Any other leaves Digest empty to have it computed.
+	// A source that learns that nothing has changed may return last. If the answer's Digest is empty, it is computed from the content.
 	Gather(ctx context.Context, last core.Snapshot) (core.Snapshot, error)
 }
 

@@ -45,7 +45,7 @@ func (g *Gatherer) Run(ctx context.Context, job runner.Job, next runner.Runner) 
 	case err != nil && ctx.Err() != nil:
 		return runner.Interrupted(ctx, job)
 	case ours:
-		// The database's words are not for the task's owner.
+		// A database error is logged, and not shown to the task's owner.
 		g.Log.ErrorContext(ctx, "a run's inputs could not be read or stored", "run", job.RunID, "error", own.error)
 		return core.Failure(vocab.ClassExecutor, "Belfry could not read or store the run's inputs. The log of %s has the cause.", job.Node)
 	case err != nil:

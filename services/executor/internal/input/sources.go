@@ -66,7 +66,7 @@ func (g *Gatherer) source(job runner.Job, kind string, in *pb.Input) Source {
 	})
 }
 
-// appPages takes the task's naming of an app for a pre-approval, so that an admin's policy binds it as it binds the agent.
+// appPages treats an app that an input names as pre-approved, so that an admin's policy binds it as it binds the agent.
 func (g *Gatherer) appPages(ctx context.Context, job runner.Job, in *pb.AppInput) ([][]byte, error) {
 	now, err := g.Store.Sessions.Authority(ctx, &sessions.Turn{TaskID: job.TaskID})
 	if err != nil {

@@ -70,7 +70,7 @@ func (c *connection) connect(ctx context.Context, t *turn.Turn) {
 	}
 }
 
-// connectServer takes the server with its secrets.
+// connectServer connects to i, which is the server with its secrets opened.
 func (c *connection) connectServer(ctx context.Context, t *turn.Turn, i *pb.Integration) (_ *mcptool.Session, err error) {
 	server := mcptool.Server{
 		Name: i.Name, Command: i.Command, Env: i.Env, Limits: t.Limits, URL: i.Url, Header: i.Header, Credential: i.Credential,
