@@ -127,18 +127,18 @@ func (e Editor) dailyWeekly() (string, error) {
 		weekdays |= 1 << d
 	}
 	if weekdays == 0 {
-		return e.atTimeOfDay("*", "*")
+		return e.atTimeOfDay("*")
 	}
 	var numbers []string
 	for _, d := range weekdays.values() {
 		numbers = append(numbers, strconv.Itoa(d))
 	}
-	return e.atTimeOfDay("*", strings.Join(numbers, ","))
+	return e.atTimeOfDay(strings.Join(numbers, ","))
 }
 
-func (e Editor) atTimeOfDay(monthDays, weekdays string) (string, error) {
+func (e Editor) atTimeOfDay(weekdays string) (string, error) {
 	t, err := e.timeOfDay()
-	return fmt.Sprintf("%d %d %s * %s", t.Minute(), t.Hour(), monthDays, weekdays), err
+	return fmt.Sprintf("%d %d * * %s", t.Minute(), t.Hour(), weekdays), err
 }
 
 func (e Editor) timeOfDay() (time.Time, error) {

@@ -19,7 +19,7 @@ func (e Editor) interval() (string, error) {
 	every := fmt.Sprintf("@every %d%s", e.Every, e.Unit[:1])
 	switch length := e.Every * unit; {
 	case unit == day && e.Every == 1 && e.TimeOfDay != "":
-		return e.atTimeOfDay("*", "*")
+		return e.atTimeOfDay("*")
 	case unit >= day:
 		first, err := e.firstDay()
 		return every + " from " + first, err
