@@ -44,7 +44,7 @@ func (c Client) Token(ctx context.Context, server catalog.Integration, rejected 
 	})
 	switch {
 	case err != nil:
-		// The database's words are not for the task's owner.
+		// A database error is not shown to the task's owner.
 		return "", errors.New("its sign-in could not be read or stored")
 	case errors.Is(failure, errExpired):
 		return "", fmt.Errorf("%w: an admin must run `belfry mcp sign-in %s`", failure, server.Name)
