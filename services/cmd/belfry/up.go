@@ -45,6 +45,10 @@ func (c upCommand) Run(ctx context.Context, streams *console.IO) error {
 // pointClientsAt lets clients that are given no --data-dir find this Belfry.
 func pointClientsAt(dataDir string) error {
 	home := client.DefaultDataDir()
+	if !filepath.IsAbs(home) {
+		// With no HOME, the pointer would land in whatever folder Belfry was started from.
+		return nil
+	}
 	pointer := filepath.Join(home, client.CurrentFile)
 	if dataDir == home {
 		if err := os.Remove(pointer); !errors.Is(err, fs.ErrNotExist) {
