@@ -61,9 +61,11 @@ func (w watchers) Run(ctx context.Context, out report) error {
 			return err
 		}
 		ours[i] = figures{"drain_ms": drain * 1000}
-		if theirs[i], err = (calls{"drain_ms": func() (any, error) { return nil, w.fetchAll(plain, site.URL) }}).time(); err != nil {
+		began := time.Now()
+		if err := w.fetchAll(plain, site.URL); err != nil {
 			return err
 		}
+		theirs[i] = figures{"drain_ms": time.Since(began).Seconds() * 1000}
 	}
 	out["belfry"], out["plain"] = medians(ours), medians(theirs)
 	out["belfry_over_plain"] = out["belfry"].over(out["plain"])
