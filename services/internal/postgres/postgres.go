@@ -6,18 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 
-	schema "github.com/belfry-scheduler/belfry/db"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
@@ -35,6 +30,8 @@ const (
 	idleInTransaction   = "25P03"
 	deadlockDetected    = "40P01"
 	undefinedTable      = "42P01"
+	objectInUse         = "55006"
+	lockNotAvailable    = "55P03"
 	undefinedColumn     = "42703"
 )
 
@@ -99,30 +96,6 @@ func (db *DB) await(ctx context.Context) error {
 		return err
 	})
 	return errors.Join(refused, err)
-}
-
-func (db *DB) migrate(ctx context.Context) error {
-	migrations, err := fs.Sub(schema.Migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
-	if err != nil {
-		return err
-	}
-	conn := stdlib.OpenDBFromPool(db.pool)
-	defer conn.Close()
-	provider, err := goose.NewProvider(goose.DialectPostgres, conn, migrations, goose.WithSessionLocker(locker))
-	if err != nil {
-		return err
-	}
-	// Up looks for pending migrations before it takes the lock, and makes the
-	// version table to do so. Status makes it under the lock.
-	if _, err := provider.Status(ctx); err != nil {
-		return err
-	}
-	_, err = provider.Up(ctx)
-	return err
 }
 
 // Close waits for connections in use, and closes the pool.

@@ -14,7 +14,7 @@ import (
 )
 
 const chainRuns = `-- name: ChainRuns :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.bulk, r.late, r.ahead, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.plan_id, r.bulk, r.late, r.ahead, r.crowded, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
     SELECT DISTINCT ON (c.task_id) c.id FROM runs c WHERE c.id = $1 OR c.root_run_id = $1
@@ -71,9 +71,11 @@ func (q *Queries) ChainRuns(ctx context.Context, rootRunID uuid.UUID) ([]ChainRu
 			&i.Run.Worked,
 			&i.Run.ClaimedAt,
 			&i.Run.Trace,
+			&i.Run.PlanID,
 			&i.Run.Bulk,
 			&i.Run.Late,
 			&i.Run.Ahead,
+			&i.Run.Crowded,
 			&i.Run.DryRun,
 			&i.Run.LastSlot,
 			&i.Run.RootRunID,

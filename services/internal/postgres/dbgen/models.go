@@ -233,9 +233,11 @@ type Run struct {
 	Worked          time.Duration
 	ClaimedAt       *time.Time
 	Trace           string
+	PlanID          *uuid.UUID
 	Bulk            bool
 	Late            bool
 	Ahead           bool
+	Crowded         bool
 	DryRun          bool
 	LastSlot        *time.Time
 	RootRunID       *uuid.UUID
@@ -336,6 +338,7 @@ type TaskRevision struct {
 	Name         string
 	Kind         string
 	Route        string
+	Scope        string
 	SavedByAdmin bool
 	Rules        policy.Rules
 }

@@ -54,7 +54,7 @@ func (q *Queries) FailingTasks(ctx context.Context, owners []uuid.UUID, most int
 }
 
 const lastFailures = `-- name: LastFailures :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.bulk, r.late, r.ahead, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.plan_id, r.bulk, r.late, r.ahead, r.crowded, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
     SELECT (SELECT id FROM runs WHERE task_id = t.id AND failure_stands ORDER BY queued_at DESC, id DESC LIMIT 1)
@@ -110,9 +110,11 @@ func (q *Queries) LastFailures(ctx context.Context, taskIds []uuid.UUID) ([]Last
 			&i.Run.Worked,
 			&i.Run.ClaimedAt,
 			&i.Run.Trace,
+			&i.Run.PlanID,
 			&i.Run.Bulk,
 			&i.Run.Late,
 			&i.Run.Ahead,
+			&i.Run.Crowded,
 			&i.Run.DryRun,
 			&i.Run.LastSlot,
 			&i.Run.RootRunID,
@@ -135,7 +137,7 @@ func (q *Queries) LastFailures(ctx context.Context, taskIds []uuid.UUID) ([]Last
 }
 
 const latestResults = `-- name: LatestResults :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.bulk, r.late, r.ahead, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.plan_id, r.bulk, r.late, r.ahead, r.crowded, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
     SELECT (SELECT id FROM runs WHERE task_id = t.id AND status = 'SUCCEEDED' AND NOT dry_run ORDER BY queued_at DESC, id DESC LIMIT 1)
@@ -193,9 +195,11 @@ func (q *Queries) LatestResults(ctx context.Context, ownerID uuid.UUID, most int
 			&i.Run.Worked,
 			&i.Run.ClaimedAt,
 			&i.Run.Trace,
+			&i.Run.PlanID,
 			&i.Run.Bulk,
 			&i.Run.Late,
 			&i.Run.Ahead,
+			&i.Run.Crowded,
 			&i.Run.DryRun,
 			&i.Run.LastSlot,
 			&i.Run.RootRunID,
@@ -346,7 +350,7 @@ func (q *Queries) TimelineMarks(ctx context.Context, taskIds []uuid.UUID, since 
 }
 
 const timelineTasks = `-- name: TimelineTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.saved_by_admin, v.rules
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = $1 AND listed(t)
   AND (t.next_run_at < $2::timestamptz OR EXISTS (SELECT FROM runs r WHERE r.task_id = t.id AND r.queued_at >= $3))
@@ -412,6 +416,7 @@ func (q *Queries) TimelineTasks(ctx context.Context, arg TimelineTasksParams) ([
 			&i.TaskRevision.Name,
 			&i.TaskRevision.Kind,
 			&i.TaskRevision.Route,
+			&i.TaskRevision.Scope,
 			&i.TaskRevision.SavedByAdmin,
 			&i.TaskRevision.Rules,
 		); err != nil {

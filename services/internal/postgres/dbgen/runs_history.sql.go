@@ -59,7 +59,7 @@ func (q *Queries) GetOtherAttempt(ctx context.Context, iD uuid.UUID, step int32)
 }
 
 const getRun = `-- name: GetRun :one
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.bulk, r.late, r.ahead, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.plan_id, r.bulk, r.late, r.ahead, r.crowded, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id = $1 AND r.owner_id = ANY($2::uuid[])
 `
@@ -106,9 +106,11 @@ func (q *Queries) GetRun(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) 
 		&i.Run.Worked,
 		&i.Run.ClaimedAt,
 		&i.Run.Trace,
+		&i.Run.PlanID,
 		&i.Run.Bulk,
 		&i.Run.Late,
 		&i.Run.Ahead,
+		&i.Run.Crowded,
 		&i.Run.DryRun,
 		&i.Run.LastSlot,
 		&i.Run.RootRunID,
@@ -124,7 +126,7 @@ func (q *Queries) GetRun(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) 
 }
 
 const lastRuns = `-- name: LastRuns :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.bulk, r.late, r.ahead, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.plan_id, r.bulk, r.late, r.ahead, r.crowded, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.id IN (
     SELECT (SELECT l.id FROM runs l WHERE l.task_id = t.id AND NOT provisional(l) AND skip_reason IS DISTINCT FROM 'not_primary' ORDER BY queued_at DESC, id DESC LIMIT 1)
@@ -180,9 +182,11 @@ func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRuns
 			&i.Run.Worked,
 			&i.Run.ClaimedAt,
 			&i.Run.Trace,
+			&i.Run.PlanID,
 			&i.Run.Bulk,
 			&i.Run.Late,
 			&i.Run.Ahead,
+			&i.Run.Crowded,
 			&i.Run.DryRun,
 			&i.Run.LastSlot,
 			&i.Run.RootRunID,
@@ -205,7 +209,7 @@ func (q *Queries) LastRuns(ctx context.Context, taskIds []uuid.UUID) ([]LastRuns
 }
 
 const listRuns = `-- name: ListRuns :many
-SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.bulk, r.late, r.ahead, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
+SELECT r.id, r.task_id, r.revision, r.owner_id, r.status, r.trigger_source, r.scheduled_for, r.slot_count, r.lane, r.attempt, r.retries, r.node_id, r.queued_at, r.first_queued_at, r.ready_at, r.publish_at, r.generation, r.started_at, r.lease_expires_at, r.cancel_requested, r.finished_at, r.session_id, r.summary, r.skip_reason, r.error_class, r.error_detail, r.failure_stands, r.usage, r.result, r.worked, r.claimed_at, r.trace, r.plan_id, r.bulk, r.late, r.ahead, r.crowded, r.dry_run, r.last_slot, r.root_run_id, r.params, r.ping_by, r.ping_rid, r.started_by_id, r.started_by, v.name AS task_name, v.kind
 FROM runs r JOIN task_revisions v USING (task_id, revision)
 WHERE r.owner_id = $1 AND NOT provisional(r)
   AND r.task_id NOT IN (SELECT id FROM tasks WHERE id = $1 AND role = 'conversation')
@@ -302,9 +306,11 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 			&i.Run.Worked,
 			&i.Run.ClaimedAt,
 			&i.Run.Trace,
+			&i.Run.PlanID,
 			&i.Run.Bulk,
 			&i.Run.Late,
 			&i.Run.Ahead,
+			&i.Run.Crowded,
 			&i.Run.DryRun,
 			&i.Run.LastSlot,
 			&i.Run.RootRunID,

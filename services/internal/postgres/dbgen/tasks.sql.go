@@ -217,7 +217,7 @@ func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTas
 }
 
 const getTask = `-- name: GetTask :one
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.saved_by_admin, v.rules, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND listed(t)
 `
@@ -263,6 +263,7 @@ func (q *Queries) GetTask(ctx context.Context, iD uuid.UUID, owners []uuid.UUID)
 		&i.TaskRevision.Name,
 		&i.TaskRevision.Kind,
 		&i.TaskRevision.Route,
+		&i.TaskRevision.Scope,
 		&i.TaskRevision.SavedByAdmin,
 		&i.TaskRevision.Rules,
 		&i.AheadFor,
@@ -271,7 +272,7 @@ func (q *Queries) GetTask(ctx context.Context, iD uuid.UUID, owners []uuid.UUID)
 }
 
 const getTaskRevision = `-- name: GetTaskRevision :one
-SELECT v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.saved_by_admin, v.rules FROM task_revisions v JOIN tasks t ON t.id = v.task_id
+SELECT v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules FROM task_revisions v JOIN tasks t ON t.id = v.task_id
 WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND v.revision = $3
 `
 
@@ -286,6 +287,7 @@ func (q *Queries) GetTaskRevision(ctx context.Context, iD uuid.UUID, owners []uu
 		&i.Name,
 		&i.Kind,
 		&i.Route,
+		&i.Scope,
 		&i.SavedByAdmin,
 		&i.Rules,
 	)
@@ -346,7 +348,7 @@ func (q *Queries) InsertTask(ctx context.Context, arg InsertTaskParams) error {
 }
 
 const listTasks = `-- name: ListTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.saved_by_admin, v.rules, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = $1 AND listed(t)
   AND (t.created_at, t.id) < ($2::timestamptz, $3::uuid)
@@ -431,6 +433,7 @@ func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTas
 			&i.TaskRevision.Name,
 			&i.TaskRevision.Kind,
 			&i.TaskRevision.Route,
+			&i.TaskRevision.Scope,
 			&i.TaskRevision.SavedByAdmin,
 			&i.TaskRevision.Rules,
 			&i.AheadFor,
