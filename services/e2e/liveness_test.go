@@ -111,6 +111,19 @@ func TestWorkOutlivesTheLossOfItsDatabase(t *testing.T) {
 	}
 }
 
+func TestWorkOutlivesAClaimThatWaitedForALease(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, nil)
+	c.start("dispatcher")
+	c.start("executor")
+	servertest.Exec(t, c.database, `
+		CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep_for('`+ackWait+`'); RETURN NEW; END $$;
+		CREATE TRIGGER stall BEFORE UPDATE OF claimed_at ON runs EXECUTE FUNCTION stall()`)
+	if run := systest.RunOnce(t, c.Client, &pb.Task{Shell: &pb.Shell{Command: "sleep 0.5"}}); run.Status != vocab.Succeeded {
+		t.Errorf("run = %v", run)
+	}
+}
+
 func TestWorkOutlivesASuspendedMachine(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, nil)

@@ -98,6 +98,7 @@ func (e *executor) claim(runs []core.RunRef, slots int, messages map[core.RunRef
 	defer context.AfterFunc(e.intake, func() { time.AfterFunc(e.AckWait, cancel) })()
 	asked := e.clock.Now()
 	claimed, err := e.store.Claims.ClaimRuns(ctx, e.node, e.AckWait, runs, slots)
+	claimed, asked = e.refresh(ctx, claimed, asked)
 	e.jobs.release(slots - len(claimed))
 	for _, claim := range claimed {
 		e.start(claim, messages[claim.RunRef], asked)

@@ -2,10 +2,12 @@ package executor
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/services/executor/internal/awake"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
+	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 )
 
@@ -58,6 +60,25 @@ func (e *executor) renewLeases(ctx context.Context) (time.Duration, error) {
 		}
 	}
 	return interval - (e.clock.Now() - asked), nil
+}
+
+// refresh renews the leases of a claim that was slow to be answered, and returns those that hold, with when they were asked for.
+// The executor counts a lease from its request, so without this the work could be out of time before it began.
+func (e *executor) refresh(ctx context.Context, claimed []claims.Claim, asked time.Duration) ([]claims.Claim, time.Duration) {
+	for len(claimed) > 0 && e.clock.Now()-asked > e.AckWait/renewalsPerLease {
+		refs, again := make([]core.RunRef, len(claimed)), e.clock.Now()
+		for i, claim := range claimed {
+			refs[i] = claim.RunRef
+		}
+		held, err := e.store.Claims.RenewLeases(ctx, e.AckWait, refs)
+		if err != nil {
+			// Heartbeats stand in while the database is away.
+			break
+		}
+		asked = again
+		claimed = slices.DeleteFunc(claimed, func(claim claims.Claim) bool { _, ours := held[claim.RunRef]; return !ours })
+	}
+	return claimed, asked
 }
 
 // sendHeartbeat stands in for the renewals while they fail. It is silent otherwise,
