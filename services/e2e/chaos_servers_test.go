@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -101,11 +102,11 @@ type natsCluster struct {
 	}
 }
 
-func newNATSCluster(t *testing.T) *natsCluster {
+func newNATSCluster(t *testing.T, dir string) *natsCluster {
 	t.Helper()
 	c := &natsCluster{t: t, name: rand.Text()}
 	for i := range c.nodes {
-		c.nodes[i].dir, c.nodes[i].clients, c.nodes[i].peers = t.TempDir(), newProxy(t), newProxy(t)
+		c.nodes[i].dir, c.nodes[i].clients, c.nodes[i].peers = filepath.Join(dir, strconv.Itoa(i)), newProxy(t), newProxy(t)
 	}
 	c.start(0, 1, 2)
 	t.Cleanup(func() { c.stop(0, 1, 2) })

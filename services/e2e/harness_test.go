@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -51,7 +52,15 @@ func raceDetectorIsOn() bool {
 	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
-func belfry(t *testing.T) string { return build(t, "services/cmd/belfry") }
+var binary = flag.String("binary", "", "a belfry to test, in place of building one")
+
+func belfry(t *testing.T) string {
+	t.Helper()
+	if *binary != "" {
+		return *binary
+	}
+	return build(t, "services/cmd/belfry")
+}
 
 func tempFile(t *testing.T, content string) string {
 	t.Helper()
