@@ -63,7 +63,7 @@ func (e Entry) unmonitorable() string {
 }
 
 // WithPings returns the text that the table was read from, with the job of each line in urls reporting its start and its exit status.
-// The job keeps its input, output and status, and runs even if the pings fail.
+// The text must be UTF-8. The job keeps its input, output and status, and runs even if the pings fail.
 func (t *Table) WithPings(text string, urls map[int]string) string {
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	for _, entry := range t.Entries {

@@ -236,3 +236,7 @@ func FuzzCell(f *testing.F) {
 		}
 	})
 }
+
+func FuzzSupercronic(f *testing.F) {
+	fuzzFiles(f, "0 9 * * * sync\n", `time="2027-01-05T09:00:00Z" level=info msg=starting iteration=4 job.command="sync" job.position=0`+"\n")
+}

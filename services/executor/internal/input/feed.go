@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -80,7 +81,7 @@ func (f feed) Gather(ctx context.Context, last core.Snapshot) (core.Snapshot, er
 
 // readFeed returns the items that are not yet known, which it adds to known, and the keys of all.
 func readFeed(ctx context.Context, document readable.Document, known map[string]bool) (items []item, present []string, err error) {
-	parsed, err := gofeed.NewParser().Parse(bytes.NewReader(document.Body))
+	parsed, err := parseFeed(document.Body)
 	if err != nil {
 		return nil, nil, fmt.Errorf("it is not an RSS, Atom or JSON feed: %.200s", err.Error())
 	} else if len(parsed.Items) > maxFeedItems {
@@ -128,4 +129,14 @@ func firstOfEach(keys []string) []string {
 		return repeat
 	})
 	return keys[:min(len(keys), maxSeenItems)]
+}
+
+// parseFeed turns the parser's panics into errors. A null among a JSON Feed's authors causes one.
+func parseFeed(body []byte) (parsed *gofeed.Feed, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("it is malformed")
+		}
+	}()
+	return gofeed.NewParser().Parse(bytes.NewReader(body))
 }
