@@ -9,6 +9,9 @@ LINTER := $(CURDIR)/tools/lint/bin/golangci-lint
 CONDA := micromamba create --yes --quiet --override-channels --channel conda-forge
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 TAGS := opencode,servers,realmodel,kubernetes,operations,install,sdks
+# The commit of the last release, and a build of it. Name another build in a clone that lacks the commit.
+RELEASE := 41be3dd
+RELEASED := tools/bin/belfry-$(RELEASE)
 PACKAGES := ./... ./bench
 NODE_MODULES := tools/node_modules
 # One command installs all of them, the provider for the tests of single sign-on included.
@@ -69,8 +72,12 @@ test-install: dist ## Run a task with this machine's archive, and with the last 
 test-sdks: sdks ## Install those packages outside the checkout, and run them against a real Belfry.
 	go test -tags sdks -count=1 -v ./sdk
 
-test-chaos: ## Cause 200 faults, and check the promises. SEED picks them.
-	go test -count=1 -v -timeout 1h -run Chaos ./services/e2e -faults 200 -seed $(or $(SEED),2)
+test-chaos: $(RELEASED) ## Upgrade from the last release, cause 200 faults, and check the promises. SEED picks them. Needs Linux.
+	go test -count=1 -v -timeout 1h -run Chaos ./services/e2e -faults 200 -seed $(or $(SEED),2) -released $(abspath $(RELEASED))
+
+tools/bin/belfry-$(RELEASE):
+	source=$$(mktemp -d) && trap 'rm -rf "$$source"' EXIT && git archive $(RELEASE) | tar -xC "$$source" && \
+		go build -C "$$source" -o $(abspath $@) ./services/cmd/belfry
 
 generate: $(BIN)/sqlc $(BUF) $(SDK_TOOLS) ## Regenerate code from proto/ and db/. Needs npm and Python.
 	$(BUF) format --write
