@@ -17,8 +17,10 @@ import (
 // checkRuns holds every row against the promises, and against what the witness saw.
 func (c *chaos) checkRuns() {
 	t, seen, tally := c.t, c.witness.read(c.t), map[string]int{}
-	for _, task := range c.tasks {
-		runs := systest.Runs(t, c.Client, task.Id, nil)
+	rows := make([][]*pb.Run, len(c.tasks))
+	c.eachTask(func(nth int, task *pb.Task) { rows[nth] = systest.Runs(t, c.Client, task.Id, nil) })
+	for nth, task := range c.tasks {
+		runs := rows[nth]
 		if len(task.After) == 0 && task.Name != pausedOften {
 			c.checkSlots(task, runs)
 		}

@@ -5,6 +5,7 @@ package e2e
 import (
 	"flag"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -61,16 +62,25 @@ func (c *chaos) settle() {
 	await("every task to run again", `SELECT count(DISTINCT task_id) = $2 FROM runs
 		WHERE scheduled_for > $1 AND finished_at IS NOT NULL AND (status <> 'SKIPPED' OR skip_reason = 'upstream_failed')`, time.Now(), len(c.tasks))
 	c.stopMeddling()
-	for _, task := range c.tasks {
+	c.eachTask(func(_ int, task *pb.Task) {
 		if len(task.After) == 0 {
 			systest.Update(c.t, c.Client, task.Id, &pb.Task{Status: vocab.TaskPaused})
 		}
-	}
+	})
 	await("every run to finish", "SELECT NOT EXISTS (SELECT FROM runs WHERE finished_at IS NULL)")
 	// An owner gets only so many reports an hour.
 	servertest.Exec(c.t, c.database, "UPDATE notifications SET created_at = created_at - interval '1 hour' WHERE type = $1", vocab.NotifyNotRun)
 	await("all to be told", `SELECT NOT EXISTS (SELECT FROM events) AND NOT EXISTS (SELECT FROM unreported_slots)
 		AND NOT EXISTS (SELECT FROM deliveries WHERE status = 'PENDING')`)
+}
+
+// eachTask makes a call for every task at once, which on a busy machine takes far less time than one by one.
+func (c *chaos) eachTask(call func(nth int, task *pb.Task)) {
+	var calls sync.WaitGroup
+	for nth, task := range c.tasks {
+		calls.Go(func() { call(nth, task) })
+	}
+	calls.Wait()
 }
 
 // wantNone fails the test if a query finds anything. The query gives one column.
