@@ -83,7 +83,7 @@ func (e *executor) addAgents(ctx context.Context, cfg Config, dir workspace.Dir)
 		serve(policy.ModelRoute(engine.Name), engine)
 		names = append(names, engine.Name)
 	}
-	if err := e.store.Catalog.DeclareModels(ctx, names); err != nil {
+	if err := e.runStore.Catalog.DeclareModels(ctx, names); err != nil {
 		return nil, fmt.Errorf("declaring the models: %w", err)
 	}
 	return func() {

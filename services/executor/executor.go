@@ -49,7 +49,7 @@ type executor struct {
 	runners *runner.Registry
 	inputs  *input.Gatherer
 	jobs    *jobs
-	// runStore is the store that runs use. It rides out an outage of the database.
+	// runStore is the store that runs use, and the executor as it starts. It rides out an outage of the database.
 	runStore *stores.Stores
 	clock    *awake.Clock
 	contact  contact

@@ -16,7 +16,7 @@ type handlerFunc = func(context.Context, *plugin.Job) (any, error)
 func (e *executor) addPlugin(ctx context.Context, kind string, p plugin.Plugin) error {
 	spec, err := pluginspec.NewGo(p)
 	if err == nil {
-		err = e.store.Scheduling.DeclarePlugin(ctx, kind, spec)
+		err = e.runStore.Scheduling.DeclarePlugin(ctx, kind, spec)
 	}
 	if err != nil {
 		return fmt.Errorf("plugin %s: %w", p.Name, err)

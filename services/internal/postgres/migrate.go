@@ -43,16 +43,16 @@ func (db *DB) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Up looks for pending migrations before it takes the lock, and makes the
-	// version table to do so. Status makes it under the lock.
-	if _, err := provider.Status(ctx); err != nil {
-		return err
-	}
 	// Services of the release before may be at work. A migration gives way to them, and is tried again.
 	var failed error
 	err = loop.Retry(ctx, db.Log, "migrating the database", func(ctx context.Context) error {
-		_, err := provider.Up(ctx)
-		if code := sqlState(err); code == lockNotAvailable || code == deadlockDetected || code == objectInUse {
+		// Up looks for pending migrations before it takes the lock, and makes the
+		// version table to do so. Status makes it under the lock.
+		_, err := provider.Status(ctx)
+		if err == nil {
+			_, err = provider.Up(ctx)
+		}
+		if code := sqlState(err); code == lockNotAvailable || code == deadlockDetected || code == objectInUse || Outage(err) {
 			lockWait = min(2*lockWait, longestLockWait)
 			return err
 		}
