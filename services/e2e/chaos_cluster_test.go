@@ -150,6 +150,22 @@ func (c *chaos) relaunch(service string, nth int) {
 	}
 }
 
+// revive starts again the services that a fault kept from starting, as a service manager would. One that was ready must not exit.
+func (c *chaos) revive() {
+	for service, copies := range c.services {
+		for nth, p := range copies {
+			if !p.exited() {
+				continue
+			}
+			if strings.Contains(p.output(), `"msg":"ready"`) {
+				c.t.Errorf("%s exited by itself", nodeName(service, nth))
+			}
+			c.t.Logf("starting %s again, after: %s", nodeName(service, nth), p.lines[len(p.lines)-1])
+			c.relaunch(service, nth)
+		}
+	}
+}
+
 // startPostgres returns the server's URL by way of its proxy.
 func (c *chaos) startPostgres() string {
 	c.postgres = must(local.StartPostgres(c.t.Context(), local.PostgresOptions{Dir: filepath.Join(c.disks[theDatabase].dir, "postgres")}))

@@ -195,6 +195,7 @@ func (c *chaos) harm(count int) {
 				length += lease
 			}
 			c.suffer(f, length)
+			c.revive()
 			// Half of the faults fall in the recovery from the last. The rest must find work under way.
 			if c.rand.IntN(2) == 0 {
 				servertest.Await(c.t, "work to go on", c.witness.starts())

@@ -136,9 +136,10 @@ func (c *chaos) addChain() (check func()) {
 			AND NOT EXISTS (SELECT FROM runs r WHERE r.task_id = $1 AND r.scheduled_for = s.scheduled_for)`, root)
 		c.wantNone("these steps ran, or did not, against how the steps before them ended", `
 			SELECT s FROM runs s JOIN task_links l USING (task_id) JOIN runs e ON e.task_id = l.after_id AND e.scheduled_for = s.scheduled_for
-			JOIN runs r ON r.task_id = $1 AND r.scheduled_for = s.scheduled_for AND r.status <> 'SKIPPED'
+			JOIN runs r ON r.task_id = $1 AND r.scheduled_for = s.scheduled_for AND r.status IN ('SUCCEEDED', 'FAILED')
 			GROUP BY s.id
-			HAVING bool_and((e.status = 'SUCCEEDED') = (l.condition = 'success')) = (s.status = 'SKIPPED') OR s.started_at < max(e.finished_at)`, root)
+			HAVING bool_and(e.status <> 'CANCELLED' AND (e.status = 'SUCCEEDED') = (l.condition = 'success')) = (s.status = 'SKIPPED')
+				OR s.started_at < max(e.finished_at)`, root)
 		c.wantNone("these steps did not get the root's result", "SELECT r FROM runs r WHERE task_id = $1 AND error_class = 'exit_code'", left)
 	}
 }
