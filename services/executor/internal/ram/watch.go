@@ -34,7 +34,7 @@ func (c Cgroup) Watch(ctx context.Context, slots int32, log *slog.Logger) {
 	var base uint64
 	loop.Run(ctx, log, "watching memory", supervise.Started, func(context.Context) (time.Duration, error) {
 		used, err := c.used()
-		if _, short := c.spared(used, slots); short {
+		if _, short := c.spared(used, base, slots); short {
 			// No command is killed for the memory that idle supervisors hold.
 			supervise.DismissIdle()
 			used, err = c.used()
