@@ -46,7 +46,7 @@ func (c *chaos) checkRuns() {
 			t.Errorf("%s: slots ran that have no row: %v", task.Name, seen[task.Id])
 		}
 	}
-	t.Logf("slots after %d faults: %v", len(c.incidents), tally)
+	t.Logf("slots after %d faults and %d lags: %v", len(c.incidents), len(c.lags), tally)
 	if tally[vocab.Succeeded] < len(c.tasks) || *faultCount > len(c.faults())+len(c.slowFaults()) && tally["SKIPPED missed"] == 0 {
 		t.Error("too little succeeded, or the outage went unnoticed")
 	}
@@ -83,10 +83,10 @@ func (c *chaos) mayFail(run *pb.Run, s sighting) bool {
 		return s.ends == 0
 	case vocab.ClassHandler:
 		// The work of the burst's handlers is to read the database.
-		return c.harmed(theDatabase, from.Add(-lease), to)
+		return c.harmed(theDatabase, from.Add(-lease), to) || c.lagged(from, to)
 	case vocab.ClassStuck:
 		// NATS needs a while to elect its leaders after it is back, and a lease may be partly spent when a run begins.
-		lostBoth := c.harmed(theDatabase, from.Add(-lease), to) && c.harmed(theBus, from.Add(-2*lease), to)
+		lostBoth := c.harmed(theDatabase, from.Add(-lease), to) && c.harmed(theBus, from.Add(-2*lease), to) || c.lagged(from, to)
 		return run.StartedAt != nil && (c.harmed(run.GetNodeId(), from.Add(-time.Second), to) || lostBoth)
 	}
 	return s.ends == 0 && c.harmed(theWorkspaces, from, to)

@@ -34,8 +34,8 @@ type chaos struct {
 	*cluster
 	rand      *rand.Rand
 	incidents []incident
-	// wakings are when each suspension ended.
-	wakings []time.Time
+	// wakings are when each suspension ended, and lags when the test had waited long for a core.
+	wakings, lags []time.Time
 
 	// program is what the next service to start runs.
 	program  string
@@ -107,6 +107,7 @@ func newChaos(t *testing.T, script func(modeltest.Request) modeltest.Response) *
 	c.meddling, cancel = context.WithCancel(t.Context())
 	c.stopMeddling = func() { cancel(); c.meddlers.Wait() }
 	t.Cleanup(c.stopMeddling)
+	c.watchLag()
 	return c
 }
 

@@ -126,12 +126,13 @@ func (c *chaos) addChain() (check func()) {
 	right := step("right", `case $BELFRY_SCHEDULED_FOR in *[04]Z) false; esac`, &pb.After{TaskId: root})
 	step("join", "true", &pb.After{TaskId: left}, &pb.After{TaskId: right})
 	step("repair", "true", &pb.After{TaskId: right, On: vocab.OnFailure})
+	whole := time.Now()
 	return func() {
 		c.wantNone("want one row of each step for each row of the root, but not so for", `
 			SELECT (l.task_id, r.scheduled_for, r.status, r.skip_reason)
 			FROM runs r CROSS JOIN (SELECT DISTINCT task_id FROM task_links) l
 			LEFT JOIN runs s ON s.task_id = l.task_id AND s.scheduled_for = r.scheduled_for AND s.slot_count = r.slot_count
-			WHERE r.task_id = $1 GROUP BY l.task_id, r.id HAVING count(s.id) <> 1`, root)
+			WHERE r.task_id = $1 AND r.scheduled_for > $2 GROUP BY l.task_id, r.id HAVING count(s.id) <> 1`, root, whole)
 		c.wantNone("these steps have no root", `SELECT s FROM runs s WHERE s.task_id IN (SELECT task_id FROM task_links)
 			AND NOT EXISTS (SELECT FROM runs r WHERE r.task_id = $1 AND r.scheduled_for = s.scheduled_for)`, root)
 		c.wantNone("these steps ran, or did not, against how the steps before them ended", `

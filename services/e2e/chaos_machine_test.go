@@ -145,6 +145,23 @@ func (c *chaos) suspendedThrough(from, to time.Time) bool {
 	return slices.ContainsFunc(c.wakings, func(woke time.Time) bool { return from.After(woke.Add(-suspension)) && to.Before(woke) })
 }
 
+// watchLag notes when the machine is so busy that this process, which holds the proxies and NATS, waits long for a core.
+func (c *chaos) watchLag() {
+	const tick, tooLong = 100 * time.Millisecond, 600 * time.Millisecond
+	last := time.Now()
+	c.meddle(tick, func(int) {
+		now := time.Now()
+		if gap := now.Sub(last); gap > tooLong && gap < suspension {
+			c.lags = append(c.lags, now)
+		}
+		last = now
+	})
+}
+
+func (c *chaos) lagged(from, to time.Time) bool {
+	return slices.ContainsFunc(c.lags, func(at time.Time) bool { return at.After(from) && at.Before(to) })
+}
+
 // stopChildren stops each process before it looks for that one's children, and returns them all.
 func stopChildren(parent int) (stopped []int) {
 	for _, list := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))) {
