@@ -220,6 +220,10 @@ func (c *chaos) upgrade() (mend func()) {
 	})
 	return func() {
 		c.notifierProxy.aim(c.services["notifier"][0].addresses(c.t).GRPC)
+		// An executor that is still starting has the maintenance tasks locked.
+		for _, executor := range c.services["executor"] {
+			executor.addresses(c.t)
+		}
 		systest.PauseMaintenance(c.t, c.database)
 		if run := systest.AwaitRun(c.t, c.Client, spanning); run.GetErrorClass() != vocab.ClassExitCode || run.RetryRunId == nil {
 			c.t.Errorf("the run that spanned the migration lacks its own outcome, or its retry: %v", run)
