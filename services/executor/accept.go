@@ -9,6 +9,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/services/internal/claims"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
 )
 
 const (
@@ -96,6 +97,10 @@ func (e *executor) claim(runs []core.RunRef, slots int, messages map[core.RunRef
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	defer context.AfterFunc(e.intake, func() { time.AfterFunc(e.AckWait, cancel) })()
+	if slots >= policy.SmallestBurst {
+		e.burstClaims.Add(1)
+		defer e.burstClaims.Add(-1)
+	}
 	asked := e.clock.Now()
 	claimed, err := e.store.Claims.ClaimRuns(ctx, e.node, e.AckWait, runs, slots)
 	claimed, asked = e.refresh(ctx, claimed, asked)

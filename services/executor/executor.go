@@ -62,6 +62,8 @@ type executor struct {
 
 	routesChanged, nodeChanged, cancelRequested, pluginsChanged loop.Wakeup
 
+	// burstClaims counts the claims of many runs that are under way.
+	burstClaims atomic.Int32
 	// intake lasts for as long as the executor takes runs, and drain ends it.
 	intake context.Context
 	drain  context.CancelFunc
@@ -99,7 +101,7 @@ func Run(ctx context.Context, cfg Config) error {
 	defer stop()
 	runStore := stores.New(st.DB.RidingOutOutages(alive))
 	e := &executor{
-		Options: cfg.Options, store: st, bus: b, log: log, jobs: newJobs(int(cfg.Slots)), ended: make(chan *job, cfg.Slots),
+		Options: cfg.Options, store: st, bus: b, log: log, jobs: newJobs(int(cfg.Slots)), ended: make(chan *job, outcomesPerSlot*cfg.Slots),
 		vault: secrets, runStore: runStore, runLogs: runlog.NewRecorder(runStore, log), clock: awake.NewClock(cfg.AckWait), cgroup: ram.Find(os.DirFS("/")),
 		routesChanged: loop.NewWakeup(), nodeChanged: loop.NewWakeup(), cancelRequested: loop.NewWakeup(), pluginsChanged: loop.NewWakeup(),
 	}
