@@ -193,6 +193,7 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/text
             - github.com/belfry-scheduler/belfry/services/internal/shortform
             - github.com/belfry-scheduler/belfry/services/internal/taskspec
+            - github.com/belfry-scheduler/belfry/services/internal/pluginspec
         for-tests:
           files: ["**/services/internal/acptest/**", "**/services/internal/gittest/**", "**/services/internal/mcptest/**", "**/services/internal/modeltest/**", "**/services/internal/servertest/**", "!$test"]
           list-mode: lax

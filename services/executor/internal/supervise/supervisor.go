@@ -45,12 +45,13 @@ type (
 // Being an init, this works in any program that imports the package, whatever its main does.
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == supervisorName {
+		supervise()
 		// Unlike os.Exit, this skips the exit hooks of coverage and the race detector.
-		syscall.Exit(supervise())
+		syscall.Exit(0)
 	}
 }
 
-func supervise() (code int) {
+func supervise() {
 	// These are caught and dropped: if they were ignored, the command would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
 	unfit := errors.Join(withholdFiles(), adopt())
@@ -58,7 +59,7 @@ func supervise() (code int) {
 	for {
 		fds := receiveFiles()
 		if len(fds) != commandFiles {
-			return 0
+			return
 		}
 		orders, reportPipe := pollable(fds[3]), pollable(fds[4])
 		reports := gob.NewEncoder(reportPipe)
@@ -72,7 +73,7 @@ func supervise() (code int) {
 		// A report fails only if the caller is dead.
 		_ = errors.Join(reports.Encode(last), orders.Close(), reportPipe.Close())
 		if changed {
-			return 0
+			return
 		}
 	}
 }
