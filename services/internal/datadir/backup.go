@@ -58,7 +58,7 @@ func (s Source) BackUp(ctx context.Context, file string, log *slog.Logger) error
 	manifest, _ := json.Marshal(Manifest{Format: backupFormat, At: now, Postgres: programs.Major}) // These types always encode.
 	entries[manifestEntry] = string(manifest)
 
-	return writePrivate(file, func(w io.Writer) error {
+	return vault.WritePrivate(file, func(w io.Writer) error {
 		archive := zip.NewWriter(w)
 		create := func(name string) (io.Writer, error) {
 			header := &zip.FileHeader{Name: name, Modified: now}

@@ -2,8 +2,6 @@
 package datadir
 
 import (
-	"errors"
-	"io"
 	"os"
 	"path/filepath"
 )
@@ -30,35 +28,3 @@ func HasDatabase(dir string) bool { return exists(dir, PostgresDir) }
 
 // HasData reports whether dir holds anything that a restore would replace.
 func HasData(dir string) bool { return HasDatabase(dir) || exists(dir, KeyFile) }
-
-// writePrivate replaces a file that only its owner can read. A crash leaves the old file or the whole new one.
-func writePrivate(path string, write func(io.Writer) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return rename(file.Name(), path)
-}
-
-func writeText(path, text string) error {
-	return writePrivate(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
-}
-
-// rename returns once the new name would survive a power cut.
-func rename(from, to string) error {
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(to))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}

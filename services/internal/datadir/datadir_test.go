@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 var swapped = []string{KeyFile, client.TokenFile, PostgresDir}
 
 func fill(dir, text string) (err error) {
 	for _, name := range swapped {
-		err = errors.Join(err, writeText(filepath.Join(dir, name), text))
+		err = errors.Join(err, vault.WriteText(filepath.Join(dir, name), text))
 	}
 	return err
 }

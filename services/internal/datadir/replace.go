@@ -8,6 +8,7 @@ import (
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	"github.com/belfry-scheduler/belfry/services/internal/local"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 // Data is replaced in two steps, so that a failure loses nothing. The new data is built in stagingDir, which needs no
@@ -40,10 +41,10 @@ func stage(dir string, build func(staged string) error) (aside string, err error
 		return "", err
 	}
 	aside = "replaced-" + time.Now().UTC().Format("20060102T150405.000Z")
-	if err := writeText(filepath.Join(staged, asideFile), aside); err != nil {
+	if err := vault.WriteText(filepath.Join(staged, asideFile), aside); err != nil {
 		return "", err
 	}
-	return filepath.Join(dir, aside), rename(staged, filepath.Join(dir, pendingDir))
+	return filepath.Join(dir, aside), vault.Rename(staged, filepath.Join(dir, pendingDir))
 }
 
 // IsPending reports whether new data waits to be swapped in.
@@ -80,9 +81,9 @@ func swap(dir, name string) error {
 		if err := os.MkdirAll(aside, 0o700); err != nil {
 			return err
 		}
-		if err := rename(filepath.Join(dir, name), filepath.Join(aside, name)); err != nil {
+		if err := vault.Rename(filepath.Join(dir, name), filepath.Join(aside, name)); err != nil {
 			return err
 		}
 	}
-	return rename(filepath.Join(dir, pendingDir, name), filepath.Join(dir, name))
+	return vault.Rename(filepath.Join(dir, pendingDir, name), filepath.Join(dir, name))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/local"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 const (
@@ -102,14 +103,14 @@ func (b *Backup) Stage(ctx context.Context, dir string, catchUp bool, log *slog.
 			if name == SettingsFile && exists(dir, name) {
 				continue
 			}
-			if err := writeText(filepath.Join(staged, name), text); err != nil {
+			if err := vault.WriteText(filepath.Join(staged, name), text); err != nil {
 				return err
 			}
 		}
 		if catchUp {
 			return nil
 		}
-		return writeText(filepath.Join(staged, PostgresDir, restoredMark), "")
+		return vault.WriteText(filepath.Join(staged, PostgresDir, restoredMark), "")
 	})
 }
 
@@ -146,6 +147,6 @@ func (s Source) StageUpgrade(ctx context.Context, programs local.Installation) (
 		if err := server.Stop(); err != nil || !exists(s.Dir, PostgresDir, restoredMark) {
 			return err
 		}
-		return writeText(filepath.Join(staged, PostgresDir, restoredMark), "")
+		return vault.WriteText(filepath.Join(staged, PostgresDir, restoredMark), "")
 	})
 }

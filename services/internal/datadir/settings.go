@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 const settingsHeader = "# Each line is NAME=value, as in the environment of `belfry up`. After an edit, run `belfry service install`.\n"
@@ -85,7 +86,7 @@ func (s Settings) Write(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return writeText(filepath.Join(dir, SettingsFile), text)
+	return vault.WriteText(filepath.Join(dir, SettingsFile), text)
 }
 
 // Export puts the settings in this process's environment.

@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
@@ -81,7 +80,7 @@ func EnsureKeyFile(path string) error {
 	if err := errors.Join(err, temporary.Sync(), temporary.Close()); err != nil {
 		return err
 	}
-	return rename(temporary.Name(), path)
+	return Rename(temporary.Name(), path)
 }
 
 // ReplaceKeyFile moves the file next to path, and keeps what was there as old. At every moment, path holds one of the two keys.
@@ -89,17 +88,5 @@ func ReplaceKeyFile(path, next, old string) error {
 	if err := os.Link(path, old); err != nil {
 		return err
 	}
-	return rename(next, path)
-}
-
-// rename returns once the new name would survive a power cut.
-func rename(from, to string) error {
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(to))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return Rename(next, path)
 }
