@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,9 +22,23 @@ import (
 // startUp runs belfry up, with its private servers.
 func startUp(t *testing.T, env []string, dataDir string) (*process, *client.Client, rest) {
 	t.Helper()
+	t.Cleanup(func() { awaitPostgresExit(t, dataDir) })
 	p := launch(t, env, belfry(t), "up", "--data-dir", dataDir, "--http=127.0.0.1:0", "--grpc=127.0.0.1:0", "--metrics=off", "--ack-wait", ackWait)
 	c, api := connect(t, dataDir, strings.Fields(p.line(t, "REST"))[1])
 	return p, c, api
+}
+
+// awaitPostgresExit keeps a test from removing its folders too soon: the server of a killed Belfry writes to them while it shuts down.
+func awaitPostgresExit(t *testing.T, dataDir string) {
+	t.Helper()
+	lock, err := os.Open(filepath.Join(up.PostgresDir(dataDir), "server.lock"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	defer lock.Close()
+	servertest.Await(t, "PostgreSQL to exit", func() bool { return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil })
 }
 
 func TestUpKeepsItsDataThroughSIGKILL(t *testing.T) {
