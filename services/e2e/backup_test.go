@@ -25,7 +25,7 @@ func TestADumpOfARunningBelfryRestores(t *testing.T) {
 	queued := systest.RunNow(t, c.Client, task.Id)
 
 	bin := servertest.Query[string](t, c.database, "SELECT setting FROM pg_config WHERE name = 'BINDIR'")
-	dump, restored := filepath.Join(t.TempDir(), "belfry.dump"), servertest.Database(t)
+	dump, restored := filepath.Join(t.TempDir(), "belfry.dump"), servertest.EmptyDatabase(t)
 	for _, step := range [][]string{
 		{"pg_dump", "--format=custom", "--file=" + dump, c.database},
 		{"pg_restore", "--no-owner", "--dbname=" + restored, dump},

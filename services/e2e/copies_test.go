@@ -51,7 +51,7 @@ func TestThreeDispatchersNeverFireTwice(t *testing.T) {
 
 func TestMigrationsRaceSafely(t *testing.T) {
 	t.Parallel()
-	database := servertest.Database(t)
+	database := servertest.EmptyDatabase(t)
 	var racers []*process
 	for range 4 {
 		racers = append(racers, launch(t, nil, belfry(t), "migrate", "--database-url", database))

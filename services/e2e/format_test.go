@@ -37,6 +37,7 @@ func TestADatabaseOfFormat1OpensAndIsStillOfUse(t *testing.T) {
 	sys := systest.Start(t, systest.Options{
 		Model: func(req modeltest.Request) modeltest.Response { return modeltest.Response{Text: req.LastText()} },
 		Configure: func(cfg *up.Config) {
+			cfg.DatabaseURL = servertest.EmptyDatabase(t)
 			servertest.Exec(t, cfg.DatabaseURL, string(must(os.ReadFile("testdata/format-1.sql"))))
 			// As on the day of the dump, the approval has not expired and no slot is overdue.
 			servertest.Exec(t, cfg.DatabaseURL, "UPDATE approvals SET expires_at = now() + interval '1 hour'")

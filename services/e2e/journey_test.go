@@ -82,7 +82,7 @@ func TestSeparateProcesses(t *testing.T) {
 
 func TestBadSettingsAreNamed(t *testing.T) {
 	t.Parallel()
-	database, nats := servertest.Database(t), servertest.NATS(t)
+	database, nats := servertest.EmptyDatabase(t), servertest.NATS(t)
 	servers := []string{"--database-url", database, "--nats-url", nats, "--grpc=127.0.0.1:0"}
 	for _, tc := range []struct {
 		args []string

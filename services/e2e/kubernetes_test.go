@@ -193,7 +193,7 @@ func TestKubernetesArgumentsRunATask(t *testing.T) {
 		models.Data[name] = base64.StdEncoding.EncodeToString([]byte(value))
 	}
 	objects["Secret/belfry-models"] = models
-	database, nats := servertest.Database(t), servertest.NATS(t)
+	database, nats := servertest.EmptyDatabase(t), servertest.NATS(t)
 
 	// Only what a cluster would supply is replaced: the other Services, the pod's name, and its volume.
 	start := func(name string, args ...string) (*process, container) {

@@ -93,7 +93,7 @@ func TestOperationsTheComposeFileRunsATask(t *testing.T) {
 
 	// Only what Docker would supply is replaced: the other container, the ports and the volume.
 	dataDir := t.TempDir()
-	supplied := strings.NewReplacer("postgres://belfry@postgres/belfry?sslmode=disable", servertest.Database(t), "=:8080", "=127.0.0.1:0", "=:9090", "=127.0.0.1:0", "=/data", "="+dataDir)
+	supplied := strings.NewReplacer("postgres://belfry@postgres/belfry?sslmode=disable", servertest.EmptyDatabase(t), "=:8080", "=127.0.0.1:0", "=:9090", "=127.0.0.1:0", "=/data", "="+dataDir)
 	env := append(modeltest.New(t, obliging).Env("openai"), "HOME="+t.TempDir())
 	for name, value := range service.Environment {
 		env = append(env, supplied.Replace(name+"="+value))

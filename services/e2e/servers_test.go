@@ -179,7 +179,7 @@ func TestRealServersMailpit(t *testing.T) {
 }
 
 func TestRealServersPgBouncer(t *testing.T) {
-	direct, err := pgx.ParseConfig(servertest.Database(t))
+	direct, err := pgx.ParseConfig(servertest.EmptyDatabase(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,7 +19,7 @@ func TestMain(m *testing.M) { servertest.Main(m) }
 // releasedDatabase has the schema of the last release, and one run under way of a task with the given spec.
 func releasedDatabase(t *testing.T, spec string) string {
 	t.Helper()
-	url := servertest.Database(t)
+	url := servertest.EmptyDatabase(t)
 	conn, err := sql.Open("pgx", url)
 	if err != nil {
 		t.Fatal(err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net/url"
 	"os"
@@ -14,8 +15,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	_ "github.com/jackc/pgx/v5/stdlib" // It is goose's driver.
+	"github.com/pressly/goose/v3"
 	"go.uber.org/goleak"
 
+	"github.com/belfry-scheduler/belfry/db"
 	"github.com/belfry-scheduler/belfry/services/internal/local"
 )
 
@@ -28,6 +32,14 @@ var shared struct {
 	dir      string
 	postgres *local.Postgres
 	err      error
+}
+
+const templateName = "migrated"
+
+// template is the database on that server that Database copies.
+var template struct {
+	once sync.Once
+	err  error
 }
 
 // Main is the TestMain of a package that has nothing else to clean up.
@@ -51,8 +63,26 @@ func Run(m *testing.M) int {
 	return code
 }
 
-// Database returns the URL of a new, empty database. The package's TestMain must call Main or Run.
+// Database returns the URL of a new database that has Belfry's tables. It is a copy, because migrating costs more than most tests.
+// The package's TestMain must call Main or Run.
 func Database(t testing.TB) string {
+	t.Helper()
+	template.once.Do(func() { template.err = migrate(createDatabase(t, templateName, "template0")) })
+	if template.err != nil {
+		t.Fatal(template.err)
+	}
+	return createDatabase(t, newName(), templateName)
+}
+
+// EmptyDatabase is Database without the tables, for a test that migrates or restores.
+func EmptyDatabase(t testing.TB) string {
+	t.Helper()
+	return createDatabase(t, newName(), "template0")
+}
+
+func newName() string { return "test_" + strings.ToLower(rand.Text()) }
+
+func createDatabase(t testing.TB, name, from string) string {
 	t.Helper()
 	shared.once.Do(func() {
 		if shared.dir, shared.err = os.MkdirTemp("", "belfry-test-"); shared.err == nil {
@@ -62,14 +92,31 @@ func Database(t testing.TB) string {
 	if shared.err != nil {
 		t.Fatal(shared.err)
 	}
-	name := "test_" + strings.ToLower(rand.Text())
-	Exec(t, shared.postgres.URL(), "CREATE DATABASE "+name)
+	Exec(t, shared.postgres.URL(), "CREATE DATABASE "+name+" TEMPLATE "+from)
 	u, err := url.Parse(shared.postgres.URL())
 	if err != nil {
 		t.Fatal(err)
 	}
 	u.Path = "/" + name
 	return u.String()
+}
+
+// migrate does not use the postgres package, whose own tests import this one.
+func migrate(database string) error {
+	migrations, err := fs.Sub(db.Migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	conn, err := goose.OpenDBWithDriver("pgx", database)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	provider, err := goose.NewProvider(goose.DialectPostgres, conn, migrations)
+	if err == nil {
+		_, err = provider.Up(context.Background())
+	}
+	return err
 }
 
 // Exec runs a statement behind Belfry's back, to set up what time or a crash would.

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) { servertest.Main(m) }
 // databaseBeforeSubjects returns a database from when a grant covered its whole target.
 func databaseBeforeSubjects(t *testing.T) string {
 	t.Helper()
-	url := servertest.Database(t)
+	url := servertest.EmptyDatabase(t)
 	conn, err := sql.Open("pgx", url)
 	if err != nil {
 		t.Fatal(err)
