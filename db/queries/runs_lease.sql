@@ -60,12 +60,6 @@ SELECT id FROM runs WHERE id = @id AND generation = @generation AND status = 'RU
 -- name: SetRunSession :exec
 UPDATE runs SET session_id = @session_id WHERE id = @id;
 
--- name: GetRunUsage :one
-SELECT usage FROM runs WHERE id = @id;
-
--- name: SetRunUsage :exec
-UPDATE runs SET usage = @usage WHERE id = @id;
-
 -- name: FinishRuns :many
 WITH outcome AS (
     SELECT unnest(@ids::uuid[]) AS id, unnest(@generations::integer[]) AS generation, unnest(@statuses::text[]) AS status,

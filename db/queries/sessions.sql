@@ -47,9 +47,9 @@ ORDER BY r.queued_at DESC, r.id DESC LIMIT 1;
 -- An interactive session has no task that anyone saves, so there the owner's role stands in for who saved it.
 -- Any editor of a team may write a follow-up, so that does not count as an admin's.
 -- name: GetTurnAuthority :one
-SELECT a.effectively_enabled, (a.operator OR a.role = 'system')::boolean AS privileged, t.owner_id, n.tool_policy, v.spec,
+SELECT a.effectively_enabled, (a.operator OR a.role = 'system')::boolean AS privileged, t.owner_id, n.tool_policy, v.spec, s.private_hosts,
        (t.deleted_at IS NOT NULL)::boolean AS task_deleted,
        (CASE WHEN t.role = 'conversation' THEN a.role IN ('admin', 'system') ELSE v.saved_by_admin AND NOT (a.role = 'team' AND @follow_up::boolean) END)::boolean AS saved_by_admin
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
-JOIN accounts a ON a.id = t.owner_id JOIN tenants n ON n.id = a.tenant_id
+JOIN accounts a ON a.id = t.owner_id JOIN tenants n ON n.id = a.tenant_id CROSS JOIN settings s
 WHERE t.id = @id;

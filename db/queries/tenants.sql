@@ -15,9 +15,6 @@ WHERE (@every::boolean OR id = @own) AND (created_at, id) < (@before::timestampt
 ORDER BY created_at DESC, id DESC
 LIMIT @page_size;
 
--- name: GetOwnersTenant :one
-SELECT n.* FROM tenants n JOIN users u ON u.tenant_id = n.id WHERE u.id = @owner_id;
-
 -- name: LockTaskQuota :many
 SELECT max_tasks FROM tenants WHERE id = @id AND max_tasks > 0 FOR NO KEY UPDATE;
 

@@ -68,7 +68,7 @@ func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration,
 		return nil, nil
 	}
 	ids, generations := columns(refs)
-	rows, err := s.db.Queries.ClaimRuns(ctx, dbgen.ClaimRunsParams{NodeID: node, Lease: lease, Ids: ids, Generations: generations, Most: int32(most)})
+	rows, err := s.db.ByKey.ClaimRuns(ctx, dbgen.ClaimRunsParams{NodeID: node, Lease: lease, Ids: ids, Generations: generations, Most: int32(most)})
 	return postgres.Map(rows, func(r dbgen.ClaimRunsRow) Claim {
 		// Decoding needs a deep stack, which this goroutine has already, and each run's own would have to grow.
 		task := &pb.Task{}
@@ -94,7 +94,7 @@ func (s *Store) LoadInput(ctx context.Context, claim Claim) (core.RunInput, erro
 // Claimable returns those of the offered runs that are still waiting for a claim.
 func (s *Store) Claimable(ctx context.Context, refs []core.RunRef) (map[core.RunRef]bool, error) {
 	ids, generations := columns(refs)
-	rows, err := s.db.Queries.ClaimableRuns(ctx, ids, generations)
+	rows, err := s.db.ByKey.ClaimableRuns(ctx, ids, generations)
 	claimable := make(map[core.RunRef]bool, len(rows))
 	for _, row := range rows {
 		claimable[core.RunRef{RunID: row.ID, Generation: row.Generation}] = true

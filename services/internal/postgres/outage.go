@@ -16,7 +16,7 @@ import (
 // for it until their own context or until ends. A call whose answer was lost is made again, so it must be safe to repeat.
 func (db *DB) RidingOutOutages(until context.Context) *DB {
 	view := &DB{pool: db.pool, aside: db.aside, Aside: db.Aside, Log: db.Log, rideOut: until}
-	view.Queries = dbgen.New(retrying{view})
+	view.Queries, view.ByKey = dbgen.New(retrying{view, db.pool}), dbgen.New(retrying{view, byKey{db.pool}})
 	return view
 }
 
@@ -47,12 +47,15 @@ func Outage(err error) bool {
 // DiskFull reports whether err is of a database whose disk has no room left.
 func DiskFull(err error) bool { return sqlState(err) == "53100" }
 
-// retrying passes single statements to the pool through [DB.attempt].
-type retrying struct{ *DB }
+// retrying passes single statements on through [DB.attempt].
+type retrying struct {
+	*DB
+	next dbgen.DBTX
+}
 
 func (r retrying) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.CommandTag, err error) {
 	err = r.attempt(ctx, func(ctx context.Context) (err error) {
-		tag, err = r.pool.Exec(ctx, sql, args...)
+		tag, err = r.next.Exec(ctx, sql, args...)
 		return err
 	})
 	return tag, err
@@ -60,7 +63,7 @@ func (r retrying) Exec(ctx context.Context, sql string, args ...any) (tag pgconn
 
 func (r retrying) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	return scanFunc(func(dest ...any) error {
-		return r.attempt(ctx, func(ctx context.Context) error { return r.pool.QueryRow(ctx, sql, args...).Scan(dest...) })
+		return r.attempt(ctx, func(ctx context.Context) error { return r.next.QueryRow(ctx, sql, args...).Scan(dest...) })
 	})
 }
 
@@ -69,7 +72,7 @@ func (r retrying) Query(ctx context.Context, sql string, args ...any) (pgx.Rows,
 	var rows *startedRows
 	// The rows outlive the attempt, so they get the caller's context.
 	err := r.attempt(ctx, func(context.Context) error {
-		opened, err := r.pool.Query(ctx, sql, args...)
+		opened, err := r.next.Query(ctx, sql, args...)
 		if err != nil {
 			return err
 		}

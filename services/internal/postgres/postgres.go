@@ -40,7 +40,10 @@ type DB struct {
 	pool, aside *pgxpool.Pool
 	// Queries runs single statements, outside any transaction.
 	Queries *dbgen.Queries
-	// Aside does so on one connection apart from the pool. Whoever is in a transaction
+	// ByKey does so with a plan that is made once for each connection, where planning would cost more than running.
+	// It is only for statements that find every row by a key, so that one plan suits all arguments.
+	ByKey *dbgen.Queries
+	// Aside runs them on one connection apart from the pool. Whoever is in a transaction
 	// can use it without waiting for a second connection, which others like it may all hold.
 	Aside *dbgen.Queries
 	Log   *slog.Logger
@@ -72,7 +75,7 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*DB, error) {
 		pool.Close()
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
-	db := &DB{pool: pool, aside: aside, Queries: dbgen.New(pool), Aside: dbgen.New(aside), Log: log}
+	db := &DB{pool: pool, aside: aside, Queries: dbgen.New(pool), ByKey: dbgen.New(byKey{pool}), Aside: dbgen.New(aside), Log: log}
 	if err := db.await(ctx); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("connecting to PostgreSQL: %w", err)

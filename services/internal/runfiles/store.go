@@ -19,7 +19,7 @@ type Store struct {
 }
 
 // New returns a store on db.
-func New(db *postgres.DB) *Store { return &Store{db, postgres.NewLookup(db.Queries.Baselines)} }
+func New(db *postgres.DB) *Store { return &Store{db, postgres.NewLookup(db.ByKey.Baselines)} }
 
 // Hooks returns this package's part in the transactions of tasks and runs.
 func Hooks() scheduling.Hooks {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/sqlc-dev/pqtype"
-	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
@@ -20,25 +19,11 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 )
 
-// recordUsage takes a run's total, and charges its task for the rise. So writing it twice costs nothing.
-func recordUsage(ctx context.Context, q *dbgen.Queries, turn *Turn, usage *pb.Usage) error {
-	stored, err := q.GetRunUsage(ctx, turn.RunID)
-	if err != nil {
-		return err
-	}
+// chargeRise charges a turn's task for what its run has cost beyond the usage that was stored.
+func chargeRise(ctx context.Context, q *dbgen.Queries, turn *Turn, stored pqtype.NullRawMessage, usage *pb.Usage) error {
 	before, err := listing.UsageMessage(stored)
-	if err != nil || proto.Equal(before, usage) {
+	if err != nil || usage.GetCostUsd() <= before.GetCostUsd() {
 		return err
-	}
-	encoded, err := postgres.EncodeJSON.Marshal(usage)
-	if err != nil {
-		return err
-	}
-	if err := q.SetRunUsage(ctx, pqtype.NullRawMessage{RawMessage: encoded, Valid: true}, turn.RunID); err != nil {
-		return err
-	}
-	if usage.GetCostUsd() <= before.GetCostUsd() {
-		return nil
 	}
 	if err := q.LockTask(ctx, turn.TaskID, []uuid.UUID{turn.OwnerID}); err != nil {
 		return err

@@ -2,14 +2,16 @@ package sessions
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/internal/claims"
+	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
@@ -26,30 +28,12 @@ type Entry struct {
 }
 
 // AppendEntries adds to the transcript of a claimed run, and records its usage so far.
-func (s *Store) AppendEntries(ctx context.Context, turn *Turn, entries []Entry, usage *pb.Usage) error {
-	return claims.WhileClaimed(ctx, s.db, turn.RunRef, func(q *dbgen.Queries) error {
-		if err := recordUsage(ctx, q, turn, usage); err != nil {
-			return err
-		}
-		return insertEntries(ctx, q, turn.SessionID, entries...)
-	})
-}
-
-// appendEvent is for a session that no executor is writing to. It returns the event's number.
-func appendEvent(ctx context.Context, q *dbgen.Queries, session uuid.UUID, event *pb.Message) (int32, error) {
-	last, err := q.LastSeq(ctx, session)
-	if err != nil {
-		return 0, err
+// It charges the task for the rise in cost, so writing the same usage twice costs nothing.
+func (s *Store) AppendEntries(ctx context.Context, turn *Turn, entries []Entry, usage *pb.Usage) (err error) {
+	p := dbgen.AppendClaimedEventsParams{RunID: turn.RunID, Generation: turn.Generation, SessionID: turn.SessionID, Topic: string(postgres.SessionChanged)}
+	if p.Usage, err = postgres.EncodeJSON.Marshal(usage); err != nil {
+		return err
 	}
-	event.Seq = last + 1
-	return event.Seq, insertEntries(ctx, q, session, Entry{Message: event})
-}
-
-func insertEntries(ctx context.Context, q *dbgen.Queries, session uuid.UUID, entries ...Entry) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	p := dbgen.InsertSessionEventsParams{SessionID: session}
 	for _, e := range entries {
 		p.Seqs = append(p.Seqs, e.Seq)
 		p.Roles = append(p.Roles, e.Role)
@@ -62,10 +46,38 @@ func insertEntries(ctx context.Context, q *dbgen.Queries, session uuid.UUID, ent
 		p.Reasonings = append(p.Reasonings, e.Reasoning)
 		p.Outwards = append(p.Outwards, e.Outward)
 	}
-	if err := q.InsertSessionEvents(ctx, p); err != nil {
-		return err
+	write := func(q *dbgen.Queries) error {
+		stored, err := q.AppendClaimedEvents(ctx, p)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return core.ErrClaimLost
+		} else if err != nil {
+			return err
+		}
+		return chargeRise(ctx, q, turn, stored, usage)
 	}
-	return q.Signal(ctx, string(postgres.SessionChanged), session.String())
+	if usage.GetCostUsd() <= turn.charged {
+		// With nothing to charge, the one statement needs no transaction.
+		return write(s.db.ByKey)
+	}
+	err = s.db.Tx(ctx, func(q *dbgen.Queries) error {
+		if err := q.ReuseQueryPlans(ctx); err != nil {
+			return err
+		}
+		return write(q)
+	})
+	if err == nil {
+		turn.charged = usage.GetCostUsd()
+	}
+	return err
+}
+
+// appendEvent is for a session that no executor is writing to. It returns the event's number.
+func appendEvent(ctx context.Context, q *dbgen.Queries, session uuid.UUID, event *pb.Message) (int32, error) {
+	seq, err := q.AppendEvent(ctx, dbgen.AppendEventParams{SessionID: session, Role: event.Role, Type: event.Type, Content: text.Clean(event.Content), IsError: event.IsError})
+	if err != nil {
+		return 0, err
+	}
+	return seq, q.Signal(ctx, string(postgres.SessionChanged), session.String())
 }
 
 // Messages returns a session's transcript after a sequence number, with the

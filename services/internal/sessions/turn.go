@@ -36,6 +36,9 @@ type Turn struct {
 	FilesSaved bool
 	// MemoryBase is the task's memory as the session's run found it, or nil if that is not known yet.
 	MemoryBase MemoryDigests
+
+	// charged is a cost of the run that its task is known to have been charged.
+	charged float64
 }
 
 // OpenTurn returns a claimed run's session. A run that has none yet gets one, which opens with its prompt.
@@ -98,11 +101,13 @@ type Authority struct {
 
 // Authority returns what is true now of a turn's owner, tenant and task.
 func (s *Store) Authority(ctx context.Context, turn *Turn) (*Authority, error) {
-	row, err := s.db.Queries.GetTurnAuthority(ctx, turn.FollowUp, turn.TaskID)
+	row, err := s.db.ByKey.GetTurnAuthority(ctx, turn.FollowUp, turn.TaskID)
 	if err != nil {
 		return nil, err
 	}
-	now := &Authority{OwnerEnabled: row.EffectivelyEnabled, Privileged: row.Privileged, TaskDeleted: row.TaskDeleted, SavedByAdmin: row.SavedByAdmin}
+	now := &Authority{
+		OwnerEnabled: row.EffectivelyEnabled, Privileged: row.Privileged, TaskDeleted: row.TaskDeleted, SavedByAdmin: row.SavedByAdmin, PrivateHosts: row.PrivateHosts,
+	}
 	if !turn.Interactive {
 		now.Task = &pb.Task{}
 		if err := postgres.DecodeJSON.Unmarshal(row.Spec, now.Task); err != nil {
@@ -112,12 +117,7 @@ func (s *Store) Authority(ctx context.Context, turn *Turn) (*Authority, error) {
 	if err := json.Unmarshal(row.ToolPolicy, &now.TenantPolicy); err != nil {
 		return nil, err
 	}
-	settings, err := s.db.Queries.GetSettings(ctx)
-	if err != nil {
-		return nil, err
-	}
-	now.PrivateHosts = settings.PrivateHosts
-	now.Integrations, err = catalog.EnabledIntegrations(ctx, s.db.Queries, row.OwnerID)
+	now.Integrations, err = catalog.EnabledIntegrations(ctx, s.db.ByKey, row.OwnerID)
 	return now, err
 }
 

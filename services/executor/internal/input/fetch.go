@@ -1,12 +1,14 @@
 package input
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/services/internal/core"
@@ -23,6 +25,9 @@ var (
 	errSlowServer = fmt.Errorf("the server did not answer within %v", fetchTimeout)
 	errTooLarge   = fmt.Errorf("it is larger than %d MiB", MaxBytes>>20)
 )
+
+// bodies are used again, because most checks find nothing new and keep nothing of what they read.
+var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // NewClient returns the client for pages and feeds. The transport is to check each address.
 func NewClient(transport http.RoundTripper) *http.Client {
@@ -61,19 +66,21 @@ func fetch(ctx context.Context, client *http.Client, address, accept string, kno
 	if resp.StatusCode != http.StatusOK {
 		return nil, known, fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
 	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxBytes+1))
-	if err != nil {
+	body := bodies.Get().(*bytes.Buffer)
+	defer bodies.Put(body)
+	body.Reset()
+	if _, err := body.ReadFrom(io.LimitReader(resp.Body, MaxBytes+1)); err != nil {
 		return nil, known, explain(err)
-	} else if len(body) > MaxBytes {
+	} else if body.Len() > MaxBytes {
 		return nil, known, errTooLarge
 	}
-	now := validators(resp.Header, body)
+	now := validators(resp.Header, body.Bytes())
 	if now.BodyDigest == known.BodyDigest {
 		return nil, now, nil
 	}
 	from := *resp.Request.URL
 	from.RawQuery = ""
-	return &readable.Document{Body: body, ContentType: resp.Header.Get("Content-Type"), URL: &from}, now, nil
+	return &readable.Document{Body: bytes.Clone(body.Bytes()), ContentType: resp.Header.Get("Content-Type"), URL: &from}, now, nil
 }
 
 func validators(header http.Header, body []byte) core.Validators {

@@ -310,17 +310,6 @@ func (q *Queries) GetFailures(ctx context.Context, ids []uuid.UUID) ([]GetFailur
 	return items, nil
 }
 
-const getRunUsage = `-- name: GetRunUsage :one
-SELECT usage FROM runs WHERE id = $1
-`
-
-func (q *Queries) GetRunUsage(ctx context.Context, id uuid.UUID) (pqtype.NullRawMessage, error) {
-	row := q.db.QueryRow(ctx, getRunUsage, id)
-	var usage pqtype.NullRawMessage
-	err := row.Scan(&usage)
-	return usage, err
-}
-
 const holdClaim = `-- name: HoldClaim :one
 SELECT id FROM runs WHERE id = $1 AND generation = $2 AND status = 'RUNNING' FOR NO KEY UPDATE
 `
@@ -387,14 +376,5 @@ UPDATE runs SET session_id = $1 WHERE id = $2
 
 func (q *Queries) SetRunSession(ctx context.Context, sessionID *uuid.UUID, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, setRunSession, sessionID, iD)
-	return err
-}
-
-const setRunUsage = `-- name: SetRunUsage :exec
-UPDATE runs SET usage = $1 WHERE id = $2
-`
-
-func (q *Queries) SetRunUsage(ctx context.Context, usage pqtype.NullRawMessage, iD uuid.UUID) error {
-	_, err := q.db.Exec(ctx, setRunUsage, usage, iD)
 	return err
 }

@@ -9,18 +9,31 @@ import (
 	"context"
 
 	"github.com/google/uuid"
+	"github.com/sqlc-dev/pqtype"
 )
 
-const insertSessionEvents = `-- name: InsertSessionEvents :exec
-INSERT INTO session_events (session_id, seq, role, type, content, call_id, tool, input, is_error, reasoning, outward)
-SELECT $1, unnest($2::integer[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[]),
-       unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), unnest($9::boolean[]),
-       unnest($10::text[]), unnest($11::boolean[])
-ON CONFLICT DO NOTHING
+const appendClaimedEvents = `-- name: AppendClaimedEvents :one
+WITH claimed AS MATERIALIZED (
+    SELECT r.usage FROM runs r WHERE r.id = $3 AND r.generation = $4 AND r.status = 'RUNNING' FOR NO KEY UPDATE
+), counted AS (
+    UPDATE runs r SET usage = $5::jsonb FROM claimed WHERE r.id = $3 AND claimed.usage IS DISTINCT FROM $5::jsonb
+), appended AS (
+    INSERT INTO session_events (session_id, seq, role, type, content, call_id, tool, input, is_error, reasoning, outward)
+    SELECT $2::uuid, unnest($6::integer[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[]),
+           unnest($10::text[]), unnest($11::text[]), unnest($12::text[]), unnest($13::boolean[]),
+           unnest($14::text[]), unnest($15::boolean[])
+    FROM claimed
+    ON CONFLICT DO NOTHING
+)
+SELECT claimed.usage FROM claimed, pg_notify($1::text, $2::uuid::text)
 `
 
-type InsertSessionEventsParams struct {
+type AppendClaimedEventsParams struct {
+	Topic      string
 	SessionID  uuid.UUID
+	RunID      uuid.UUID
+	Generation int32
+	Usage      []byte
 	Seqs       []int32
 	Roles      []string
 	Types      []string
@@ -33,10 +46,15 @@ type InsertSessionEventsParams struct {
 	Outwards   []bool
 }
 
-// Writing the same events again, after an answer that was lost, changes nothing.
-func (q *Queries) InsertSessionEvents(ctx context.Context, arg InsertSessionEventsParams) error {
-	_, err := q.db.Exec(ctx, insertSessionEvents,
+// An agent waits for this twice in each step, so it is one statement. It writes nothing unless the claim holds, and returns the
+// run's usage as it was. Writing the same events again, after an answer that was lost, changes nothing.
+func (q *Queries) AppendClaimedEvents(ctx context.Context, arg AppendClaimedEventsParams) (pqtype.NullRawMessage, error) {
+	row := q.db.QueryRow(ctx, appendClaimedEvents,
+		arg.Topic,
 		arg.SessionID,
+		arg.RunID,
+		arg.Generation,
+		arg.Usage,
 		arg.Seqs,
 		arg.Roles,
 		arg.Types,
@@ -48,18 +66,36 @@ func (q *Queries) InsertSessionEvents(ctx context.Context, arg InsertSessionEven
 		arg.Reasonings,
 		arg.Outwards,
 	)
-	return err
+	var usage pqtype.NullRawMessage
+	err := row.Scan(&usage)
+	return usage, err
 }
 
-const lastSeq = `-- name: LastSeq :one
-SELECT coalesce(max(seq), 0)::integer FROM session_events WHERE session_id = $1
+const appendEvent = `-- name: AppendEvent :one
+INSERT INTO session_events (session_id, seq, role, type, content, call_id, tool, input, is_error)
+SELECT $1, coalesce(max(e.seq), 0) + 1, $2, $3, $4, '', '', '', $5 FROM session_events e WHERE e.session_id = $1
+RETURNING seq
 `
 
-func (q *Queries) LastSeq(ctx context.Context, sessionID uuid.UUID) (int32, error) {
-	row := q.db.QueryRow(ctx, lastSeq, sessionID)
-	var column_1 int32
-	err := row.Scan(&column_1)
-	return column_1, err
+type AppendEventParams struct {
+	SessionID uuid.UUID
+	Role      string
+	Type      string
+	Content   string
+	IsError   bool
+}
+
+func (q *Queries) AppendEvent(ctx context.Context, arg AppendEventParams) (int32, error) {
+	row := q.db.QueryRow(ctx, appendEvent,
+		arg.SessionID,
+		arg.Role,
+		arg.Type,
+		arg.Content,
+		arg.IsError,
+	)
+	var seq int32
+	err := row.Scan(&seq)
+	return seq, err
 }
 
 const listSessionEvents = `-- name: ListSessionEvents :many

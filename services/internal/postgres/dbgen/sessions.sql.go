@@ -95,11 +95,11 @@ func (q *Queries) GetSession(ctx context.Context, iD uuid.UUID, owners []uuid.UU
 }
 
 const getTurnAuthority = `-- name: GetTurnAuthority :one
-SELECT a.effectively_enabled, (a.operator OR a.role = 'system')::boolean AS privileged, t.owner_id, n.tool_policy, v.spec,
+SELECT a.effectively_enabled, (a.operator OR a.role = 'system')::boolean AS privileged, t.owner_id, n.tool_policy, v.spec, s.private_hosts,
        (t.deleted_at IS NOT NULL)::boolean AS task_deleted,
        (CASE WHEN t.role = 'conversation' THEN a.role IN ('admin', 'system') ELSE v.saved_by_admin AND NOT (a.role = 'team' AND $1::boolean) END)::boolean AS saved_by_admin
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
-JOIN accounts a ON a.id = t.owner_id JOIN tenants n ON n.id = a.tenant_id
+JOIN accounts a ON a.id = t.owner_id JOIN tenants n ON n.id = a.tenant_id CROSS JOIN settings s
 WHERE t.id = $2
 `
 
@@ -109,6 +109,7 @@ type GetTurnAuthorityRow struct {
 	OwnerID            uuid.UUID
 	ToolPolicy         []byte
 	Spec               []byte
+	PrivateHosts       []string
 	TaskDeleted        bool
 	SavedByAdmin       bool
 }
@@ -124,6 +125,7 @@ func (q *Queries) GetTurnAuthority(ctx context.Context, followUp bool, iD uuid.U
 		&i.OwnerID,
 		&i.ToolPolicy,
 		&i.Spec,
+		&i.PrivateHosts,
 		&i.TaskDeleted,
 		&i.SavedByAdmin,
 	)

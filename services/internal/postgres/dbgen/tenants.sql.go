@@ -24,25 +24,6 @@ func (q *Queries) CountTenantTasks(ctx context.Context, tenantID uuid.UUID) (int
 	return column_1, err
 }
 
-const getOwnersTenant = `-- name: GetOwnersTenant :one
-SELECT n.id, n.name, n.enabled_by_default, n.created_at, n.tool_policy, n.max_tasks, n.max_running FROM tenants n JOIN users u ON u.tenant_id = n.id WHERE u.id = $1
-`
-
-func (q *Queries) GetOwnersTenant(ctx context.Context, ownerID uuid.UUID) (Tenant, error) {
-	row := q.db.QueryRow(ctx, getOwnersTenant, ownerID)
-	var i Tenant
-	err := row.Scan(
-		&i.ID,
-		&i.Name,
-		&i.EnabledByDefault,
-		&i.CreatedAt,
-		&i.ToolPolicy,
-		&i.MaxTasks,
-		&i.MaxRunning,
-	)
-	return i, err
-}
-
 const insertTenant = `-- name: InsertTenant :one
 INSERT INTO tenants (id, name) VALUES ($1, $2) RETURNING id, name, enabled_by_default, created_at, tool_policy, max_tasks, max_running
 `
