@@ -96,6 +96,19 @@ func TestAPointGroupsThousandsBesideDecimalCommas(t *testing.T) {
 	}
 }
 
+func TestHowAPointWasReadIsStatedOnceAndOnlyIfItWasAGuess(t *testing.T) {
+	t.Parallel()
+	for lengths, want := range map[[2]string]int{{"3.900", "5"}: 1, {"1,5", "3.900"}: 0, {"1.5", "0.125"}: 0} {
+		input, err := read(t, Options{}, hourly, "task_id;started_at;duration_seconds\na;1772442000;"+lengths[0]+"\na;1772445600;"+lengths[1]+"\n")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Count(strings.Join(input.Assumptions, "\n"), "read as a decimal point"); got != want {
+			t.Errorf("%q: got the note %d times, want %d, in %q", lengths, got, want, input.Assumptions)
+		}
+	}
+}
+
 func TestAnIDInAnotherCaseOrFormMeansItsOneTask(t *testing.T) {
 	t.Parallel()
 	const tasks = "task_id,cron\ncaf\u00e9,0 9 * * *\nab,0 1 * * *\nAB,0 1 * * *\n"

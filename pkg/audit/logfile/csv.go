@@ -69,9 +69,6 @@ func (r *reader) readCSV(in *text, f *form, h header, take func(row, audit.Sourc
 		case len(cells) > len(h.names) && filled(cells[len(h.names):]):
 			err = fmt.Errorf("the row has %d fields and the header %d: quote a value that holds %q", len(cells), len(h.names), h.comma)
 		default:
-			if h.comma == ';' && f == r.runForm && strings.LastIndexByte(fields[fieldDuration], '.') == max(1, len(fields[fieldDuration])-4) {
-				r.assume("In %s, the point in a length such as 1.900 was read as a decimal point.", in.name)
-			}
 			err = take(fields, at)
 		}
 		return r.settle(at, err)
