@@ -4,13 +4,10 @@ import (
 	"context"
 	"strings"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
-
-	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
-	"google.golang.org/grpc"
-
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
@@ -46,34 +43,33 @@ func bearer(authorization string) (string, error) {
 	return strings.TrimSpace(secret), nil
 }
 
-func authenticate(find Authenticator) auth.AuthFunc {
-	return func(ctx context.Context) (context.Context, error) {
-		method, _ := grpc.Method(ctx)
-		if isPublic(method) {
-			return ctx, nil
-		}
-		secret, err := bearer(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ""))
-		if err != nil {
-			return nil, err
-		}
-		rule, team := ruleOf(method), ""
-		if rule.about == anOwner {
-			team = strings.Join(metadata.ValueFromIncomingContext(ctx, vocab.TeamHeader), ",")
-		}
-		who, err := find(ctx, secret, team)
-		if err != nil {
-			return nil, err
-		}
-		if !accepts(method, who.Credential) {
-			return nil, fault.Unauthenticated("this call takes another kind of token")
-		}
-		return core.WithCaller(core.WithActor(ctx, who.Person()), who), fault.First(checkScope(method, who.Scope), rule.check(who))
+// authenticate returns ctx with the caller of the call that it belongs to, or refuses that call.
+func authenticate(ctx context.Context, find Authenticator) (context.Context, error) {
+	method, _ := grpc.Method(ctx)
+	if isPublic(method) {
+		return ctx, nil
 	}
+	secret, err := bearer(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ""))
+	if err != nil {
+		return nil, err
+	}
+	rule, team := ruleOf(method), ""
+	if rule.about == anOwner {
+		team = strings.Join(metadata.ValueFromIncomingContext(ctx, vocab.TeamHeader), ",")
+	}
+	who, err := find(ctx, secret, team)
+	if err != nil {
+		return nil, err
+	}
+	if !accepts(method, who.Credential) {
+		return nil, fault.Unauthenticated("this call takes another kind of token")
+	}
+	return core.WithCaller(core.WithActor(ctx, who.Person()), who), fault.First(checkScope(method, who.Scope), rule.check(who))
 }
 
 // Reauthenticate refuses a long call whose token has since expired or been revoked, or whose caller has left the team.
 func Reauthenticate(ctx context.Context, find Authenticator) error {
-	_, err := authenticate(find)(ctx)
+	_, err := authenticate(ctx, find)
 	return err
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -14,19 +13,6 @@ import (
 )
 
 var errNoDatabase = status.Error(codes.Unavailable, "the database does not answer: try again shortly")
-
-func unaryErrors(log *slog.Logger) grpc.UnaryServerInterceptor {
-	return func(ctx context.Context, req any, info *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
-		answer, err := next(ctx, req)
-		return answer, toStatus(ctx, log, info.FullMethod, err)
-	}
-}
-
-func streamErrors(log *slog.Logger) grpc.StreamServerInterceptor {
-	return func(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, next grpc.StreamHandler) error {
-		return toStatus(stream.Context(), log, info.FullMethod, next(server, stream))
-	}
-}
 
 // toStatus decides what a caller learns of an error. Whatever was not written
 // for the caller may quote other people's data, and goes only to the log.

@@ -48,10 +48,7 @@ type gate struct {
 }
 
 func newGate(find Authenticator) *gate {
-	return &gate{
-		authenticate: find, lookups: semaphore.NewWeighted(lookupsAtOnce),
-		valid: map[[sha256.Size]byte]bool{}, refusals: map[string]int{}, public: map[string]int{},
-	}
+	return &gate{authenticate: find, lookups: semaphore.NewWeighted(lookupsAtOnce), public: map[string]int{}}
 }
 
 // Admit refuses a request from an address unless its Authorization header has a valid credential. Its error is fit for the caller.
@@ -61,22 +58,21 @@ func (s *Server) Admit(ctx context.Context, address, authorization string) error
 
 func (g *gate) admit(ctx context.Context, address, authorization string) error {
 	key := sha256.Sum256([]byte(authorization))
-	if g.locked(func() bool { return g.valid[key] }) {
+	g.lock()
+	known := g.valid[key]
+	g.mu.Unlock()
+	if known {
 		return nil
 	}
 	err := g.lookUp(ctx, authorization)
-	host := hostOf(address)
-	tooMany := g.locked(func() bool {
-		if err == nil {
-			g.valid[key] = true
-		} else if fault.Is(err, codes.Unauthenticated) {
-			g.refusals[host]++
-			return g.refusals[host] > refusalsPerWindow
+	g.lock()
+	defer g.mu.Unlock()
+	if host := hostOf(address); err == nil {
+		g.valid[key] = true
+	} else if fault.Is(err, codes.Unauthenticated) {
+		if g.refusals[host]++; g.refusals[host] > refusalsPerWindow {
+			return fault.TooMany("too many requests without a valid token came from this address: wait a few seconds")
 		}
-		return false
-	})
-	if tooMany {
-		return fault.TooMany("too many requests without a valid token came from this address: wait a few seconds")
 	}
 	return err
 }
@@ -84,20 +80,20 @@ func (g *gate) admit(ctx context.Context, address, authorization string) error {
 // AdmitAnonymous refuses an address that asks too often for what comes before a sign-in. Its error is fit for the caller.
 func (s *Server) AdmitAnonymous(ctx context.Context, address string) error {
 	host := hostOf(address)
-	if s.gate.locked(func() bool { s.gate.anonymous[host]++; return s.gate.anonymous[host] <= anonymousPerWindow }) {
+	s.gate.lock()
+	defer s.gate.mu.Unlock()
+	if s.gate.anonymous[host]++; s.gate.anonymous[host] <= anonymousPerWindow {
 		return nil
 	}
 	return toStatus(ctx, s.log, "admitting a request", fault.TooMany("too many attempts to sign in came from this address: wait a few seconds"))
 }
 
-// locked calls use with what is known of the present window.
-func (g *gate) locked(use func() bool) bool {
+// lock locks the gate, and begins a new window if the last one is over.
+func (g *gate) lock() {
 	g.mu.Lock()
-	defer g.mu.Unlock()
 	if time.Since(g.since) > gateWindow {
 		g.since, g.valid, g.refusals, g.anonymous = time.Now(), map[[sha256.Size]byte]bool{}, map[string]int{}, map[string]int{}
 	}
-	return use()
 }
 
 func (g *gate) lookUp(ctx context.Context, authorization string) error {
@@ -120,24 +116,24 @@ func (g *gate) lookUp(ctx context.Context, authorization string) error {
 // admitPublic counts a call that needs no credential until ctx ends.
 func (g *gate) admitPublic(ctx context.Context, address string) error {
 	host := hostOf(address)
-	count := func(by int) bool {
-		return g.locked(func() bool {
-			if g.public[host] += by; g.public[host] == 0 {
-				delete(g.public, host)
-			}
-			return g.public[host] <= publicCallsAtOnce
-		})
-	}
-	if !count(1) {
-		count(-1)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.public[host] >= publicCallsAtOnce {
 		return fault.TooMany("an address may have %d calls under way that have no token", publicCallsAtOnce)
 	}
-	context.AfterFunc(ctx, func() { count(-1) })
+	g.public[host]++
+	context.AfterFunc(ctx, func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if g.public[host]--; g.public[host] == 0 {
+			delete(g.public, host)
+		}
+	})
 	return nil
 }
 
-// screen is the gate of gRPC calls, which would otherwise be read whole before any interceptor saw
-// them. A lookup holds up the other calls of its connection, but comes only once in a window for a valid token.
+// screen puts gRPC calls through the gate. An interceptor could not, since it sees a call only after its request is read.
+// A lookup holds up the other calls of its connection, but a valid token needs only one in each window.
 func (s *Server) screen(ctx context.Context, info *tap.Info) (context.Context, error) {
 	from, known := peer.FromContext(ctx)
 	switch {

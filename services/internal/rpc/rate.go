@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/uuid"
 	"golang.org/x/time/rate"
-	"google.golang.org/grpc"
 
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
@@ -39,18 +38,4 @@ func (r *rates) limiter(user uuid.UUID) *rate.Limiter {
 		limiter, _ = r.byUser.LoadOrStore(user, rate.NewLimiter(rate.Limit(r.perSecond), burstSeconds*r.perSecond))
 	}
 	return limiter.(*rate.Limiter)
-}
-
-func (r *rates) unary(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
-	if err := r.admit(ctx); err != nil {
-		return nil, err
-	}
-	return next(ctx, req)
-}
-
-func (r *rates) stream(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, next grpc.StreamHandler) error {
-	if err := r.admit(stream.Context()); err != nil {
-		return err
-	}
-	return next(server, stream)
 }

@@ -1,11 +1,9 @@
 package rpc
 
 import (
-	"context"
 	"strings"
 
 	"github.com/google/uuid"
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protopath"
 	"google.golang.org/protobuf/reflect/protorange"
@@ -13,7 +11,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 )
 
-// ID reads the ID of a thing. Nothing has a malformed ID, so that is read as one which will not be found.
+// ID reads the ID of a thing. A malformed one becomes an ID that nothing has, so that the thing is not found.
 func ID(text string) uuid.UUID {
 	if id, err := uuid.Parse(text); err == nil {
 		return id
@@ -21,28 +19,20 @@ func ID(text string) uuid.UUID {
 	return uuid.Max
 }
 
-func unaryText(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
-	if err := checkText(req); err != nil {
-		return nil, err
+// OptionalID is [ID] for a field that may be empty, which gives nil.
+func OptionalID(text string) *uuid.UUID {
+	if text == "" {
+		return nil
 	}
-	return next(ctx, req)
+	return new(ID(text))
 }
 
-func streamText(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, next grpc.StreamHandler) error {
-	return next(server, checkedStream{stream, checkText})
-}
-
-// A checkedStream refuses each request that check does.
-type checkedStream struct {
-	grpc.ServerStream
-	check func(req any) error
-}
-
-func (s checkedStream) RecvMsg(req any) error {
-	if err := s.ServerStream.RecvMsg(req); err != nil {
-		return err
+// FilterID is [OptionalID] for a field in which a malformed ID is refused.
+func FilterID(field, text string) (*uuid.UUID, error) {
+	if text != "" && uuid.Validate(text) != nil {
+		return nil, fault.Invalid(field, "is not an ID")
 	}
-	return s.check(req)
+	return OptionalID(text), nil
 }
 
 // checkText refuses NUL anywhere in a request, because PostgreSQL can neither store nor search for it.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
-	"google.golang.org/grpc"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
@@ -81,15 +80,4 @@ func (s *Server) checkSubject(ctx context.Context, method string, request any) e
 		return fault.First(err, errOnlyRuns)
 	}
 	return nil
-}
-
-func (s *Server) unaryScope(ctx context.Context, request any, info *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
-	if err := s.checkSubject(ctx, info.FullMethod, request); err != nil {
-		return nil, err
-	}
-	return next(ctx, request)
-}
-
-func (s *Server) streamScope(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, next grpc.StreamHandler) error {
-	return next(server, checkedStream{stream, func(request any) error { return s.checkSubject(stream.Context(), info.FullMethod, request) }})
 }

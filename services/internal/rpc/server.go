@@ -6,14 +6,10 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
-	"runtime/debug"
 	"time"
 
-	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
-	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc/filters"
 	"golang.org/x/sync/errgroup"
@@ -58,7 +54,8 @@ type Server struct {
 	inner    *bufconn.Listener
 	setReady func(bool)
 	health   *health.Server
-	rates    *rates
+	find     Authenticator
+	rates    rates
 	gate     *gate
 	covers   Coverage
 	log      *slog.Logger
@@ -77,18 +74,13 @@ func Listen(addr string, opts Options, find Authenticator, log *slog.Logger) (*S
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
-	onPanic := recovery.WithRecoveryHandler(func(p any) error { return fmt.Errorf("panic: %v\n%s", p, debug.Stack()) })
-	s := &Server{listener: listener, inner: bufconn.Listen(innerBufferBytes), setReady: opts.SetReady, health: health.NewServer(), rates: &rates{}, gate: newGate(find), log: log}
+	s := &Server{listener: listener, inner: bufconn.Listen(innerBufferBytes), setReady: opts.SetReady, health: health.NewServer(), find: find, gate: newGate(find), log: log}
 	s.Server = grpc.NewServer(
 		grpc.InTapHandle(s.screen),
 		grpc.StatsHandler(otelgrpc.NewServerHandler(otelgrpc.WithFilter(filters.Not(filters.HealthCheck())))),
 		grpc.MaxRecvMsgSize(MaxRequestBytes),
-		// Outermost first: the mapper must see what all the others return.
-		grpc.ChainUnaryInterceptor(
-			unaryErrors(log), recovery.UnaryServerInterceptor(onPanic), auth.UnaryServerInterceptor(authenticate(find)), s.rates.unary, unaryText, s.unaryScope),
-		grpc.ChainStreamInterceptor(
-			streamErrors(log), recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authenticate(find)),
-			s.rates.stream, recheckUploads(find), streamText, s.streamScope),
+		grpc.UnaryInterceptor(s.interceptUnary),
+		grpc.StreamInterceptor(s.interceptStream),
 	)
 	healthpb.RegisterHealthServer(s, s.health)
 	reflection.Register(s)
