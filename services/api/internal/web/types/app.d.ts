@@ -32,6 +32,14 @@ declare global {
     (spec: string, ...children: Child[]): VNode<any>;
   }
 
+  // The types that most views use, so that each need not import them.
+  type Draft = import("../static/lib/draft.js").Draft;
+  type Loaded<T> = import("../static/lib/load.js").Loaded<T>;
+  type List<T> = import("../static/lib/list.js").List<T>;
+  type Column<T> = import("../static/ui/table.js").Column<T>;
+  type Control<T> = import("../static/ui/form.js").Control<T>;
+  type FieldOptions = import("../static/ui/form.js").FieldOptions;
+
   /** What a page is given. `id` is the part of the path that its route captures. */
   type Visit = { id: string; me: Api<"User"> };
   type Listed<Item> = { items: Item[]; next_cursor?: string };

@@ -74,14 +74,16 @@ export function upload(url, parts) {
 
 /**
  * Reads a short list to its end.
- * @template T
- * @param {(page: Params) => Promise<Listed<T>>} load
+ * @template {Route<"get">} P
+ * @param {P} route @param {Params} [params]
+ * @returns {Promise<Answer<P, "get"> extends Listed<infer Item> ? Item[] : never>}
  */
-export async function everything(load) {
+export async function everything(route, params) {
+  /** @type {any} */
   const items = [];
   let cursor;
   do {
-    const page = await load({ cursor, limit: 100 });
+    const page = await request(address(route, { ...params, cursor, limit: 100 }), {});
     items.push(...page.items);
     cursor = page.next_cursor;
   } while (cursor);

@@ -18,7 +18,7 @@ export const at = (object, path) => path.split(".").reduce((value, name) => valu
 export const isEmpty = (value) => value == null || value === "" || (typeof value === "object" && !(value instanceof Blob) && !Object.keys(value).length);
 
 /** @param {unknown} a @param {unknown} b */
-export const same = (a, b) => (isEmpty(a) && isEmpty(b)) || JSON.stringify(a) === JSON.stringify(b);
+const same = (a, b) => (isEmpty(a) && isEmpty(b)) || JSON.stringify(a) === JSON.stringify(b);
 
 /**
  * What a form has been told. A field is known by the API's path for it; a path under "ui." is the form's own, and is never sent.

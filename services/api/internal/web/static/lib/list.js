@@ -4,7 +4,7 @@ import { navigate, place, withQuery } from "./router.js";
 
 /**
  * @template T
- * @typedef {import("./load.js").Loaded<Listed<T>> & {page: number, turn: (step: 1 | -1) => void, keep: (item: T) => void, forget: (item: T) => void}} List
+ * @typedef {Loaded<Listed<T>> & {page: number, turn: (step: 1 | -1) => void, keep: (item: T) => void, forget: (item: T) => void}} List
  */
 
 /** What stays the same while an item changes. @param {any} item @returns {string | undefined} */

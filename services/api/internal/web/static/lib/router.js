@@ -7,7 +7,7 @@ export const root = "/craft/v1";
 let visit = 0;
 const here = () => ({ visit, path: location.pathname.slice(root.length).replace(/\/$/, ""), query: new URLSearchParams(location.search), team: teamID() });
 
-/** The address that is on show, under the app's root. `visit` counts the moves, among which a change of filter is not. */
+/** The address that is on show, under the app's root. `visit` counts the moves between pages. A change of filter is not one. */
 export const place = store(here());
 
 /** The query with which each path was last shown, by team and path. @type {Map<string, string>} */

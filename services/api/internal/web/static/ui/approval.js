@@ -33,10 +33,10 @@ export function useApprovals(filter, inputs, every) {
   const keep = (approval) => (shown.get(approval.id)?.status ?? "PENDING") === "PENDING" && shown.set(approval.id, approval);
   const loaded = useLoad(
     async () => {
-      const waiting = await everything((page) => api.get("/api/build/approvals", { ...filter, ...page }));
+      const waiting = await everything("/api/build/approvals", filter);
       const ended = [...shown.values()].filter(({ id, status }) => status === "PENDING" && !waiting.some((other) => other.id === id));
       const [apps, ...states] = await Promise.all([
-        waiting.some(({ target }) => target.startsWith("app:")) && everything((page) => api.get("/api/build/integrations", { kind: "app", ...page })),
+        waiting.some(({ target }) => target.startsWith("app:")) && everything("/api/build/integrations", { kind: "app" }),
         ...ended.map(async (old) => (await api.get("/api/build/approvals/{id}", { id: old.id }).catch(nullIf(404))) ?? { ...old, status: "CANCELLED" }),
       ]);
       for (const { name, url } of apps || []) appURLs.set(name, url);

@@ -7,7 +7,6 @@ import { plainButton } from "./button.js";
 import { Form } from "./form.js";
 import { taskLink } from "./parts.js";
 
-/** @typedef {import("../lib/draft.js").Draft} Draft */
 /** @typedef {{close: () => void}} Opened */
 
 /** Draws a component that holds a Dialog. @param {(props: Opened) => Child} Content @returns {Promise<void>} Settles when it closes. */

@@ -4,15 +4,13 @@ import { plainButton } from "./button.js";
 import { field } from "./form.js";
 import { icon } from "./icons.js";
 
-/** @typedef {import("./form.js").FieldOptions} FieldOptions */
-/** @template T @typedef {import("./form.js").Control<T>} Control */
 /** @typedef {FieldOptions & Attributes<"input">} InputOptions */
 /** @typedef {FieldOptions & Attributes<"textarea">} AreaOptions */
 
 const largestWhole = 2 ** 31 - 1;
 
 /** Stands for what a browser does not give out: text in a number box, or half of a date. */
-export const unreadable = "\0";
+const unreadable = "\0";
 
 /** A one-line control. @param {string} type @param {string} typed @param {(typed: string) => void} set @param {any} attributes */
 export function input(type, typed, set, attributes) {
@@ -57,8 +55,8 @@ export function textarea(path, label, options = {}) {
   return field(path, label, { ...asText, draw }, options);
 }
 
-/** A list, with one entry a line. @param {string} path @param {string} label @param {AreaOptions} options @param {(line: string) => unknown} parse */
-export function lines(path, label, options = {}, parse = String) {
+/** A list, with one entry a line. By default, each is trimmed. @param {string} path @param {string} label @param {AreaOptions} options @param {(line: string) => unknown} parse */
+export function lines(path, label, options = {}, parse = (line) => line.trim()) {
   /** @type {Control<string>} */
   const control = {
     show: (value) => value?.join("\n") ?? "",
@@ -136,6 +134,51 @@ export function tabs(path, label, choices) {
   return field(path, label, { ...asText, group: true, draw }, {});
 }
 
+/** Any JSON value, which is undefined while the box is empty. @param {string} placeholder @param {number} rows @returns {Control<string>} */
+export function jsonControl(placeholder, rows) {
+  return {
+    show: (value) => (value == null ? "" : JSON.stringify(value, null, 2)),
+    parse(typed) {
+      try {
+        return typed.trim() ? JSON.parse(typed) : undefined;
+      } catch {
+        return refuse("is not valid JSON");
+      }
+    },
+    draw: (typed, set, attributes) => area(typed, set, { class: "mono", rows, spellcheck: false, ...attributes, placeholder }),
+  };
+}
+
+/** @param {string} label @param {() => void} remove */
+const removeButton = (label, remove) => plainButton(icon("close"), remove, { class: "quiet square", "aria-label": label, title: label });
+
+/**
+ * A list of objects, with a row of controls for each.
+ * @template Row
+ * @param {object} list
+ * @param {string} list.noun
+ * @param {(saved: any) => Row} [list.show] Turns a saved object into a row.
+ * @param {(row: Row) => unknown} list.parse The reverse.
+ * @param {(index: number) => Row} list.blank A new row.
+ * @param {(row: Row, set: (row: Row) => void, index: number, error?: {field: string}) => Child[]} list.parts A row's controls. The first two share a line.
+ * @returns {Control<Row[]>}
+ */
+export function rowsControl({ noun, show = (saved) => saved, parse, blank, parts }) {
+  return {
+    group: true,
+    show: (value) => value?.map(show) ?? [],
+    parse: (rows) => rows.map(parse),
+    draw(rows, set, _, error) {
+      const drawn = rows.map((row, i) => {
+        const [first, second, ...rest] = parts(row, (changed) => set(rows.with(i, changed)), i, error);
+        return h("div.input-row", h("div", first, second, removeButton(`Remove this ${noun}`, () => set(rows.toSpliced(i, 1)))), rest);
+      });
+      const label = `Add ${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`;
+      return h("div", drawn, plainButton([icon("plus"), label], () => set([...rows, blank(rows.length)]), { class: "small", "data-testid": `add-${noun}` }));
+    },
+  };
+}
+
 /** A map, as rows. @param {string} path @param {string} label @param {FieldOptions & {name: string, choices?: Choices}} options `name` says what a key is. */
 export function pairs(path, label, { name: what, choices, ...options }) {
   /** @type {Control<[string, string][]>} */
@@ -157,7 +200,7 @@ export function pairs(path, label, { name: what, choices, ...options }) {
           "div",
           input("text", name, (typed) => set(rows.with(i, [typed, value])), { class: "mono", placeholder: what, "aria-label": what }),
           choices ? dropdown({ "": "Choose", ...choices }, value, setValue, { "aria-label": "Value" }) : area(value, setValue, { class: "mono", rows: 1, placeholder: "Value", "aria-label": "Value" }),
-          plainButton(icon("close"), () => set(rows.toSpliced(i, 1)), { class: "quiet square", "aria-label": "Remove this row", title: "Remove this row" }),
+          removeButton("Remove this row", () => set(rows.toSpliced(i, 1))),
         );
       };
       const id = `pairs-${path}`;
@@ -187,6 +230,9 @@ export const halves = (...fields) => h("div.columns.halves", ...fields);
 
 /** Names by ID, as choices. @param {{id: string, name: string}[]} items */
 export const byId = (items) => Object.fromEntries(items.map(({ id, name }) => [id, name]));
+
+/** Names, as choices. @param {{name: string}[]} items */
+export const byName = (items) => Object.fromEntries(items.map(({ name }) => [name, name]));
 
 /** Adds to choices what was chosen and has since been removed, so that it can be seen and dropped. @param {Choices} choices @param {(string | null | undefined)[]} chosen @param {(value: string) => string} label */
 export const withRemoved = (choices, chosen = [], label) => ({ ...choices, ...Object.fromEntries(chosen.flatMap((value) => (value && !Object.hasOwn(choices, value) ? [[value, label(value)]] : []))) });

@@ -48,7 +48,7 @@ export function Frame({ me, path, visit, team, children }) {
   ];
 }
 
-/** Chooses whose things are on show. One thing's page gives way to the list of its kind. @param {Api<"User">} me @param {string} path @param {string} team */
+/** Chooses whose things are on show. From the page of one task or run, it goes to the other owner's list of them. @param {Api<"User">} me @param {string} path @param {string} team */
 function switcher(me, path, team) {
   const list = path.startsWith("/settings/") ? path : `/${path.split("/")[1] ?? "overview"}`;
   const owners = [{ id: "", name: `${me.name} (you)` }, ...myTeams.get()];

@@ -11,7 +11,6 @@ const strokes = {
   AWAITING_APPROVAL: `${ring}M8 4.75v3.75m0 2.5v.1`,
   SKIPPED: `${ring}M5.25 8h5.5`,
   CANCELLED: `${ring}M3.75 12.25l8.5-8.5`,
-  check: "M3 8.5l3.25 3.25L13 4.5",
   bell: "M8 2a4 4 0 0 0-4 4v3l-1.5 2.5h11L12 9V6a4 4 0 0 0-4-4M6.5 14h3",
   play: "M4.5 2.75v10.5L13 8z",
   pause: "M5.5 3v10m5-10v10",

@@ -4,9 +4,9 @@ import { explain, runSeconds, trigger } from "../lib/words.js";
 import { link, runStatus, taskLink } from "./parts.js";
 import { pagedTable } from "./table.js";
 
-/** @param {import("../lib/list.js").List<Api<"Run">>} list @param {{empty: Child, withTask?: boolean}} options */
+/** @param {List<Api<"Run">>} list @param {{empty: Child, withTask?: boolean}} options */
 export function runTable(list, { empty, withTask }) {
-  /** @type {import("./table.js").Column<Api<"Run">>[]} */
+  /** @type {Column<Api<"Run">>[]} */
   const columns = [
     ["Status", (run) => link(`/runs/${run.id}`, { class: "primary-link" }, runStatus(run.status)), "lead tight"],
     ["When", (run) => date(run.scheduled_for ?? run.queued_at, { seconds: true }), "tight bare"],

@@ -21,7 +21,7 @@ export function failure(error, retry) {
   return h("div.state", { role: "alert" }, h("h2", "This could not be loaded"), h("p", reason(error)), h("button", { type: "button", onClick: retry }, "Try again"));
 }
 
-/** Draws what was loaded, or why it is not here. @template T @param {import("../lib/load.js").Loaded<T>} loaded @param {(data: T & ({} | null)) => Child} draw */
+/** Draws what was loaded, or why it is not here. @template T @param {Loaded<T>} loaded @param {(data: T & ({} | null)) => Child} draw */
 export function whenLoaded({ data, error, reload }, draw) {
   if (data !== undefined) return draw(data);
   return error ? failure(error, reload) : loading();

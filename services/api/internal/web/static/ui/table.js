@@ -24,7 +24,7 @@ export function table(items, columns, row) {
 /**
  * A list in pages, with its loading, empty and error states.
  * @template T
- * @param {import("../lib/list.js").List<T>} list
+ * @param {List<T>} list
  * @param {{columns: Column<T>[], empty: Child, row?: (item: T) => Attributes<"tr">}} options
  */
 export function pagedTable(list, { columns, empty, row }) {

@@ -21,7 +21,7 @@ function paramFields(params) {
   });
 }
 
-/** Leaves out the params that were left empty and have no default. @param {import("../lib/draft.js").Draft} draft @param {Api<"Param">[]} params */
+/** Leaves out the params that were left empty and have no default. @param {Draft} draft @param {Api<"Param">[]} params */
 function paramValues(draft, params) {
   const typed = draft.body().params ?? {};
   return Object.fromEntries(params.flatMap(({ name, default: fallback }) => (typed[name] || fallback != null ? [[name, typed[name] ?? ""]] : [])));

@@ -8,7 +8,7 @@ import { notice, toast } from "./states.js";
 
 /** An admin can name any user, and anyone else themselves and the members of their teams. @param {Api<"User">} me */
 async function colleagues(me) {
-  if (me.role === "admin") return everything((page) => api.get("/api/admin/users", page));
+  if (me.role === "admin") return everything("/api/admin/users");
   const teams = await Promise.all(myTeams.get().map(({ id }) => api.get("/api/teams/{id}", { id })));
   return [me, ...teams.flatMap(({ members }) => members.map(({ user_id, name }) => ({ id: user_id, name })))];
 }

@@ -18,7 +18,7 @@ import { Welcome } from "./starters.js";
 
 /** @param {Visit} visit */
 export default function Tasks({ me }) {
-  const groups = useLoad(() => everything((page) => api.get("/api/build/groups", page)).then(byId), []).data ?? {};
+  const groups = useLoad(() => everything("/api/build/groups").then(byId), []).data ?? {};
   const { values, narrowed, exclude_built_in } = useFilters("q", "group_id", "kind", "status");
   const filters = { ...values, exclude_built_in };
   const list = useList((cursor) => api.get("/api/build/scheduled-tasks", { ...filters, cursor }), { filters, every: 4000, inAddress: true });

@@ -37,12 +37,12 @@ function meaning({ kind, offset_seconds: offset, wall_clock, exit_code }) {
 /** @param {{file?: string, line?: number}} source */
 const place = ({ file, line }) => [file, line].filter(Boolean).join(":");
 
-/** @param {{title: string, items: any[], columns: import("../../ui/table.js").Column<any>[]}} props */
+/** @param {{title: string, items: any[], columns: Column<any>[]}} props */
 function Section({ title, items, columns }) {
   return h("section", subheading(title), pagedTable(useList(inPages(items, 20)), { columns, empty: null }));
 }
 
-/** @template T @param {string} title @param {T[]} items @param {import("../../ui/table.js").Column<T>[]} columns */
+/** @template T @param {string} title @param {T[]} items @param {Column<T>[]} columns */
 const section = (title, items, columns) => items.length > 0 && h(Section, { title, items, columns });
 
 /** @param {Api<"AuditReport">} audit @param {string} [zone] The zone in which to show times, if not the viewer's. */

@@ -33,7 +33,7 @@ export const changeKinds = {
 /** @param {Api<"Change">} change */
 const action = ({ kind, action }) => `${changeKinds[kind] ?? sentence(kind)} ${action.split(".")[1].replaceAll("_", " ")}`;
 
-/** @param {import("../../lib/list.js").List<Api<"Change">>} list @param {{empty: Child, withSubject?: boolean}} options */
+/** @param {List<Api<"Change">>} list @param {{empty: Child, withSubject?: boolean}} options */
 export function changeTable(list, { empty, withSubject }) {
   /** @param {Api<"Change">} change */
   const subject = ({ task_id, subject_name }) => subject_name && h("small", task_id ? taskLink(task_id, subject_name) : subject_name);

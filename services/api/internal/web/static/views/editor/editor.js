@@ -19,21 +19,20 @@ import { workFields } from "./work.js";
 /** An admin is also shown those that are only for other teams. @param {Api<"Integration">} integration */
 const usable = ({ team_ids }) => !team_ids.length || team_ids.includes(teamID());
 
-/** @typedef {import("../../lib/draft.js").Draft} Draft */
 /** @typedef {Awaited<ReturnType<typeof loadCatalog>>} Catalog What a task can name. */
 
 const taskRoute = "/api/build/scheduled-tasks/{id}";
 
 async function loadCatalog() {
   const [groups, models, handlers, integrations, secrets, calendars, channels] = await Promise.all([
-    everything((page) => api.get("/api/build/groups", page)),
+    everything("/api/build/groups"),
     api.get("/api/build/models"),
     api.get("/api/build/handlers"),
-    everything((page) => api.get("/api/build/integrations", page)),
-    everything((page) => api.get("/api/build/secrets", page)),
-    everything((page) => api.get("/api/build/calendars", page)),
+    everything("/api/build/integrations"),
+    everything("/api/build/secrets"),
+    everything("/api/build/calendars"),
     // The notifier serves these, and a task can be edited while it is away.
-    everything((page) => api.get("/api/channels", page)).catch(() => null),
+    everything("/api/channels").catch(() => null),
   ]);
   return { groups, models: models.items, handlers: handlers.items, integrations: integrations.filter(usable), secrets, calendars, channels };
 }

@@ -1,10 +1,9 @@
 import { h } from "../../lib/preact.js";
-import { byId, columns, halves, lines, number, select, several, text, textarea, toolPolicy, withRemoved } from "../../ui/fields.js";
+import { byId, byName, columns, halves, jsonControl, lines, number, select, several, text, textarea, toolPolicy, withRemoved } from "../../ui/fields.js";
+import { field } from "../../ui/form.js";
 import { fold } from "../../ui/parts.js";
-import { outputSchemaField } from "./inputs.js";
 import { boundFields } from "./schedule.js";
 
-/** @typedef {import("../../lib/draft.js").Draft} Draft */
 /** @typedef {import("./editor.js").Catalog} Catalog */
 
 /** @param {string} kind */
@@ -60,15 +59,14 @@ export function settingFolds(draft, catalog) {
 }
 
 function triggerFold() {
-  const trim = (/** @type {string} */ line) => line.trim();
   return fold(
     "Trigger URL",
     "Which webhooks start a run",
     halves(
       select("trigger.signature", "Signature", { "": "None", github: "GitHub", standard_webhooks: "Standard Webhooks" }, { hint: "The URL is made on the task's page." }),
       text("trigger.secret", "Signing secret", { hint: "The name of one of your secrets." }),
-      lines("trigger.events", "Events", { rows: 1, placeholder: "All", hint: "One on each line, such as push or pull_request.opened." }, trim),
-      lines("trigger.headers", "More headers to pass on", { rows: 1, hint: "One on each line. The event and the delivery's ID always are." }, trim),
+      lines("trigger.events", "Events", { rows: 1, placeholder: "All", hint: "One on each line, such as push or pull_request.opened." }),
+      lines("trigger.headers", "More headers to pass on", { rows: 1, hint: "One on each line. The event and the delivery's ID always are." }),
     ),
   );
 }
@@ -114,12 +112,12 @@ function agentFolds({ saved }, { models, integrations }) {
       "Model and budget",
       "What a run may spend",
       halves(
-        select("model", "Model", { "": "The default", ...Object.fromEntries(models.filter((model) => model.available).map(({ name }) => [name, name])) }),
+        select("model", "Model", { "": "The default", ...byName(models.filter((model) => model.available)) }),
         select("agent_id", "Agent", { "": "The built-in agent", ...ofKind("agent", [saved.agent_id]) }),
       ),
       halves(
         select("reasoning_effort", "Reasoning effort", { "": "The model's own", none: "None", minimal: "Minimal", low: "Low", medium: "Medium", high: "High", xhigh: "Extra high", max: "Maximum" }),
-        lines("fallback_models", "Fallback models", { rows: 1, placeholder: "anthropic/NAME", hint: "One on each line. They take over in this order when a model fails." }, (line) => line.trim()),
+        lines("fallback_models", "Fallback models", { rows: 1, placeholder: "anthropic/NAME", hint: "One on each line. They take over in this order when a model fails." }),
       ),
       columns(
         number("budget.max_model_calls", "Model calls a run", { placeholder: "100" }),
@@ -129,11 +127,15 @@ function agentFolds({ saved }, { models, integrations }) {
         number("budget.monthly_usd", "US dollars a month", usd),
       ),
     ),
-    fold("Structured output", "A value for programs to read", outputSchemaField()),
+    fold(
+      "Structured output",
+      "A value for programs to read",
+      field("output_schema", "Output schema", jsonControl('{"type": "object", "required": ["total"]}', 4), { hint: "A JSON Schema. The agent must report an output that meets it, and is told of any mismatch." }),
+    ),
     fold(
       "Tools and approvals",
       "What it may do without asking",
-      lines("allowed_hosts", "Allowed hosts", { placeholder: "example.org", hint: "One on each line: example.org, *.example.org, host:port, or * for any public host. Fetching from another asks you first, and commands reach no other." }, (line) => line.trim()),
+      lines("allowed_hosts", "Allowed hosts", { placeholder: "example.org", hint: "One on each line: example.org, *.example.org, host:port, or * for any public host. Fetching from another asks you first, and commands reach no other." }),
       offered(),
       toolPolicy("tool_policy", "Tool policy"),
       preApproved("pre_approved_app_ids", "Pre-approved apps", "app"),

@@ -1,10 +1,8 @@
+import { at } from "../../lib/draft.js";
 import { h } from "../../lib/preact.js";
-import { plainButton } from "../../ui/button.js";
-import { area, checkbox, dropdown, input, refuse } from "../../ui/fields.js";
+import { area, byName, checkbox, dropdown, input, refuse, rowsControl } from "../../ui/fields.js";
 import { field } from "../../ui/form.js";
-import { icon } from "../../ui/icons.js";
 
-/** @typedef {import("../../lib/draft.js").Draft} Draft */
 /** @typedef {import("./editor.js").Catalog} Catalog */
 /** @typedef {{kind: string, values: Record<string, string>, saved: any}} Row What the controls of one input hold, by the API's paths. */
 /** @typedef {{path: string, label: string, example?: string, choices?: "apps" | "secrets", tall?: boolean}} Part */
@@ -51,9 +49,12 @@ const maps = ["shell.env", "shell.secrets"];
 /** @param {any} saved */
 const kindOf = (saved) => Object.keys(kinds).find((kind) => saved[kind] != null) ?? "url";
 
+/** @param {any} saved @returns {Row} */
+const rowOf = (saved) => ({ kind: kindOf(saved), values: {}, saved });
+
 /** One field of a saved input, as text. @param {any} saved @param {string} path @returns {string} */
 function shown(saved, path) {
-  const value = path.split(".").reduce((part, name) => part?.[name], saved);
+  const value = at(saved, path);
   return maps.includes(path) ? Object.entries(value ?? {}).map((pair) => pair.join("=")).join("\n") : (value ?? "");
 }
 
@@ -83,63 +84,34 @@ export function describeInput(saved) {
 
 /** What the task gathers before its work. @param {Draft} draft @param {Catalog} catalog @param {Api<"User">} me */
 export function inputFields(draft, { integrations, secrets }, me) {
-  /** @param {{name: string}[]} items */
-  const byName = (items) => Object.fromEntries(items.map(({ name }) => [name, name]));
   const choices = { apps: { "": "Choose", ...byName(integrations.filter(({ kind }) => kind === "app")) }, secrets: { "": "None", ...byName(secrets) } };
 
-  /** @type {import("../../ui/form.js").Control<Row[]>} */
-  const control = {
-    group: true,
-    show: (value) => (value ?? []).map((/** @type {any} */ saved) => ({ kind: kindOf(saved), values: {}, saved })),
-    parse: (rows) => rows.map(readRow),
-    draw(rows, set, _, error) {
-      /** @param {Row} row @param {number} i */
-      function drawRow(row, i) {
-        /** @param {Part} part */
-        function drawPart({ path, label, example, choices: list, tall }) {
-          const typed = row.values[path] ?? shown(row.saved, path);
-          const setTyped = (/** @type {string} */ value) => set(rows.with(i, { ...row, values: { ...row.values, [path]: value } }));
-          const common = { "data-input": path, "aria-invalid": error?.field === `inputs.${i}.${path}` || undefined };
-          const attributes = { ...common, class: "mono", spellcheck: false, placeholder: example };
-          const box = list ? dropdown(choices[list], typed, setTyped, common) : tall ? area(typed, setTyped, { rows: 1, ...attributes }) : input("text", typed, setTyped, attributes);
-          return h("label", { key: path }, label, box);
-        }
-        const offered = Object.entries(kinds).filter(([kind]) => kind !== "shell" || me.operator || row.kind === kind);
-        return h(
-          "div.input-row",
-          h(
-            "div",
-            drawPart({ path: "name", label: "Name" }),
-            h("label", "Kind", dropdown(Object.fromEntries(offered.map(([kind, { name }]) => [kind, name])), row.kind, (kind) => set(rows.with(i, { ...row, kind })), {})),
-            plainButton(icon("close"), () => set(rows.toSpliced(i, 1)), { class: "quiet square", "aria-label": "Remove this input", title: "Remove this input" }),
-          ),
-          kinds[row.kind].parts.map(drawPart),
-        );
+  const control = rowsControl({
+    noun: "input",
+    show: rowOf,
+    parse: readRow,
+    blank: (i) => rowOf({ name: `input${i + 1}` }),
+    parts(row, set, i, error) {
+      /** @param {Part} part */
+      function drawPart({ path, label, example, choices: list, tall }) {
+        const typed = row.values[path] ?? shown(row.saved, path);
+        const setTyped = (/** @type {string} */ value) => set({ ...row, values: { ...row.values, [path]: value } });
+        const common = { "data-input": path, "aria-invalid": error?.field === `inputs.${i}.${path}` || undefined };
+        const attributes = { ...common, class: "mono", spellcheck: false, placeholder: example };
+        const box = list ? dropdown(choices[list], typed, setTyped, common) : tall ? area(typed, setTyped, { rows: 1, ...attributes }) : input("text", typed, setTyped, attributes);
+        return h("label", { key: path }, label, box);
       }
-      const add = () => set([...rows, { kind: "url", values: {}, saved: { name: `input${rows.length + 1}` } }]);
-      return h("div", rows.map(drawRow), plainButton([icon("plus"), "Add an input"], add, { class: "small", "data-testid": "add-input" }));
+      const offered = Object.entries(kinds).filter(([kind]) => kind !== "shell" || me.operator || row.kind === kind);
+      return [
+        drawPart({ path: "name", label: "Name" }),
+        h("label", "Kind", dropdown(Object.fromEntries(offered.map(([kind, { name }]) => [kind, name])), row.kind, (kind) => set({ ...row, kind }), {})),
+        ...kinds[row.kind].parts.map(drawPart),
+      ];
     },
-  };
+  });
   return [
     field("inputs", "Inputs", control, { hint: "Pages, feeds and more that are gathered before the work starts. Each is at inputs/NAME." }),
     (draft.get("inputs")?.length > 0 || draft.saved.only_if_changed) &&
       checkbox("only_if_changed", "Run only if an input has changed", { hint: "A check that finds nothing new calls no model and sends no message." }),
   ];
-}
-
-/** A JSON Schema for an agent's output. */
-export function outputSchemaField() {
-  /** @type {import("../../ui/form.js").Control<string>} */
-  const control = {
-    show: (value) => (value ? JSON.stringify(value, null, 2) : ""),
-    parse(typed) {
-      try {
-        return typed.trim() && JSON.parse(typed);
-      } catch {
-        return refuse("is not valid JSON");
-      }
-    },
-    draw: (typed, set, attributes) => area(typed, set, { rows: 4, class: "mono", spellcheck: false, placeholder: '{"type": "object", "required": ["total"]}', ...attributes }),
-  };
-  return field("output_schema", "Output schema", control, { hint: "A JSON Schema. The agent must report an output that meets it, and is told of any mismatch." });
 }

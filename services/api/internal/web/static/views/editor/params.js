@@ -1,22 +1,11 @@
 import { h } from "../../lib/preact.js";
-import { area, dropdown, input, parseNumber, refuse } from "../../ui/fields.js";
+import { area, dropdown, input, jsonControl, parseNumber, refuse } from "../../ui/fields.js";
 import { field } from "../../ui/form.js";
 
 /** @typedef {{type?: string, title?: string, description?: string, default?: unknown, enum?: unknown[], required?: string[], properties?: Record<string, Schema>}} Schema */
-/** @template T @typedef {import("../../ui/form.js").Control<T>} Control */
 
-/** The server refuses a number that was too large to be read exactly here. @type {Control<string>} */
-const json = {
-  show: (value) => (value == null ? "" : JSON.stringify(value, null, 2)),
-  parse(typed) {
-    try {
-      return typed.trim() ? JSON.parse(typed) : undefined;
-    } catch {
-      return refuse("is not valid JSON");
-    }
-  },
-  draw: (typed, set, attributes) => area(typed, set, { class: "mono", rows: 2, spellcheck: false, ...attributes, placeholder: "JSON" }),
-};
+/** The server refuses a number that was too large to be read exactly here. */
+const json = jsonControl("JSON", 2);
 
 /** The control for one param. Its value is undefined while it is empty. @param {Schema} property @returns {Control<string>} */
 function controlFor(property) {

@@ -3,12 +3,11 @@ import { slot, viewerZone } from "../../lib/format.js";
 import { useLoad, useSettled } from "../../lib/load.js";
 import { h, useLayoutEffect, useState } from "../../lib/preact.js";
 import { plainButton } from "../../ui/button.js";
-import { columns, halves, instant, number, select, several, tabs, text, withRemoved } from "../../ui/fields.js";
+import { byName, columns, halves, instant, number, select, several, tabs, text, withRemoved } from "../../ui/fields.js";
 import { notice, reason } from "../../ui/states.js";
 import { dailyParts } from "./cron.js";
 
-/** @typedef {import("../../lib/draft.js").Draft} Draft */
-/** @typedef {import("../../lib/load.js").Loaded<Api<"PreviewScheduleResponse"> | null>} Preview */
+/** @typedef {Loaded<Api<"PreviewScheduleResponse"> | null>} Preview */
 
 const weekdays = { 0: "Sun", 1: "Mon", 2: "Tue", 3: "Wed", 4: "Thu", 5: "Fri", 6: "Sat" };
 const dialects = { "": "Automatic", standard: "Skip a time that does not exist (standard)", vixie: "As classic cron does (vixie)" };
@@ -64,7 +63,7 @@ export function aboutTab(error, draft) {
 
 /** When the task runs. @param {Draft} draft @param {Preview} preview @param {Api<"Calendar">[]} calendars */
 export function scheduleFields(draft, preview, calendars) {
-  const named = withRemoved(Object.fromEntries(calendars.map(({ name }) => [name, name])), draft.saved.except_calendars, (name) => `${name} (removed)`);
+  const named = withRemoved(byName(calendars), draft.saved.except_calendars, (name) => `${name} (removed)`);
   // The other tabs start from the expression, so that changing the tab does not move the task.
   const [typed, saved] = [draft.typed.get("editor_payload.cron"), draft.saved.editor_payload.cron].map((expression) => dailyParts(expression ?? ""));
   const time = text("editor_payload.time_of_day", "At", { type: "time", required: true, fallback: "09:00", initial: typed.time ?? saved.time });

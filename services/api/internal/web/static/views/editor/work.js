@@ -1,18 +1,17 @@
 import { h } from "../../lib/preact.js";
-import { halves, number, pairs, select, several, tabs, text, textarea, withRemoved } from "../../ui/fields.js";
+import { byName, halves, number, pairs, select, several, tabs, text, textarea, withRemoved } from "../../ui/fields.js";
 import { fold } from "../../ui/parts.js";
 import { notice } from "../../ui/states.js";
 import { NoModelNotice } from "../starters.js";
 import { paramsField } from "./params.js";
 
-/** @typedef {import("../../lib/draft.js").Draft} Draft */
 /** @typedef {import("./editor.js").Catalog} Catalog */
 
 /** What the task does. @param {Draft} draft @param {Catalog} catalog @param {Api<"User">} me */
 export function workFields(draft, catalog, me) {
   const { shell, handler } = draft.saved;
   const named = [...Object.values(shell?.secrets ?? {}), ...(handler?.secrets ?? [])];
-  const secrets = withRemoved(Object.fromEntries(catalog.secrets.map(({ name }) => [name, name])), named, (name) => `${name} (removed)`);
+  const secrets = withRemoved(byName(catalog.secrets), named, (name) => `${name} (removed)`);
   const kind = draft.get("ui.kind");
   return [
     tabs("ui.kind", "Kind of task", { prompt: "Prompt", ...((me.operator || shell) && { shell: "Command" }), handler: "Handler", monitor: "Monitor" }),

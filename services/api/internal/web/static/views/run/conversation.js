@@ -34,7 +34,7 @@ export function Conversation({ id, run }) {
   const approvals = useApprovals({ session_id: id }, [turn, status], waits ? 3000 : undefined);
   const files = useLoad(() => api.get("/api/build/sessions/{session_id}/files", { session_id: id }), [turn, status]);
   const refusals = entries.filter(({ result }) => result?.is_error).length;
-  const past = useLoad(async () => (refusals ? everything((page) => api.get("/api/build/approvals", { session_id: id, status: "ALL", ...page })) : []), [refusals]);
+  const past = useLoad(async () => (refusals ? everything("/api/build/approvals", { session_id: id, status: "ALL" }) : []), [refusals]);
   const ownTurn = turn !== run?.id;
   const failed = useLoad(async () => (status === "FAILED" && ownTurn ? api.get("/api/build/runs/{id}", { id: turn }) : null), [turn, status]).data;
 

@@ -3,8 +3,7 @@ import { ago, count } from "../../lib/format.js";
 import { h } from "../../lib/preact.js";
 import { ask, confirmedRemoval } from "../../ui/dialog.js";
 import { lines, refuse, text, textarea } from "../../ui/fields.js";
-import { checkNewName } from "./names.js";
-import { listPage } from "./section.js";
+import { checkNewName, listPage } from "./section.js";
 
 const route = "/api/build/calendars/{name}";
 const consequences = { always: "Its dates cannot be brought back.", toTasks: "These tasks will run in its slots again." };
@@ -23,13 +22,13 @@ function edit(saved) {
     saved: saved && { ...saved, windows: saved.windows.map((window) => `${window.cron} for ${window.duration_seconds / 60}m`) },
     fields: () => [
       !saved && text("name", "Name", { required: true, hint: "Letters, digits, _, . and -." }),
-      lines("dates", "Dates", { placeholder: "2027-01-01", hint: "Whole days, one on each line." }, (line) => line.trim()),
+      lines("dates", "Dates", { placeholder: "2027-01-01", hint: "Whole days, one on each line." }),
       lines("windows", "Recurring windows", { placeholder: "0 22 * * FRI for 240m", hint: "One on each line: a cron expression, and a length in minutes." }, (line) => readWindow(line) && line),
       textarea("ics", "iCalendar file", { class: "mono", exact: true, spellcheck: false, hint: "Paste what Google Calendar or Outlook exports." }),
     ],
     async submit(draft) {
       const { name = saved?.name, windows, ...body } = draft.body();
-      if (!saved) checkNewName(name, await everything((page) => api.get("/api/build/calendars", page)));
+      if (!saved) checkNewName(name, await everything("/api/build/calendars"));
       return api.put(route, { name }, { ...body, windows: windows?.map(readWindow) });
     },
   });

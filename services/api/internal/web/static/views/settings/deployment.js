@@ -15,7 +15,7 @@ const fields = () => [
   checkbox("enabled", "Tasks run", { hint: "Off skips the slots of every user in every tenant." }),
   checkbox("shell_enabled", "Operators may save and run commands"),
   checkbox("allow_private_webhooks", "Channels may post to loopback and private addresses"),
-  lines("private_hosts", "Private hosts that tasks may reach", { placeholder: "wiki.internal:443", hint: "One host:port on each line. They are open to every tenant." }, (line) => line.trim()),
+  lines("private_hosts", "Private hosts that tasks may reach", { placeholder: "wiki.internal:443", hint: "One host:port on each line. They are open to every tenant." }),
   halves(
     number("retention.days", "Days to keep runs", { required: true, fallback: 0, hint: "For tasks that set none. 0 is no bound." }),
     number("retention.count", "Runs to keep of each task", { required: true, fallback: 0, hint: "0 is no bound." }),

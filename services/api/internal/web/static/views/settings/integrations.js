@@ -24,11 +24,11 @@ function connectionFields(kind, saved) {
       }),
     ],
     command: [
-      lines("command", "Program and arguments", { required: true, hint: "One on each line." }),
+      lines("command", "Program and arguments", { required: true, hint: "One on each line." }, String),
       pairs("env", "Environment", { name: "Variable", hint: saved?.env_names.length ? `Any rows replace what it has: ${saved.env_names.join(", ")}.` : "" }),
       kind === "agent" && [
-        lines("read_paths", "Folders that it may read", { hint: "One on each line, beside the system's own." }),
-        lines("allowed_hosts", "Hosts that it may reach", { rows: 1, hint: "One on each line, such as its model's." }, (line) => line.trim()),
+        lines("read_paths", "Folders that it may read", { hint: "One on each line, beside the system's own." }, String),
+        lines("allowed_hosts", "Hosts that it may reach", { rows: 1, hint: "One on each line, such as its model's." }),
         lines("connect_ports", "Ports that it may connect to", { rows: 1, hint: "One on each line. A port is open on every host, so prefer naming hosts." }, (line) => parseNumber(line.trim(), true)),
         checkbox("listen", "It may listen on a port"),
         text("auth_method", "Method of authentication", { hint: "Its ID in ACP. With none, one is chosen when the agent asks." }),

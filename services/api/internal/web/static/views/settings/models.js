@@ -3,8 +3,7 @@ import { h } from "../../lib/preact.js";
 import { ask } from "../../ui/dialog.js";
 import { columns, number, text } from "../../ui/fields.js";
 import { chip } from "../../ui/parts.js";
-import { checkNewName } from "./names.js";
-import { listPage } from "./section.js";
+import { checkNewName, listPage } from "./section.js";
 
 /** @param {Api<"Model">} [saved] */
 function edit(saved) {

@@ -3,8 +3,7 @@ import { ago } from "../../lib/format.js";
 import { h } from "../../lib/preact.js";
 import { ask, confirmedRemoval } from "../../ui/dialog.js";
 import { text, textarea } from "../../ui/fields.js";
-import { checkNewName } from "./names.js";
-import { listPage } from "./section.js";
+import { checkNewName, listPage } from "./section.js";
 
 const route = "/api/build/secrets/{name}";
 const consequences = { always: "Its value cannot be brought back.", toTasks: "The runs of these tasks will fail until the secret is set again." };
@@ -23,7 +22,7 @@ function set(existing) {
     ],
     async submit(draft) {
       const { name = existing, value } = draft.body();
-      if (!existing) checkNewName(name, await everything((page) => api.get("/api/build/secrets", page)));
+      if (!existing) checkNewName(name, await everything("/api/build/secrets"));
       return api.put(route, { name }, { value: withoutStrayNewline(value) });
     },
   });

@@ -4,8 +4,7 @@ import { h } from "../../lib/preact.js";
 import { may } from "../../lib/teams.js";
 import { ask, confirmed, show } from "../../ui/dialog.js";
 import { text, textarea } from "../../ui/fields.js";
-import { checkNewName } from "./names.js";
-import { listPage } from "./section.js";
+import { checkNewName, listPage } from "./section.js";
 
 const route = "/api/build/skills/{name}";
 

@@ -6,7 +6,7 @@ import { kinds } from "../../lib/words.js";
 import { ask, confirmed, show } from "../../ui/dialog.js";
 import { byId, select, text } from "../../ui/fields.js";
 import { chip } from "../../ui/parts.js";
-import { listPage } from "./section.js";
+import { enabledChip, enabledField, listPage } from "./section.js";
 
 const memberRoute = "/api/teams/{team_id}/members/{user_id}";
 const rolesHint = "A viewer reads. A responder also runs, pauses, cancels and decides approvals. An editor also changes things.";
@@ -26,7 +26,7 @@ function edit(saved) {
     saved,
     fields: () => [
       text("name", "Name", { required: true, hint: saved ? undefined : "You become its first editor." }),
-      saved && select("enabled", "Its tasks", { "": "Follow the tenant's default", true: "Run", false: "Are skipped" }, {}, (value) => (value ? value === "true" : null)),
+      saved && enabledField("Its tasks"),
     ],
     submit: (draft) => (saved ? api.patch("/api/teams/{id}", { id: saved.id }, draft.changes()) : api.post("/api/teams", {}, draft.body())),
   });
@@ -34,7 +34,7 @@ function edit(saved) {
 
 /** @param {string} team_id @param {Api<"Member">} [saved] */
 async function editMember(team_id, saved) {
-  const [users, { members }] = await Promise.all([everything((page) => api.get("/api/admin/users", page)), api.get("/api/teams/{id}", { id: team_id })]);
+  const [users, { members }] = await Promise.all([everything("/api/admin/users"), api.get("/api/teams/{id}", { id: team_id })]);
   const others = byId(users.filter(({ id }) => !members.some(({ user_id }) => user_id === id)));
   return ask({
     title: saved ? `The role of ${saved.name}` : "New member",
@@ -82,7 +82,7 @@ export function teams(me) {
       ["Name", (team) => team.name, "lead"],
       ["Your role", (team) => roles[team.role] ?? "None", "tight"],
       ["Members", (team) => team.member_count, "tight"],
-      ["Tasks", (team) => (team.effectively_enabled ? chip("good", "On") : chip("plain", "Off")), "tight"],
+      ["Tasks", (team) => enabledChip(team.effectively_enabled), "tight"],
     ],
     actions: (team) => [
       ["Members", () => show(team.name, h("div", members(team, admin)))],

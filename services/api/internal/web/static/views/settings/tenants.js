@@ -4,7 +4,7 @@ import { h } from "../../lib/preact.js";
 import { ask, reveal } from "../../ui/dialog.js";
 import { checkbox, halves, number, text, toolPolicy } from "../../ui/fields.js";
 import { chip } from "../../ui/parts.js";
-import { listPage } from "./section.js";
+import { enabledChip, listPage } from "./section.js";
 
 async function add() {
   const made = await ask({
@@ -45,7 +45,7 @@ export function tenants(me) {
     add: me.operator && ["New tenant", add],
     columns: [
       ["Name", (tenant) => [tenant.name, " ", tenant.id === me.tenant_id && chip("info", "Yours")], "lead"],
-      ["Tasks", (tenant) => (tenant.enabled_by_default ? chip("good", "On") : chip("plain", "Off")), "tight"],
+      ["Tasks", (tenant) => enabledChip(tenant.enabled_by_default), "tight"],
       ["Quotas", quotas, "muted"],
       ["Added", (tenant) => ago(tenant.created_at), "tight muted"],
     ],

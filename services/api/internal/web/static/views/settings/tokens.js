@@ -10,7 +10,7 @@ const scopes = { full: "Do all that its user may", read: "Only read", run: "Only
 
 /** Makes a token, and shows it. @param {Api<"User">} [user] Someone other than the caller. */
 async function add(user) {
-  const tasks = byId(await everything((page) => api.get("/api/build/scheduled-tasks", { ...page, exclude_built_in: true })));
+  const tasks = byId(await everything("/api/build/scheduled-tasks", { exclude_built_in: true }));
   const made = await ask({
     title: user ? `New token for ${user.name}` : "New token",
     action: "Create",

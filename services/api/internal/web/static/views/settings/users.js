@@ -6,7 +6,7 @@ import { select, text } from "../../ui/fields.js";
 import { chip } from "../../ui/parts.js";
 import { notice } from "../../ui/states.js";
 import { deactivate, reactivate } from "./leaving.js";
-import { listPage } from "./section.js";
+import { enabledChip, enabledField, listPage } from "./section.js";
 import { tokens } from "./tokens.js";
 
 /** @type {Choices} */
@@ -26,7 +26,7 @@ async function edit(me, saved) {
       text("name", "Name", { required: true }),
       select("role", "Role", roles),
       draft.get("role") === "admin" && notice("warn", powers),
-      saved && select("enabled", "Their tasks", { "": "Follow the tenant's default", true: "Run", false: "Are skipped" }, {}, (value) => (value ? value === "true" : null)),
+      saved && enabledField("Their tasks"),
     ],
     submit: (draft) => (saved ? api.patch("/api/admin/users/{id}", { id: saved.id }, draft.changes()) : api.post("/api/admin/users", {}, draft.body())),
   });
@@ -58,7 +58,7 @@ export function users(me) {
     columns: [
       ["Name", (user) => user.name, "lead"],
       ["Role", (user) => (user.operator ? "Admin and operator" : roles[user.role]), "tight bare"],
-      ["Tasks", (user) => (user.deactivated_at ? chip("warn", "Deactivated") : user.effectively_enabled ? chip("good", "On") : chip("plain", "Off")), "tight"],
+      ["Tasks", (user) => (user.deactivated_at ? chip("warn", "Deactivated") : enabledChip(user.effectively_enabled)), "tight"],
       ["Added", (user) => ago(user.created_at), "tight muted"],
     ],
     actions: (user) => [
