@@ -23,26 +23,23 @@ type adminService struct {
 }
 
 func (s *adminService) CreateUser(ctx context.Context, req *pb.CreateUserRequest) (*pb.User, error) {
-	who := rpc.Caller(ctx)
 	if err := checkUser(&req.Name, &req.Role); err != nil {
 		return nil, err
 	}
-	return s.store.Accounts.CreateUser(ctx, who.TenantID, req.Name, req.Role)
+	return s.store.Accounts.CreateUser(ctx, rpc.Caller(ctx).TenantID, req.Name, req.Role)
 }
 
 func (s *adminService) ListUsers(ctx context.Context, req *pb.ListUsersRequest) (*pb.ListUsersResponse, error) {
-	who := rpc.Caller(ctx)
 	page, err := postgres.NewPageRequest(req.Limit, req.Cursor)
 	if err != nil {
 		return nil, err
 	}
-	items, next, err := s.store.Accounts.ListUsers(ctx, who.TenantID, page)
+	items, next, err := s.store.Accounts.ListUsers(ctx, rpc.Caller(ctx).TenantID, page)
 	return &pb.ListUsersResponse{Items: items, NextCursor: next}, err
 }
 
 func (s *adminService) UpdateUser(ctx context.Context, req *pb.UpdateUserRequest) (*pb.User, error) {
-	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
-	return s.store.Accounts.UpdateUser(ctx, who.TenantID, id, func(user *pb.User) error {
+	return s.store.Accounts.UpdateUser(ctx, rpc.Caller(ctx).TenantID, rpc.ID(req.Id), func(user *pb.User) error {
 		if err := patch.Apply(user, req.User, patch.Paths(req.User, req.UpdateMask)); err != nil {
 			return err
 		}
@@ -62,12 +59,11 @@ func (s *adminService) CreateTenant(ctx context.Context, req *pb.CreateTenantReq
 }
 
 func (s *adminService) ListTenants(ctx context.Context, req *pb.ListTenantsRequest) (*pb.ListTenantsResponse, error) {
-	who := rpc.Caller(ctx)
 	page, err := postgres.NewPageRequest(req.Limit, req.Cursor)
 	if err != nil {
 		return nil, err
 	}
-	items, next, err := s.store.Accounts.ListTenants(ctx, who, page)
+	items, next, err := s.store.Accounts.ListTenants(ctx, rpc.Caller(ctx), page)
 	return &pb.ListTenantsResponse{Items: items, NextCursor: next}, err
 }
 

@@ -163,8 +163,8 @@ func run(ctx context.Context, cfg Config) error {
 	group.Go(func() error {
 		defer stopGRPC()
 		return gateway.Serve(ctx, listener, gateway.Config{
-			Dial: server.DialSelf, Admit: server.Admit, OpenAPI: openAPI, Swagger: swagger, Log: cfg.Log, Ready: ready,
-			AdmitAnonymous: server.AdmitAnonymous, SignInOptions: signInOptions, SSO: provider,
+			Server: server, OpenAPI: openAPI, Swagger: swagger, Log: cfg.Log, Ready: ready,
+			SignInOptions: signInOptions, SSO: provider,
 			Assistant: assistant.Options{AllowCommands: cfg.MCPAllowCommands, Version: process.Version()},
 		})
 	})

@@ -23,8 +23,8 @@ type approvalService struct {
 
 func (s *approvalService) ListApprovals(ctx context.Context, req *pb.ListApprovalsRequest) (*pb.ListApprovalsResponse, error) {
 	page, pageErr := postgres.NewPageRequest(req.Limit, req.Cursor)
-	session, sessionErr := filterID("session_id", req.SessionId)
-	grant, grantErr := filterID("grant_id", req.GrantId)
+	session, sessionErr := rpc.FilterID("session_id", req.SessionId)
+	grant, grantErr := rpc.FilterID("grant_id", req.GrantId)
 	if err := fault.First(pageErr, sessionErr, grantErr, fault.OneOf("status", &req.Status, vocab.Pending, vocab.Pending, "ALL")); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (s *approvalService) DecideApproval(ctx context.Context, req *pb.DecideAppr
 
 func (s *approvalService) ListGrants(ctx context.Context, req *pb.ListGrantsRequest) (*pb.ListGrantsResponse, error) {
 	page, pageErr := postgres.NewPageRequest(req.Limit, req.Cursor)
-	task, taskErr := filterID("task_id", req.TaskId)
+	task, taskErr := rpc.FilterID("task_id", req.TaskId)
 	if err := fault.First(pageErr, taskErr); err != nil {
 		return nil, err
 	}

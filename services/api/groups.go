@@ -34,11 +34,10 @@ func (s *groupService) ListGroups(ctx context.Context, req *pb.ListGroupsRequest
 }
 
 func (s *groupService) RenameGroup(ctx context.Context, req *pb.RenameGroupRequest) (*pb.Group, error) {
-	id := rpc.ID(req.Id)
 	if err := fault.Name("name", &req.Name); err != nil {
 		return nil, err
 	}
-	return s.store.Catalog.RenameGroup(ctx, rpc.Caller(ctx), id, req.Name)
+	return s.store.Catalog.RenameGroup(ctx, rpc.Caller(ctx), rpc.ID(req.Id), req.Name)
 }
 
 func (s *groupService) DeleteGroup(ctx context.Context, req *pb.DeleteGroupRequest) (*emptypb.Empty, error) {

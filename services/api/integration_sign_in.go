@@ -19,11 +19,10 @@ func (s *integrationService) signIns() mcpauth.Client {
 }
 
 func (s *integrationService) StartIntegrationSignIn(ctx context.Context, req *pb.StartIntegrationSignInRequest) (*pb.StartIntegrationSignInResponse, error) {
-	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
 	if err := checkSignIn(req); err != nil {
 		return nil, err
 	}
-	address, err := s.signIns().Start(ctx, who.TenantID, id, req)
+	address, err := s.signIns().Start(ctx, rpc.Caller(ctx).TenantID, rpc.ID(req.Id), req)
 	return &pb.StartIntegrationSignInResponse{AuthorizationUrl: address}, err
 }
 
@@ -39,14 +38,12 @@ func checkSignIn(req *pb.StartIntegrationSignInRequest) error {
 }
 
 func (s *integrationService) FinishIntegrationSignIn(ctx context.Context, req *pb.FinishIntegrationSignInRequest) (*pb.Integration, error) {
-	who := rpc.Caller(ctx)
 	if err := fault.MaxBytes("query", req.Query, maxIntegrationTextBytes); err != nil {
 		return nil, err
 	}
-	return s.signIns().Finish(ctx, who.TenantID, req.Query)
+	return s.signIns().Finish(ctx, rpc.Caller(ctx).TenantID, req.Query)
 }
 
 func (s *integrationService) DeleteIntegrationSignIn(ctx context.Context, req *pb.DeleteIntegrationSignInRequest) (*emptypb.Empty, error) {
-	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
-	return &emptypb.Empty{}, s.signIns().SignOut(ctx, who.TenantID, id)
+	return &emptypb.Empty{}, s.signIns().SignOut(ctx, rpc.Caller(ctx).TenantID, rpc.ID(req.Id))
 }

@@ -83,6 +83,5 @@ func (s *integrationService) UpdateIntegration(ctx context.Context, req *pb.Upda
 }
 
 func (s *integrationService) DeleteIntegration(ctx context.Context, req *pb.DeleteIntegrationRequest) (*emptypb.Empty, error) {
-	who, id := rpc.Caller(ctx), rpc.ID(req.Id)
-	return &emptypb.Empty{}, s.store.Catalog.DeleteIntegration(ctx, who, id, forced(req.Force))
+	return &emptypb.Empty{}, s.store.Catalog.DeleteIntegration(ctx, rpc.Caller(ctx), rpc.ID(req.Id), forced(req.Force))
 }

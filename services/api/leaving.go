@@ -9,12 +9,8 @@ import (
 )
 
 func (s *adminService) DeactivateUser(ctx context.Context, req *pb.DeactivateUserRequest) (*pb.Deactivation, error) {
-	user := rpc.ID(req.Id)
-	opts := leaving.Options{KeepIssuedTokens: req.KeepIssuedTokens, DryRun: req.DryRun}
-	if req.TransferToTeamId != "" {
-		opts.Team = new(rpc.ID(req.TransferToTeamId))
-	}
-	return s.store.Leaving.Deactivate(ctx, rpc.Caller(ctx), user, opts)
+	opts := leaving.Options{Team: rpc.OptionalID(req.TransferToTeamId), KeepIssuedTokens: req.KeepIssuedTokens, DryRun: req.DryRun}
+	return s.store.Leaving.Deactivate(ctx, rpc.Caller(ctx), rpc.ID(req.Id), opts)
 }
 
 func (s *adminService) ReactivateUser(ctx context.Context, req *pb.ReactivateUserRequest) (*pb.User, error) {

@@ -71,6 +71,5 @@ func (s *pluginService) UpdatePlugin(ctx context.Context, req *pb.UpdatePluginRe
 }
 
 func (s *pluginService) RemovePlugin(ctx context.Context, req *pb.RemovePluginRequest) (*emptypb.Empty, error) {
-	who := rpc.Caller(ctx)
-	return &emptypb.Empty{}, s.store.Catalog.RemovePlugin(ctx, who, req.Name, forced(req.Force))
+	return &emptypb.Empty{}, s.store.Catalog.RemovePlugin(ctx, rpc.Caller(ctx), req.Name, forced(req.Force))
 }

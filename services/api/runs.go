@@ -30,13 +30,8 @@ func (s *runService) ListRuns(ctx context.Context, req *pb.ListRunsRequest) (*pb
 		return nil, err
 	}
 	filter := listing.RunFilter{
-		GroupID: group, Status: req.Status, Trigger: req.TriggerSource, Kind: req.Kind, Text: req.Q, ExcludeBuiltIn: req.ExcludeBuiltIn, Since: req.Since.AsTime(),
-	}
-	if req.TaskId != "" {
-		filter.TaskID = new(rpc.ID(req.TaskId))
-	}
-	if req.RootRunId != "" {
-		filter.RootRunID = new(rpc.ID(req.RootRunId))
+		TaskID: rpc.OptionalID(req.TaskId), RootRunID: rpc.OptionalID(req.RootRunId), GroupID: group,
+		Status: req.Status, Trigger: req.TriggerSource, Kind: req.Kind, Text: req.Q, ExcludeBuiltIn: req.ExcludeBuiltIn, Since: req.Since.AsTime(),
 	}
 	items, next, err := s.store.Listing.ListRuns(ctx, rpc.Caller(ctx), filter, page)
 	if err == nil {
@@ -53,8 +48,7 @@ func (s *runService) ListTaskRuns(ctx context.Context, req *pb.ListTaskRunsReque
 }
 
 func (s *runService) GetRun(ctx context.Context, req *pb.GetRunRequest) (*pb.Run, error) {
-	id := rpc.ID(req.Id)
-	run, err := s.store.Listing.GetRun(ctx, rpc.Caller(ctx), id)
+	run, err := s.store.Listing.GetRun(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func (s *sessionService) GetSession(ctx context.Context, req *pb.GetSessionReque
 
 func (s *sessionService) ListMessages(ctx context.Context, req *pb.ListMessagesRequest) (*pb.ListMessagesResponse, error) {
 	id := rpc.ID(req.SessionId)
-	// Messages does not ask whose session it is.
+	// This checks that the session is the caller's, which Messages does not.
 	if _, err := s.store.Sessions.GetSession(ctx, rpc.Caller(ctx), id); err != nil {
 		return nil, err
 	}
@@ -64,8 +64,7 @@ func (s *sessionService) ListMessages(ctx context.Context, req *pb.ListMessagesR
 }
 
 func (s *sessionService) GetScheduledRunContext(ctx context.Context, req *pb.GetScheduledRunContextRequest) (*pb.ScheduledRunContext, error) {
-	id := rpc.ID(req.SessionId)
-	run, err := s.store.Sessions.SessionRun(ctx, rpc.Caller(ctx), id)
+	run, err := s.store.Sessions.SessionRun(ctx, rpc.Caller(ctx), rpc.ID(req.SessionId))
 	if err != nil {
 		return nil, err
 	}

@@ -19,11 +19,11 @@ const streamPoll = time.Second
 func (s *sessionService) StreamSession(req *pb.StreamSessionRequest, stream pb.SessionService_StreamSessionServer) error {
 	ctx, after := stream.Context(), req.After
 	id := rpc.ID(req.SessionId)
-	changed, leave, err := s.watchers.join(rpc.Caller(ctx).ID, id)
+	changed, stop, err := s.watchers.watch(rpc.Caller(ctx).ID, id)
 	if err != nil {
 		return err
 	}
-	defer leave()
+	defer stop()
 	poll := time.NewTicker(streamPoll)
 	defer poll.Stop()
 

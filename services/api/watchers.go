@@ -30,28 +30,29 @@ func newWatchers(ctx context.Context) *watchers {
 func (w *watchers) heard(_ postgres.Topic, session string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for bell := range w.bySession[session] {
-		bell.Wake()
+	for wakeup := range w.bySession[session] {
+		wakeup.Wake()
 	}
 }
 
-func (w *watchers) join(user, id uuid.UUID) (changed loop.Wakeup, leave func(), err error) {
+// watch returns a wake-up for the changes of a session. The caller must call stop.
+func (w *watchers) watch(user, id uuid.UUID) (changed loop.Wakeup, stop func(), err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.byUser[user] >= maxStreamsPerUser {
 		return nil, nil, fault.TooMany("a user may follow at most %d sessions at once", maxStreamsPerUser)
 	}
-	session, bell := id.String(), loop.NewWakeup()
+	session, wakeup := id.String(), loop.NewWakeup()
 	if w.bySession[session] == nil {
 		w.bySession[session] = map[loop.Wakeup]bool{}
 	}
-	w.bySession[session][bell] = true
+	w.bySession[session][wakeup] = true
 	w.byUser[user]++
-	return bell, func() {
+	return wakeup, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.byUser[user]--
-		if delete(w.bySession[session], bell); len(w.bySession[session]) == 0 {
+		if delete(w.bySession[session], wakeup); len(w.bySession[session]) == 0 {
 			delete(w.bySession, session)
 		}
 	}, nil

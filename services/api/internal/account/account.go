@@ -50,7 +50,7 @@ func (s *accountService) CreateToken(ctx context.Context, req *pb.CreateTokenReq
 	if err := fault.First(holderErr, fault.Name("name", &name), expiresErr, scopeErr); err != nil {
 		return nil, err
 	}
-	// Else a token that leaks would be good for ever, whatever its expiry.
+	// A token cannot make one that outlasts it, or the expiry of a leaked token would protect nothing.
 	if limit := rpc.Caller(ctx).TokenExpires; expires.IsZero() {
 		expires = limit
 	} else if !limit.IsZero() && expires.After(limit) {

@@ -30,7 +30,8 @@ func (s *accountService) SetIdentity(ctx context.Context, req *pb.SetIdentityReq
 	return &pb.Identity{Issuer: s.sso.Issuer, Subject: req.Subject}, err
 }
 
-// linkable returns a user of the caller's tenant, if that is the one which people sign in to. The admin of another could claim their subjects.
+// linkable returns a user of the caller's tenant, if single sign-on is set up for that tenant.
+// Otherwise another tenant's admin could link a person's subject to a user of their own.
 func (s *accountService) linkable(ctx context.Context, id string) (uuid.UUID, error) {
 	user, err := s.holder(ctx, id)
 	if err != nil {

@@ -64,10 +64,7 @@ func (s *service) AuditHistory(ctx context.Context, req *pb.AuditHistoryRequest)
 }
 
 func (s *service) historyFilter(ctx context.Context, req *pb.AuditHistoryRequest) (history.Filter, error) {
-	filter := history.Filter{Who: new(rpc.Caller(ctx)), ExcludeBuiltIn: req.ExcludeBuiltIn}
-	if req.TaskId != "" {
-		filter.TaskID = new(rpc.ID(req.TaskId))
-	}
+	filter := history.Filter{Who: new(rpc.Caller(ctx)), TaskID: rpc.OptionalID(req.TaskId), ExcludeBuiltIn: req.ExcludeBuiltIn}
 	now, nowErr := s.store.DB.Now(ctx)
 	from, fromErr := taskspec.Instant("from", req.From)
 	to, toErr := taskspec.Instant("to", req.To)

@@ -36,18 +36,11 @@ func relayForm[Request, Answer any](
 		if err != nil {
 			return err
 		}
-		// A send gives io.EOF once the server has answered, and the answer says why.
-		switch err := eachPart(form, func(part *multipart.Part) error { return sendPart(part, stream.Send) }); {
-		case errors.Is(err, errBadForm):
+		err = eachPart(form, func(part *multipart.Part) error { return sendPart(part, stream.Send) })
+		if errors.Is(err, errBadForm) {
 			return refusal
-		case err != nil && !errors.Is(err, io.EOF):
-			return err
 		}
-		answer, err := stream.CloseAndRecv()
-		if err != nil {
-			return err
-		}
-		return writeMessage(w, any(answer).(proto.Message))
+		return finishUpload(w, stream, err)
 	}
 }
 

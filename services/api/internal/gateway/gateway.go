@@ -17,6 +17,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/api/internal/sso"
 	"github.com/belfry-scheduler/belfry/services/internal/assistant"
+	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 )
 
 const (
@@ -32,17 +33,13 @@ const (
 
 // Config is what the gateway needs of the api.
 type Config struct {
-	// Dial connects to the api's gRPC server.
-	Dial func() (*grpc.ClientConn, error)
+	// Server is the api's gRPC server, which admits requests and answers them.
+	Server *rpc.Server
 	// OpenAPI and Swagger describe the routes, in OpenAPI 3 and in Swagger 2.
 	OpenAPI, Swagger []byte
 	// Ready answers /readyz.
-	Ready func(context.Context) error
-	// Admit refuses a request from an address unless its Authorization header is valid.
-	Admit func(ctx context.Context, address, authorization string) error
-	// AdmitAnonymous refuses an address that asks too often for what comes before a sign-in.
-	AdmitAnonymous func(ctx context.Context, address string) error
-	SignInOptions  *pb.SignInOptions
+	Ready         func(context.Context) error
+	SignInOptions *pb.SignInOptions
 	// SSO is nil where single sign-on is not set up.
 	SSO       *sso.Client
 	Assistant assistant.Options
@@ -51,7 +48,7 @@ type Config struct {
 
 // Serve answers on listener until ctx ends, and then lets the requests under way finish.
 func Serve(ctx context.Context, listener net.Listener, cfg Config) error {
-	conn, err := cfg.Dial()
+	conn, err := cfg.Server.DialSelf()
 	if err != nil {
 		return err
 	}

@@ -8,11 +8,10 @@ import (
 	"net/http"
 	"unicode/utf8"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -39,7 +38,7 @@ func (cfg Config) admit(w http.ResponseWriter, r *http.Request) (string, error) 
 }
 
 func (cfg Config) admitWith(w http.ResponseWriter, r *http.Request, authorization string) error {
-	err := cfg.Admit(r.Context(), r.RemoteAddr, authorization)
+	err := cfg.Server.Admit(r.Context(), r.RemoteAddr, authorization)
 	if err != nil && r.ContentLength != 0 {
 		// Else the server would read the body before it answered, to keep the connection.
 		w.Header().Set("Connection", "close")
@@ -47,7 +46,7 @@ func (cfg Config) admitWith(w http.ResponseWriter, r *http.Request, authorizatio
 	return err
 }
 
-// prepare stands before every generated handler.
+// prepare is the middleware of every generated handler. It admits the request, and passes on only its credential and its body.
 func (cfg Config) prepare(next runtime.HandlerFunc) runtime.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request, path map[string]string) {
 		authorization, err := cfg.admit(w, r)

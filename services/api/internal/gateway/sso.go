@@ -46,7 +46,7 @@ func (cfg Config) mountSingleSignOn(mux *http.ServeMux) {
 // anonymous serves a route that needs no credential, at a limited rate for each address.
 func (cfg Config) anonymous(handle rawHandler) rawHandler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		if err := cfg.AdmitAnonymous(r.Context(), r.RemoteAddr); err != nil {
+		if err := cfg.Server.AdmitAnonymous(r.Context(), r.RemoteAddr); err != nil {
 			return err
 		}
 		return handle(w, r)

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/changes"
@@ -48,12 +46,9 @@ func filterOf(req *pb.ListChangesRequest) (filter changes.Filter, err error) {
 		return filter, fault.Invalid("action", "must start with one of %s", strings.Join(vocab.ChangeKinds, ", "))
 	case filter.Verb != "" && !slices.Contains(vocab.ChangeVerbs, filter.Verb):
 		return filter, fault.Invalid("action", "must have, after its dot, one of %s", strings.Join(vocab.ChangeVerbs, ", "))
-	case req.TaskId != "":
-		task, err := uuid.Parse(req.TaskId)
-		if err != nil {
-			return filter, fault.Invalid("task_id", "must be a task's ID")
-		}
-		filter.Task = &task
+	}
+	if filter.Task, err = rpc.FilterID("task_id", req.TaskId); err != nil {
+		return filter, err
 	}
 	filter.Since, err = taskspec.Instant("since", req.Since)
 	return filter, fault.First(err, fault.MaxBytes("actor", req.Actor, maxFilterBytes), fault.MaxBytes("subject", req.Subject, maxFilterBytes))

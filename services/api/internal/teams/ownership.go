@@ -33,7 +33,7 @@ func (s *ownershipService) TransferTask(ctx context.Context, req *pb.TransferTas
 	}
 	switch {
 	case !who.Enabled && !who.Admin:
-		// Else a transfer would set going what was switched off.
+		// The task would otherwise run again under its new owner.
 		err = fault.Forbidden("Belfry is switched off for the task's owner: ask an admin to switch it on")
 	case (req.TeamId == "") == (req.UserId == ""):
 		err = fault.Invalid("", "give the new owner as either team_id or user_id")
@@ -61,17 +61,10 @@ func (s *ownershipService) editableTeam(ctx context.Context, who core.Caller, te
 }
 
 func (s *ownershipService) ListTenantTasks(ctx context.Context, req *pb.ListTenantTasksRequest) (*pb.ListTenantTasksResponse, error) {
-	page, err := postgres.NewPageRequest(req.Limit, req.Cursor)
-	if err != nil {
+	page, pageErr := postgres.NewPageRequest(req.Limit, req.Cursor)
+	owner, ownerErr := rpc.FilterID("owner_id", req.OwnerId)
+	if err := fault.First(pageErr, ownerErr); err != nil {
 		return nil, err
-	}
-	var owner *uuid.UUID
-	if req.OwnerId != "" {
-		id, err := uuid.Parse(req.OwnerId)
-		if err != nil {
-			return nil, fault.Invalid("owner_id", "must be the ID of a user or a team")
-		}
-		owner = &id
 	}
 	items, next, err := s.store.Ownership.ListTenantTasks(ctx, rpc.Caller(ctx).TenantID, owner, page)
 	return &pb.ListTenantTasksResponse{Items: items, NextCursor: next}, err

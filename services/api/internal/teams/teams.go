@@ -40,8 +40,7 @@ func (s *service) GetTeam(ctx context.Context, req *pb.GetTeamRequest) (*pb.Team
 }
 
 func (s *service) UpdateTeam(ctx context.Context, req *pb.UpdateTeamRequest) (*pb.Team, error) {
-	id := rpc.ID(req.Id)
-	return s.store.Accounts.UpdateTeam(ctx, rpc.Caller(ctx), id, func(team *pb.Team) error {
+	return s.store.Accounts.UpdateTeam(ctx, rpc.Caller(ctx), rpc.ID(req.Id), func(team *pb.Team) error {
 		return fault.First(patch.Apply(team, req.Team, patch.Paths(req.Team, req.UpdateMask)), fault.Name("name", &team.Name))
 	})
 }
