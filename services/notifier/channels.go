@@ -59,9 +59,8 @@ func (s *channelService) CreateChannel(ctx context.Context, req *pb.CreateChanne
 }
 
 func (s *channelService) UpdateChannel(ctx context.Context, req *pb.UpdateChannelRequest) (*pb.Channel, error) {
-	id := rpc.ID(req.Id)
 	defer s.due.Wake()
-	return s.store.Notify.UpdateChannel(ctx, s.vault, rpc.Caller(ctx), id, func(channel *pb.Channel) (string, error) {
+	return s.store.Notify.UpdateChannel(ctx, s.vault, rpc.Caller(ctx), rpc.ID(req.Id), func(channel *pb.Channel) (string, error) {
 		kind, shown := channel.Kind, channel.Destination
 		if err := patch.Apply(channel, req.Channel, patch.Paths(req.Channel, req.UpdateMask)); err != nil {
 			return "", err

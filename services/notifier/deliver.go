@@ -53,43 +53,43 @@ type deliveryWorker struct {
 }
 
 // run delivers until ctx ends, and then lets the attempts under way finish, so that a restart repeats none.
-func (c *deliveryWorker) run(ctx context.Context, health *loop.Health) {
+func (w *deliveryWorker) run(ctx context.Context, health *loop.Health) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
-	loop.Run(ctx, c.log, "delivering", c.due, health.Watch(func(ctx context.Context) (time.Duration, error) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		deliveries, err := c.store.Notify.TakeDeliveries(ctx, deliveryLease, slices.Collect(maps.Values(c.busy)), ownerShare, int32(maxSending-len(c.busy)))
+	loop.Run(ctx, w.log, "delivering", w.due, health.Watch(func(ctx context.Context) (time.Duration, error) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		deliveries, err := w.store.Notify.TakeDeliveries(ctx, deliveryLease, slices.Collect(maps.Values(w.busy)), ownerShare, int32(maxSending-len(w.busy)))
 		for _, d := range deliveries {
-			c.busy[d.Channel.ID] = d.Channel
-			sending.Go(func() { c.attempt(context.WithoutCancel(ctx), d) })
+			w.busy[d.Channel.ID] = d.Channel
+			sending.Go(func() { w.attempt(context.WithoutCancel(ctx), d) })
 		}
 		return loop.NextBeat(deliveryPoll), err
 	}))
 }
 
-func (c *deliveryWorker) attempt(ctx context.Context, d notify.Delivery) {
+func (w *deliveryWorker) attempt(ctx context.Context, d notify.Delivery) {
 	ctx, span := telemetry.Span(telemetry.Under(ctx, d.Trace), "deliver", "belfry.channel.kind", d.Channel.Kind)
 	sendCtx, cancel := context.WithTimeout(ctx, sendTimeout)
-	failure := c.send(sendCtx, d)
+	failure := w.send(sendCtx, d)
 	cancel()
 	telemetry.Delivered(ctx, d.Channel.Kind, failure)
 	telemetry.End(span, telemetry.Failure(failure))
 	ctx, cancel = context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	if wait := transport.RetryAfter(failure); wait > 0 {
-		if err := c.store.Notify.QuietChannel(ctx, d.Channel.ID, wait); err != nil {
-			c.log.Warn("a receiver's Retry-After could not be stored", "delivery", d.ID, "error", err)
+		if err := w.store.Notify.QuietChannel(ctx, d.Channel.ID, wait); err != nil {
+			w.log.Warn("a receiver's Retry-After could not be stored", "delivery", d.ID, "error", err)
 		}
 	}
-	if err := c.store.Notify.SettleDelivery(ctx, d, failure, retryWait(d, failure)); err != nil {
-		c.log.Warn("a delivery will be tried again, because its result could not be stored", "delivery", d.ID, "error", err)
+	if err := w.store.Notify.SettleDelivery(ctx, d, failure, retryWait(d, failure)); err != nil {
+		w.log.Warn("a delivery will be tried again, because its result could not be stored", "delivery", d.ID, "error", err)
 	}
 
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.busy, d.Channel.ID)
-	c.due.Wake()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.busy, d.Channel.ID)
+	w.due.Wake()
 }
 
 // retryWait returns how long to wait before the next attempt, or 0 if there is to be none.
@@ -100,19 +100,19 @@ func retryWait(d notify.Delivery, failure error) time.Duration {
 	case int(d.Attempt) <= len(retryWaits):
 		return max(retryWaits[d.Attempt-1], transport.RetryAfter(failure))
 	}
-	// Attempts that later messages brought forward do not shorten the time for which it is tried.
+	// A later message can bring this one's attempts forward. If that has used them up early, a last one comes when retryFor is over.
 	return max(0, retryFor-d.Age)
 }
 
-func (c *deliveryWorker) send(ctx context.Context, d notify.Delivery) error {
-	way, err := c.transport(ctx, d.Channel)
+func (w *deliveryWorker) send(ctx context.Context, d notify.Delivery) error {
+	sender, err := w.transport(ctx, d.Channel)
 	if err != nil {
 		return err
 	}
 	m := transport.Message{ID: d.ID.String(), Topic: d.Topic, Title: d.Title, Detail: d.Detail, TaskName: d.TaskName, TeamID: d.TeamID, At: d.CreatedAt}
 	m.Markdown = d.ByAgent && d.Topic == vocab.TopicResult
-	if m.Outputs, err = c.outputs(ctx, d); err != nil {
-		c.log.Warn("reading a run's outputs", "error", err)
+	if m.Outputs, err = w.outputs(ctx, d); err != nil {
+		w.log.Warn("reading a run's outputs", "error", err)
 		return errors.New("the notifier could not read the run's outputs")
 	}
 	if d.Outdated && d.Attempt > 1 {
@@ -125,32 +125,32 @@ func (c *deliveryWorker) send(ctx context.Context, d notify.Delivery) error {
 	if d.RunID != nil {
 		m.RunID, path = d.RunID.String(), "/craft/v1/runs/"+d.RunID.String()
 	}
-	if c.publicURL != "" {
-		m.Link = c.link(d, path)
+	if w.publicURL != "" {
+		m.Link = w.link(d, path)
 	}
-	if err = way.Send(ctx, m); err != nil && ctx.Err() != nil {
+	if err = sender.Send(ctx, m); err != nil && ctx.Err() != nil {
 		return errors.New("the server did not answer in time")
 	}
 	return err
 }
 
 // link returns the address of a page or a file. It names the team, without which a team's things are not found.
-func (c *deliveryWorker) link(d notify.Delivery, path string) string {
+func (w *deliveryWorker) link(d notify.Delivery, path string) string {
 	link := url.URL{Path: path}
 	if d.TeamID != "" {
 		link.Path, link.RawQuery = cmp.Or(path, "/craft/v1/tasks"), "team="+d.TeamID
 	}
-	return strings.TrimSuffix(c.publicURL, "/") + link.String()
+	return strings.TrimSuffix(w.publicURL, "/") + link.String()
 }
 
-func (c *deliveryWorker) transport(ctx context.Context, channel notify.Channel) (transport.Transport, error) {
-	secrets, err := channel.Open(ctx, c.vault)
+func (w *deliveryWorker) transport(ctx context.Context, channel notify.Channel) (transport.Transport, error) {
+	secrets, err := channel.Open(ctx, w.vault)
 	if err != nil {
 		return nil, err
 	}
-	settings, err := c.store.Accounts.Settings(ctx)
+	settings, err := w.store.Accounts.Settings(ctx)
 	if err != nil {
-		c.log.Warn("reading the settings", "error", err)
+		w.log.Warn("reading the settings", "error", err)
 		return nil, errors.New("the notifier could not reach its database")
 	}
 	endpoint := transport.Endpoint{URL: secrets.URL, AllowPrivate: settings.AllowPrivateWebhooks, PrivateHosts: settings.PrivateHosts}
@@ -168,7 +168,7 @@ func (c *deliveryWorker) transport(ctx context.Context, channel notify.Channel) 
 	case vocab.ChannelNtfy:
 		return transport.Ntfy{Endpoint: endpoint}, nil
 	case vocab.ChannelEmail:
-		return transport.Email{Server: c.mail, To: channel.Destination}, nil
+		return transport.Email{Server: w.mail, To: channel.Destination}, nil
 	}
 	return nil, fmt.Errorf("this notifier is too old for %s channels", channel.Kind)
 }

@@ -23,11 +23,11 @@ const (
 )
 
 // reportNotRun tells owners of the slots that did not run. It needs no NATS, whose absence may be the cause.
-func (c *deliveryWorker) reportNotRun(ctx context.Context) (time.Duration, error) {
-	owners, err := c.store.Notify.OwnersToReport(ctx, batch)
+func (w *deliveryWorker) reportNotRun(ctx context.Context) (time.Duration, error) {
+	owners, err := w.store.Notify.OwnersToReport(ctx, batch)
 	for _, owner := range owners {
-		err = errors.Join(err, c.store.Notify.ReportNotRun(ctx, owner, describeNotRun))
-		c.due.Wake()
+		err = errors.Join(err, w.store.Notify.ReportNotRun(ctx, owner, describeNotRun))
+		w.due.Wake()
 	}
 	if len(owners) == batch {
 		return 0, err

@@ -89,8 +89,8 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	pb.RegisterNotificationServiceServer(server, service{store: st})
-	deliveryWorker := &deliveryWorker{store: st, vault: secrets, mail: mail, publicURL: cfg.PublicURL, log: log, due: loop.NewWakeup(), busy: map[uuid.UUID]notify.Channel{}}
-	pb.RegisterChannelServiceServer(server, &channelService{deliveryWorker: deliveryWorker})
+	worker := &deliveryWorker{store: st, vault: secrets, mail: mail, publicURL: cfg.PublicURL, log: log, due: loop.NewWakeup(), busy: map[uuid.UUID]notify.Channel{}}
+	pb.RegisterChannelServiceServer(server, &channelService{deliveryWorker: worker})
 
 	// All of the work can be done with PostgreSQL alone, so neither it nor readiness waits for NATS.
 	var health loop.Health
@@ -99,16 +99,16 @@ func Run(ctx context.Context, cfg Config) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return server.Serve(ctx, ready) })
-	group.Go(func() error { deliveryWorker.run(ctx, &health); return nil })
+	group.Go(func() error { worker.run(ctx, &health); return nil })
 	heartbeats := loop.NewWakeup()
-	bell := ringer{store: st, deliveries: deliveryWorker.due, heartbeats: heartbeats}
+	bell := ringer{store: st, deliveries: worker.due, heartbeats: heartbeats}
 	group.Go(func() error {
 		loop.Run(ctx, log, "looking for overdue events", nil, health.Watch(bell.ringOverdue))
 		return nil
 	})
 	group.Go(func() error { cfg.keepHeartbeat(ctx, st, heartbeats, log); return nil })
 	group.Go(func() error {
-		loop.Run(ctx, log, "reporting what did not run", nil, deliveryWorker.reportNotRun)
+		loop.Run(ctx, log, "reporting what did not run", nil, worker.reportNotRun)
 		return nil
 	})
 	group.Go(func() error {

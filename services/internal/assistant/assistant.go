@@ -71,7 +71,7 @@ func NewServer(c *client.Client, opts Options) *mcp.Server {
 	return server
 }
 
-// add has the schemas made from the types of the function's argument and result.
+// add registers a tool. Its schemas come from the types of call's argument and result.
 func add[In, Out any](server *mcp.Server, call func(context.Context, In) (Out, error), name, title string, hints mcp.ToolAnnotations, description string) {
 	mcp.AddTool(server, &mcp.Tool{Name: name, Title: title, Description: description, Annotations: &hints},
 		func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {

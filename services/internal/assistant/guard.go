@@ -64,7 +64,7 @@ func (t tools) checkRedirect(ctx context.Context, task *pb.Task) error {
 	return nil
 }
 
-// checkParams takes a value that the task's author did not list for a change of the task's work.
+// checkParams treats a param's value as a change of the task's work, unless it is the default or one of the choices.
 func (t tools) checkParams(ctx context.Context, task *pb.Task, given map[string]string) error {
 	for _, param := range task.Params {
 		if value, has := given[param.Name]; has && value != param.GetDefault() && !slices.Contains(param.Choices, value) {

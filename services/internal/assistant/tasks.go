@@ -47,7 +47,7 @@ type taskView struct {
 	Warnings      []string `json:"warnings,omitempty"`
 }
 
-// viewTask takes the answer of a call.
+// viewTask takes both results of a call that returns a task.
 func viewTask(task *pb.Task, err error) (taskView, error) {
 	if err != nil {
 		return taskView{}, err

@@ -106,7 +106,8 @@ func addDeliveries(ctx context.Context, q *dbgen.Queries, e dbgen.ConsumeEventsR
 	return nil
 }
 
-// worthSending reports whether a channel should hear of a failure or a recovery. Even one that is not sent makes the next turn news.
+// worthSending reports whether a channel should hear of a failure or a recovery. Even if it should not, the alerts of the
+// opposite kind are marked as outdated, so that the task's next change of state does not count as a repeat.
 func worthSending(ctx context.Context, q *dbgen.Queries, e dbgen.ConsumeEventsRow, channel uuid.UUID) (bool, error) {
 	if err := q.OutdateAlerts(ctx, e.TaskID, topicOf(e.Type), channel); err != nil {
 		return false, err
@@ -141,8 +142,8 @@ func followDelivery(ctx context.Context, q *dbgen.Queries, d dbgen.Delivery) err
 	return nil
 }
 
-// TakeDeliveries returns up to batch that are due, of channels that are not busy, and leaves no owner
-// with more than share busy channels. Each is taken again after lease unless it is settled.
+// TakeDeliveries leases up to batch deliveries that are due. It passes over the busy channels, and lets no owner
+// have more than share channels busy. A delivery that is not settled within the lease is taken again.
 func (s *Store) TakeDeliveries(ctx context.Context, lease time.Duration, busy []Channel, share, batch int32) ([]Delivery, error) {
 	p := dbgen.TakeDeliveriesParams{Lease: lease, Share: share, Batch: batch, BusyChannels: []uuid.UUID{}, BusyOwners: []uuid.UUID{}}
 	for _, channel := range busy {

@@ -21,7 +21,7 @@ const keepNotifications = 90 * 24 * time.Hour
 
 // ConsumeEvents turns events into notifications and deliveries. An event is deleted in the
 // transaction that writes its notification, so it rings once however often it is delivered.
-// Title gets no task's name for a turn of a conversation. Heartbeat is whether one of the events was a heartbeat.
+// For a turn of a conversation, title is given an empty task name. The result says whether any event was a heartbeat.
 func (s *Store) ConsumeEvents(ctx context.Context, ids []uuid.UUID, title func(eventType, taskName string) string) (heartbeat bool, err error) {
 	err = s.db.Tx(ctx, func(q *dbgen.Queries) error {
 		consumed, err := q.ConsumeEvents(ctx, ids)

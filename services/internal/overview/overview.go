@@ -1,3 +1,4 @@
+// Package overview sums up what needs an owner's attention.
 package overview
 
 import (
@@ -23,6 +24,12 @@ const (
 	timelineReach   = 24 * time.Hour
 	timelinePeriod  = 20 * time.Minute
 )
+
+// A Store reads what an overview shows.
+type Store struct{ db *postgres.DB }
+
+// New returns a store on db.
+func New(db *postgres.DB) *Store { return &Store{db} }
 
 // An overview is one that is being filled in.
 type overview struct {

@@ -37,8 +37,13 @@ func (e Endpoint) post(ctx context.Context, header http.Header, body []byte) err
 	req.Header, req.Close = header, true
 	req.Header.Set("Content-Type", cmp.Or(header.Get("Content-Type"), "application/json"))
 	req.Header.Set("User-Agent", "Belfry")
+	// Unlike an http.Client, a transport ignores the user in a URL.
+	if user := req.URL.User; user != nil {
+		password, _ := user.Password()
+		req.SetBasicAuth(user.Username(), password)
+	}
 	guard := netguard.Guard{AllowPrivate: e.AllowPrivate, PrivateHosts: func(context.Context) (netguard.Hosts, error) { return e.PrivateHosts, nil }}
-	resp, err := guard.Transport().RoundTrip(withUser(req))
+	resp, err := guard.Transport().RoundTrip(req)
 	if errors.Is(err, netguard.ErrPrivate) {
 		return permanentError{errors.New("the address is private, and allow_private_webhooks is off: an operator can run `belfry settings edit --allow-private-webhooks on`")}
 	} else if err != nil {
@@ -75,15 +80,6 @@ func (e Endpoint) postJSON(ctx context.Context, message object) error {
 }
 
 type object = map[string]any
-
-// withUser does what http.Client would with a user in the URL.
-func withUser(req *http.Request) *http.Request {
-	if user := req.URL.User; user != nil {
-		password, _ := user.Password()
-		req.SetBasicAuth(user.Username(), password)
-	}
-	return req
-}
 
 // withoutPath hides the part of a URL that may be a secret, which an error page often quotes.
 func withoutPath(answer string, u *url.URL) string {
