@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/pkg/vocab"
 )
 
 const maxResponseBytes = 64 << 20
@@ -45,13 +46,18 @@ func New(addr, token string, opts ...grpc.DialOption) (*Client, error) {
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponseBytes)),
 	}
 	if token != "" {
-		defaults = append(defaults, grpc.WithPerRPCCredentials(bearer(token)))
+		defaults = append(defaults, grpc.WithPerRPCCredentials(header{"authorization", "Bearer " + token}))
 	}
 	conn, err := grpc.NewClient(addr, append(defaults, opts...)...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to %q: %w", addr, err)
 	}
 	return FromConn(conn), nil
+}
+
+// WithTeam is an option of [New] that makes each call be about the tasks, secrets and other things of the team with this ID.
+func WithTeam(id string) grpc.DialOption {
+	return grpc.WithPerRPCCredentials(header{vocab.TeamHeader, id})
 }
 
 // FromConn returns a client that uses a connection as it is. The token must come from its options, or from the metadata of each call's context.
@@ -86,11 +92,12 @@ func (c *Client) Conn() *grpc.ClientConn { return c.conn }
 // Close ends the connection and any calls on it.
 func (c *Client) Close() error { return c.conn.Close() }
 
-type bearer string
+// A header is metadata that goes with each call.
+type header struct{ name, value string }
 
-func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	return map[string]string{"authorization": "Bearer " + string(b)}, nil
+func (h header) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
+	return map[string]string{h.name: h.value}, nil
 }
 
 // RequireTransportSecurity is false because `belfry up` serves plaintext on loopback.
-func (bearer) RequireTransportSecurity() bool { return false }
+func (header) RequireTransportSecurity() bool { return false }

@@ -90,6 +90,11 @@ func (c *Client) AllTenants(ctx context.Context, req *pb.ListTenantsRequest) ite
 	return pages(ctx, c.Admin.ListTenants, req, (*pb.ListTenantsResponse).GetItems)
 }
 
+// AllTenantTasks yields the tasks of everyone in an admin's tenant.
+func (c *Client) AllTenantTasks(ctx context.Context, req *pb.ListTenantTasksRequest) iter.Seq2[*pb.TenantTask, error] {
+	return pages(ctx, c.Ownership.ListTenantTasks, req, (*pb.ListTenantTasksResponse).GetItems)
+}
+
 // AllApprovals yields the caller's approvals that match req, newest first: by default those that wait.
 func (c *Client) AllApprovals(ctx context.Context, req *pb.ListApprovalsRequest) iter.Seq2[*pb.Approval, error] {
 	return pages(ctx, c.Approvals.ListApprovals, req, (*pb.ListApprovalsResponse).GetItems)

@@ -44,29 +44,41 @@ func (c *Client) WaitForChain(ctx context.Context, runID string) (*pb.Chain, err
 // A poller remembers whether the server has answered: before that, an outage is more likely a wrong address.
 type poller struct{ answered bool }
 
-// poll repeats a call, ever more slowly, until wanted accepts its answer.
+// poll repeats a call until wanted accepts its answer.
 func poll[Request, Answer any](
 	ctx context.Context, p *poller,
 	call func(context.Context, Request, ...grpc.CallOption) (*Answer, error), req Request,
 	wanted func(*Answer) bool,
 ) (*Answer, error) {
+	var answer *Answer
+	err := p.repeat(ctx, func() (done bool, err error) {
+		if answer, err = call(ctx, req, grpc.WaitForReady(p.answered)); err != nil {
+			return false, err
+		}
+		p.answered = true
+		return wanted(answer), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return answer, nil
+}
+
+// repeat calls try, ever more slowly, until it is done. Once the server has answered, an outage is no reason to stop.
+func (p *poller) repeat(ctx context.Context, try func() (done bool, err error)) error {
 	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
-		answer, err := call(ctx, req, grpc.WaitForReady(p.answered))
-		switch {
-		case err == nil:
-			if p.answered = true; wanted(answer) {
-				return answer, nil
-			}
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
+		switch done, err := try(); {
+		case done:
+			return nil
+		case err == nil, ctx.Err() != nil:
 		case status.Code(err) == codes.DeadlineExceeded:
 			// The server can notice ctx's deadline a moment before ctx does.
 		case !p.answered || status.Code(err) != codes.Unavailable:
-			return nil, err
+			return err
 		}
 		select {
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return ctx.Err()
 		case <-time.After(pause):
 		}
 	}
