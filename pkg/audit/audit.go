@@ -39,7 +39,7 @@ type Timetable interface {
 	Next(after time.Time) (time.Time, bool)
 	// Count returns how many slots are later than after, and not later than until.
 	Count(after, until time.Time) int64
-	// Skipped returns how many more there would be but for the clocks going forward.
+	// Skipped returns how many times in the same range never came, because the clocks went forward.
 	Skipped(after, until time.Time) int64
 	Location() *time.Location
 }

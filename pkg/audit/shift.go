@@ -37,7 +37,7 @@ func (h *shift) undo(t int64, s *slots) int64 {
 	return h.correct(t, s)
 }
 
-// correct stands apart so that undo, which every record passes through, is inlined.
+// correct is a function of its own so that undo, which every record passes through, is inlined.
 func (h *shift) correct(t int64, s *slots) int64 {
 	if h.zone == nil {
 		return t - h.offset

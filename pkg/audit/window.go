@@ -29,8 +29,8 @@ func (l *Log) span() (span, bool) {
 	return all, !all.empty()
 }
 
-// trueSpan returns the times that the log covers by the word of the tasks that
-// are not shifted. If all are, their corrected times have to do.
+// trueSpan returns the times that the records of the unshifted tasks cover.
+// If every task is shifted, it uses their corrected times instead.
 func trueSpan(log *Log, subjects []*subject) span {
 	shifted, corrected, plain := map[string]bool{}, noSpan, noSpan
 	for _, s := range subjects {

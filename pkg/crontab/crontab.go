@@ -52,7 +52,7 @@ type Entry struct {
 	Schedule, Timezone string
 	// User is empty in a user's crontab.
 	User string
-	// Command and Stdin are Written as cron splits it.
+	// Written is the line after its schedule and user. Command and Stdin are the two parts into which cron splits that.
 	Command, Stdin string
 	Written        string
 	// Options are the letters of the options before the command: n mails only failures, q logs nothing, and s runs one at a time.

@@ -34,21 +34,21 @@ func parse(t *testing.T, text string, opts Options) *Table {
 
 func TestAUsersCrontab(t *testing.T) {
 	table := parse(t, sample, Options{Timezone: "Europe/Berlin"})
-	tasks, warnings := table.Tasks(Account{Name: "me", Home: "/home/me"})
+	jobs, warnings := table.Jobs(Machine{Account: Account{Name: "me", Home: "/home/me"}})
 	for i, want := range []string{
 		`0 1 * * *|Europe/Berlin|"first   # not a comment"|""|map[]|0`,
 		`*/60 9-17/24 * * mon|Asia/Tokyo|"date +%F \\\\"|"one\ntwo % three\n"|map[GREETING: hi  SHELL:/bin/bash]|0`,
 		`@Daily|Europe/Berlin|"A=b env"|""|map[GREETING: hi  SHELL:/bin/bash]|120`,
 	} {
-		task := tasks[i]
+		task := jobs[i].Task
 		got := fmt.Sprintf("%s|%s|%q|%q|%v|%d", task.EditorPayload.GetCron(), task.Timezone, task.Shell.Command, task.Shell.GetStdin(), task.Shell.Env, task.GetJitterSeconds())
 		if got != want || task.Dialect != "vixie" || task.Shell.GetWorkDir() != "/home/me" {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
 	want := []string{"line 5: CRON_TZ", "line 6: a step", "line 6: cron ends", "line 7: @reboot", "line 12: minute", "line 13: expected", "line 14: CRON_TZ", "line 15: timezone"}
-	if len(tasks) != 3 || len(table.Skipped) != 4 || len(warnings) != len(want) {
-		t.Fatalf("%d tasks, skipped %v, warnings %q", len(tasks), table.Skipped, warnings)
+	if len(jobs) != 3 || len(table.Skipped) != 4 || len(warnings) != len(want) {
+		t.Fatalf("%d jobs, skipped %v, warnings %q", len(jobs), table.Skipped, warnings)
 	}
 	for i, warning := range warnings {
 		if !strings.HasPrefix(warning.String(), want[i]) {
@@ -59,14 +59,14 @@ func TestAUsersCrontab(t *testing.T) {
 
 func TestASystemCrontab(t *testing.T) {
 	const text = "17 * * * *\troot    cd / && run-parts\n@weekly www-data cd / && run-parts\n0 0 * * * root\n"
-	tasks, warnings := parse(t, text, Options{System: true}).Tasks(Account{Name: "root"})
-	if len(tasks) != 2 || tasks[0].Shell.Command != "cd / && run-parts" || tasks[0].Status != "" || tasks[1].Status != "PAUSED" || tasks[1].Name == tasks[0].Name {
-		t.Errorf("tasks = %v", tasks)
+	jobs, warnings := parse(t, text, Options{System: true}).Jobs(Machine{Account: Account{Name: "root"}})
+	if len(jobs) != 2 || jobs[0].Task.Shell.Command != "cd / && run-parts" || jobs[0].Task.Status != "" || jobs[1].Task.Status != "PAUSED" || jobs[1].Task.Name == jobs[0].Task.Name {
+		t.Errorf("jobs = %v", jobs)
 	}
 	if len(warnings) != 2 || !strings.Contains(warnings[0].Text, "www-data") || warnings[1].Line != 3 {
 		t.Errorf("warnings = %q", warnings)
 	}
-	if _, warnings := parse(t, text, Options{}).Tasks(Account{}); !strings.Contains(warnings[0].Text, "system crontab") {
+	if _, warnings := parse(t, text, Options{}).Jobs(Machine{}); !strings.Contains(warnings[0].Text, "system crontab") {
 		t.Errorf("read as a user's: %q", warnings)
 	}
 }
@@ -96,8 +96,8 @@ func FuzzParse(f *testing.F) {
 				t.Errorf("%+v: %v", entry, err)
 			}
 		}
-		if tasks, _ := table.Tasks(Account{}); len(tasks) != len(table.Entries) {
-			t.Errorf("%d tasks for %d entries", len(tasks), len(table.Entries))
+		if jobs, _ := table.Jobs(Machine{}); len(jobs) != len(table.Entries) {
+			t.Errorf("%d jobs for %d entries", len(jobs), len(table.Entries))
 		}
 	})
 }

@@ -50,19 +50,6 @@ type Job struct {
 	Plain *pb.Shell
 }
 
-// Tasks is [Table.Jobs] for a caller that stores no secrets and makes no channels. Credentials stay in the tasks.
-func (t *Table) Tasks(as Account) (tasks []*pb.Task, warnings []Warning) {
-	jobs, warnings := t.Jobs(Machine{Account: as})
-	for _, job := range jobs {
-		if len(job.Secrets) > 0 {
-			warnings = append(warnings, Warning{job.Line, "the task holds what looks like a secret in the clear"})
-		}
-		job.Task.Shell = job.Plain
-		tasks = append(tasks, job.Task)
-	}
-	return tasks, byLine(warnings)
-}
-
 func byLine(warnings []Warning) []Warning {
 	slices.SortStableFunc(warnings, func(a, b Warning) int { return a.Line - b.Line })
 	return warnings

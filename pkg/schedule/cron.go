@@ -102,8 +102,8 @@ func (c *cron) checkFires(lenient bool) error {
 
 func (c *cron) warnings(now int64) []string {
 	warnings := slices.Clone(c.notes)
-	for s := range periods(c.loc, now, min(now+year, endUnix)) {
-		if warning := c.changeWarning(s); warning != "" && s.start >= now {
+	for p := range periods(c.loc, now, min(now+year, endUnix)) {
+		if warning := c.changeWarning(p); warning != "" && p.start >= now {
 			warnings = append(warnings, warning)
 		}
 	}

@@ -51,18 +51,18 @@ func resolveMoment(wall int64, dialect Dialect, loc *time.Location) (moment, err
 	m := moment{loc: loc}
 	reading := clockText(wall) + " on " + utc(wall).Format(time.DateOnly)
 	passes := 0
-	for s := range periods(loc, wall-changeReach, wall+changeReach) {
-		if s.reached <= wall && wall < s.wallStart() {
+	for p := range periods(loc, wall-changeReach, wall+changeReach) {
+		if p.reached <= wall && wall < p.wallStart() {
 			if dialect != Vixie {
 				return moment{}, errorf(wholeExpression, "the schedule never fires: in %s a clock change skips %s", loc, reading)
 			}
-			m.at = s.start
+			m.at = p.start
 			m.note = fmt.Sprintf("In %s a clock change skips %s, so the schedule fires at %s, when the gap ends.",
-				loc, reading, clockText(s.wallStart()))
+				loc, reading, clockText(p.wallStart()))
 		}
-		if s.wallStart() <= wall && wall < s.end+s.offset {
+		if p.wallStart() <= wall && wall < p.end+p.offset {
 			if passes++; passes == 1 {
-				m.at = wall - s.offset
+				m.at = wall - p.offset
 			} else {
 				m.note = fmt.Sprintf("In %s a clock change repeats %s; the schedule fires the first time.", loc, reading)
 			}

@@ -18,52 +18,52 @@ type wallRule struct {
 	bothPasses bool
 }
 
-func (c *wallRule) first(from, to int64) (int64, bool) {
-	for s := range periods(c.loc, from, min(to, from+searchHorizon)) {
-		if c.firesForGap(s, from) {
-			return s.start, true
+func (w *wallRule) first(from, to int64) (int64, bool) {
+	for p := range periods(w.loc, from, min(to, from+searchHorizon)) {
+		if w.firesForGap(p, from) {
+			return p.start, true
 		}
-		if wall, ok := c.times.first(c.walls(s, from)); ok {
-			return wall - s.offset, true
+		if wall, ok := w.times.first(w.walls(p, from)); ok {
+			return wall - p.offset, true
 		}
 	}
 	return 0, false
 }
 
-func (c *wallRule) count(from, to int64) int64 {
+func (w *wallRule) count(from, to int64) int64 {
 	var total int64
-	for s := range periods(c.loc, from, to) {
-		wallFrom, wallTo := c.walls(s, from)
-		if c.firesForGap(s, from) {
+	for p := range periods(w.loc, from, to) {
+		wallFrom, wallTo := w.walls(p, from)
+		if w.firesForGap(p, from) {
 			// The period's first second is one slot, even if it also matches.
 			total++
 			wallFrom++
 		}
-		total += c.times.count(wallFrom, wallTo)
+		total += w.times.count(wallFrom, wallTo)
 	}
 	return total
 }
 
-// walls returns the range of wall times that may fire in s, from an instant on.
-func (c *wallRule) walls(s period, from int64) (wallFrom, wallTo int64) {
-	wallFrom = max(from, s.start) + s.offset
-	if !c.bothPasses {
-		wallFrom = max(wallFrom, s.reached)
+// walls returns the range of wall times that may fire in p, from an instant on.
+func (w *wallRule) walls(p period, from int64) (wallFrom, wallTo int64) {
+	wallFrom = max(from, p.start) + p.offset
+	if !w.bothPasses {
+		wallFrom = max(wallFrom, p.reached)
 	}
-	return wallFrom, s.end + s.offset
+	return wallFrom, p.end + p.offset
 }
 
-// firesForGap reports whether s starts, at or after from, with a slot that
+// firesForGap reports whether p starts, at or after from, with a slot that
 // stands in for skipped wall times.
-func (c *wallRule) firesForGap(s period, from int64) bool {
-	return c.afterGap && s.start >= from && c.times.count(s.reached, s.wallStart()) > 0
+func (w *wallRule) firesForGap(p period, from int64) bool {
+	return w.afterGap && p.start >= from && w.times.count(p.reached, p.wallStart()) > 0
 }
 
 // skipped counts the wall times that never happen, and that no slot stands in for.
-func (c *wallRule) skipped(from, to int64) (skipped int64) {
-	for s := range periods(c.loc, from, to) {
-		if !c.afterGap && s.start >= from && s.reached < s.wallStart() {
-			skipped += c.times.count(s.reached, s.wallStart())
+func (w *wallRule) skipped(from, to int64) (skipped int64) {
+	for p := range periods(w.loc, from, to) {
+		if !w.afterGap && p.start >= from && p.reached < p.wallStart() {
+			skipped += w.times.count(p.reached, p.wallStart())
 		}
 	}
 	return skipped

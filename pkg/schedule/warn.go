@@ -5,20 +5,20 @@ import (
 	"time"
 )
 
-// changeWarning describes the firings lost to the clock change that starts s.
+// changeWarning describes the firings lost to the clock change that starts p.
 // It is empty when none is lost.
-func (c *cron) changeWarning(s period) string {
+func (c *cron) changeWarning(p period) string {
 	var loss string
 	switch {
-	case s.reached < s.wallStart():
-		loss = c.gapLoss(s.reached, s.wallStart())
-	case s.reached > s.wallStart():
-		loss = c.repeatLoss(s.wallStart(), s.reached)
+	case p.reached < p.wallStart():
+		loss = c.gapLoss(p.reached, p.wallStart())
+	case p.reached > p.wallStart():
+		loss = c.repeatLoss(p.wallStart(), p.reached)
 	}
 	if loss == "" {
 		return ""
 	}
-	return fmt.Sprintf("On %s the clocks in %s %s.", utc(min(s.reached, s.wallStart())).Format(time.DateOnly), c.loc, loss)
+	return fmt.Sprintf("On %s the clocks in %s %s.", utc(min(p.reached, p.wallStart())).Format(time.DateOnly), c.loc, loss)
 }
 
 // gapLoss looks at the wall times [from, to), which never happen.

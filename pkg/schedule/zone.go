@@ -111,23 +111,23 @@ type period struct {
 	reached int64
 }
 
-func (s period) wallStart() int64 { return s.start + s.offset }
+func (p period) wallStart() int64 { return p.start + p.offset }
 
 // periods yields, in order, the periods that overlap [from, to). The first may
 // start before from; the last is cut off at to.
 func periods(loc *time.Location, from, to int64) iter.Seq[period] {
 	return func(yield func(period) bool) {
 		// Starting early reveals a change whose repeated times from lies among.
-		s := period{start: from - changeReach}
-		s.offset, s.end = offsetAt(loc, s.start)
-		s.reached = s.wallStart()
+		p := period{start: from - changeReach}
+		p.offset, p.end = offsetAt(loc, p.start)
+		p.reached = p.wallStart()
 		for {
-			s.end = min(s.end, to)
-			if (s.end > from && !yield(s)) || s.end == to {
+			p.end = min(p.end, to)
+			if (p.end > from && !yield(p)) || p.end == to {
 				return
 			}
-			s.start, s.reached = s.end, max(s.reached, s.end+s.offset)
-			s.offset, s.end = offsetAt(loc, s.start)
+			p.start, p.reached = p.end, max(p.reached, p.end+p.offset)
+			p.offset, p.end = offsetAt(loc, p.start)
 		}
 	}
 }

@@ -51,7 +51,7 @@ type jsonFile struct {
 	layout layout
 
 	decoder *json.Decoder
-	// unread is what the decoder was given past the offset counted, at which the line was line.
+	// Lines have been counted up to the offset counted, which is on line. What the decoder has read beyond that is in unread.
 	unread  bytes.Buffer
 	counted int64
 	line    int

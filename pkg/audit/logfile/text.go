@@ -25,7 +25,7 @@ type text struct {
 	meter *meter
 }
 
-// A meter stands below the parsers, which would otherwise hold a record of any length.
+// A meter limits what the parsers read. They would otherwise hold a record of any length in memory.
 type meter struct {
 	source io.Reader
 	r      *reader

@@ -75,14 +75,8 @@ func HTML(w io.Writer, v View) error {
 			p.Lists = append(p.Lists, list{fmt.Sprintf("%s (%s)", heading, grouped(len(lines))), shown, len(lines) - len(shown)})
 		}
 	}
-	for _, kind := range problemKinds() {
-		var lines []string
-		for _, problem := range v.Problems {
-			if problem.Kind == kind[0] {
-				lines = append(lines, v.problem(problem))
-			}
-		}
-		addList(kind[1], lines)
+	for _, of := range problemKinds {
+		addList(of.heading, v.problems(of.kind))
 	}
 	var skipped []string
 	for _, skip := range v.Skipped {

@@ -171,13 +171,20 @@ func skipDetail(s audit.Skip) string {
 	return fmt.Sprintf("%s to %s, %s in a row: %s", moment(s.From), moment(s.To), count(s.Slots, "slot"), s.Reason)
 }
 
-func (v View) problem(p audit.Problem) string {
-	parts := []string{p.Place(), fmt.Sprintf("%.80s", v.name(p.TaskID)), p.Detail}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+// problems returns a line for each problem of a kind.
+func (v View) problems(kind string) (lines []string) {
+	for _, p := range v.Problems {
+		if p.Kind == kind {
+			parts := []string{p.Place(), fmt.Sprintf("%.80s", v.name(p.TaskID)), p.Detail}
+			lines = append(lines, strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": "))
+		}
+	}
+	return lines
 }
 
-func problemKinds() [][2]string {
-	return [][2]string{{audit.UnreadableTask, "Tasks that cannot be read"}, {audit.UnknownTask, "Unknown tasks"}, {audit.BadRow, "Bad rows"}}
+// problemKinds are in the order in which a report lists them.
+var problemKinds = []struct{ kind, heading string }{
+	{audit.UnreadableTask, "Tasks that cannot be read"}, {audit.UnknownTask, "Unknown tasks"}, {audit.BadRow, "Bad rows"},
 }
 
 func moment(t time.Time) string { return t.UTC().Format(time.DateTime) }

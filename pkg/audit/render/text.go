@@ -41,14 +41,9 @@ func Text(w io.Writer, v View) error {
 	for _, kind := range audit.Kinds() {
 		s.findings(v, kind, all)
 	}
-	for _, kind := range problemKinds() {
-		var rows [][2]string
-		for _, p := range v.Problems {
-			if p.Kind == kind[0] {
-				rows = append(rows, [2]string{"", v.problem(p)})
-			}
-		}
-		s.section(fmt.Sprintf("%s (%s)", kind[1], grouped(len(rows))), rows, shownOfEach)
+	for _, of := range problemKinds {
+		lines := v.problems(of.kind)
+		s.section(fmt.Sprintf("%s (%s)", of.heading, grouped(len(lines))), unlabelled(lines), shownOfEach)
 	}
 	var skipped [][2]string
 	for _, skip := range v.Skipped {
@@ -56,13 +51,16 @@ func Text(w io.Writer, v View) error {
 	}
 	s.section("Skipped", skipped, shownOfEach)
 	s.blindSpots(v)
-	var assumed [][2]string
-	for _, sentence := range v.Assumptions {
-		assumed = append(assumed, [2]string{"", sentence})
-	}
-	s.section("Assumed", assumed, len(assumed))
+	s.section("Assumed", unlabelled(v.Assumptions), len(v.Assumptions))
 	_, err := io.WriteString(w, s.String())
 	return err
+}
+
+func unlabelled(lines []string) (rows [][2]string) {
+	for _, line := range lines {
+		rows = append(rows, [2]string{"", line})
+	}
+	return rows
 }
 
 func tally(s audit.Summary) string {
