@@ -73,6 +73,28 @@ func (r *Remote) UserID(ctx context.Context, ref string) (string, error) {
 	return IDOf("user", ref, r.AllUsers(ctx, nil))
 }
 
+// ChannelID is TaskID for a channel.
+func (r *Remote) ChannelID(ctx context.Context, ref string) (string, error) {
+	return IDOf("channel", ref, r.AllChannels(ctx, nil))
+}
+
+// IntegrationID is TaskID for an app, an MCP server or an outside agent.
+func (r *Remote) IntegrationID(ctx context.Context, kind, ref string) (string, error) {
+	return IDOf(kind, ref, r.AllIntegrations(ctx, &pb.ListIntegrationsRequest{Kind: kind}))
+}
+
+// IDs looks up each value of a repeatable flag.
+func IDs(ctx context.Context, refs []string, lookUp func(context.Context, string) (string, error)) (ids []string, err error) {
+	for _, ref := range refs {
+		id, err := lookUp(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
 // OptionalID looks up a flag's value, if the flag was given.
 func OptionalID(ctx context.Context, ref *string, lookUp func(context.Context, string) (string, error)) (string, error) {
 	if ref == nil {

@@ -3,13 +3,11 @@ package manage
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
-	"github.com/belfry-scheduler/belfry/pkg/schedule"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
@@ -109,39 +107,4 @@ func (c *calendarDelete) Run(ctx context.Context, r *console.Remote) error {
 		return err
 	}
 	return r.Confirm(answer, "Deleted the calendar %s.", c.Name)
-}
-
-// TaskPreview is `belfry task preview`.
-type TaskPreview struct {
-	console.TaskArg
-	Count int32 `default:"10" placeholder:"N" help:"How many slots to show, 1 to 1000. Default: ${default}."`
-}
-
-// Run carries out the command.
-func (c *TaskPreview) Run(ctx context.Context, r *console.Remote) error {
-	task, err := r.FindTask(ctx, c.Task)
-	if err != nil {
-		return err
-	}
-	zone, err := schedule.LoadZone(task.Timezone)
-	if err != nil {
-		return err
-	}
-	preview, err := r.Tasks.PreviewSchedule(ctx, &pb.PreviewScheduleRequest{
-		Cron: task.CronExpression, Timezone: task.Timezone, Dialect: task.Dialect, StartAt: task.StartAt, EndAt: task.EndAt,
-		After: task.PausedUntil, ExceptCalendars: task.ExceptCalendars, Count: &c.Count,
-	})
-	if err != nil {
-		return console.FlagNames{"count": "--count"}.Reword(err)
-	}
-	return r.Print(preview, func(p *console.Page) {
-		p.Linef("%s (%s)", preview.Description, zone)
-		for _, slot := range preview.Times {
-			line := slot.AsTime().In(zone).Format("Mon 2006-01-02 15:04:05 MST")
-			if i := slices.IndexFunc(preview.Skipped, func(s *pb.SkippedSlot) bool { return s.Time.AsTime().Equal(slot.AsTime()) }); i >= 0 {
-				line += "  skipped: " + preview.Skipped[i].Calendar
-			}
-			p.Linef("  %s", line)
-		}
-	})
 }

@@ -29,11 +29,6 @@ type ChannelArg struct {
 	Channel string `arg:"" help:"The channel's name or ID."`
 }
 
-// ChannelID returns the ID of the channel that has a name or an ID.
-func ChannelID(ctx context.Context, r *console.Remote, ref string) (string, error) {
-	return console.IDOf("channel", ref, r.AllChannels(ctx, nil))
-}
-
 type channelAdd struct {
 	Kind        string `arg:"" enum:"webhook,slack,email,telegram,discord,teams,ntfy" help:"webhook, slack, email, telegram, discord, teams or ntfy."`
 	Name        string `arg:"" help:"The channel's name."`
@@ -75,7 +70,7 @@ func (c *channelEdit) Run(ctx context.Context, r *console.Remote) error {
 	if err != nil {
 		return err
 	}
-	id, err := ChannelID(ctx, r, c.Channel)
+	id, err := r.ChannelID(ctx, c.Channel)
 	if err == nil && changes.Destination == console.StandardStream {
 		changes.Destination, err = console.ReadSecret(ctx, r.IO, "Destination")
 	}
@@ -112,7 +107,7 @@ func (c *channelList) Run(ctx context.Context, r *console.Remote) error {
 type channelTest struct{ ChannelArg }
 
 func (c *channelTest) Run(ctx context.Context, r *console.Remote) error {
-	id, err := ChannelID(ctx, r, c.Channel)
+	id, err := r.ChannelID(ctx, c.Channel)
 	if err != nil {
 		return err
 	}
@@ -132,7 +127,7 @@ type channelDeliveries struct {
 }
 
 func (c *channelDeliveries) Run(ctx context.Context, r *console.Remote) error {
-	id, err := ChannelID(ctx, r, c.Channel)
+	id, err := r.ChannelID(ctx, c.Channel)
 	if err != nil {
 		return err
 	}
@@ -152,7 +147,7 @@ type channelRemove struct {
 }
 
 func (c *channelRemove) Run(ctx context.Context, r *console.Remote) error {
-	id, err := ChannelID(ctx, r, c.Channel)
+	id, err := r.ChannelID(ctx, c.Channel)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package manage
 import (
 	"context"
 	"fmt"
-	"iter"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -47,16 +46,6 @@ type IntegrationVerbs[F kindFlags] struct {
 	Remove integrationRemove[F] `cmd:"" help:"Remove one, and the grants for it."`
 }
 
-// ListIntegrations yields the integrations of a kind.
-func ListIntegrations(ctx context.Context, r *console.Remote, kind string) iter.Seq2[*pb.Integration, error] {
-	return r.AllIntegrations(ctx, &pb.ListIntegrationsRequest{Kind: kind})
-}
-
-// IntegrationID returns the ID of the integration that has a name or an ID.
-func IntegrationID(ctx context.Context, r *console.Remote, kind, ref string) (string, error) {
-	return console.IDOf(kind, ref, ListIntegrations(ctx, r, kind))
-}
-
 // IntegrationFlags is what add and edit share.
 type IntegrationFlags[F kindFlags] struct {
 	Name        string   `arg:"" help:"Its name: up to 32 of a-z, 0-9, _ and -."`
@@ -69,14 +58,11 @@ type IntegrationFlags[F kindFlags] struct {
 func (f *IntegrationFlags[F]) changes(ctx context.Context, r *console.Remote) (*pb.Integration, console.Mask, error) {
 	var m console.Mask
 	i := &pb.Integration{Description: console.Take(&m, "description", f.Description), Disabled: console.Take(&m, "disabled", f.Enabled) == "off"}
-	for _, team := range console.TakeList(&m, "team_ids", f.OnlyTeam) {
-		id, err := r.TeamID(ctx, team)
-		if err != nil {
-			return nil, m, err
-		}
-		i.TeamIds = append(i.TeamIds, id)
+	var err error
+	if i.TeamIds, err = console.IDs(ctx, console.TakeList(&m, "team_ids", f.OnlyTeam), r.TeamID); err != nil {
+		return nil, m, err
 	}
-	err := f.Own.fill(ctx, r.IO, i, &m)
+	err = f.Own.fill(ctx, r.IO, i, &m)
 	return i, m, err
 }
 
@@ -106,7 +92,7 @@ type integrationEdit[F kindFlags] struct {
 }
 
 func (c *integrationEdit[F]) Run(ctx context.Context, r *console.Remote) error {
-	id, err := IntegrationID(ctx, r, c.Own.kind(), c.Name)
+	id, err := r.IntegrationID(ctx, c.Own.kind(), c.Name)
 	if err != nil {
 		return err
 	}
@@ -148,7 +134,7 @@ type integrationRemove[F kindFlags] struct {
 
 func (c *integrationRemove[F]) Run(ctx context.Context, r *console.Remote) error {
 	var of F
-	id, err := IntegrationID(ctx, r, of.kind(), c.Name)
+	id, err := r.IntegrationID(ctx, of.kind(), c.Name)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ type mcpSignIn struct {
 }
 
 func (c *mcpSignIn) Run(ctx context.Context, r *console.Remote) error {
-	id, err := IntegrationID(ctx, r, vocab.IntegrationMCP, c.Name)
+	id, err := r.IntegrationID(ctx, vocab.IntegrationMCP, c.Name)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ type mcpSignOut struct {
 }
 
 func (c *mcpSignOut) Run(ctx context.Context, r *console.Remote) error {
-	id, err := IntegrationID(ctx, r, vocab.IntegrationMCP, c.Name)
+	id, err := r.IntegrationID(ctx, vocab.IntegrationMCP, c.Name)
 	if err != nil {
 		return err
 	}

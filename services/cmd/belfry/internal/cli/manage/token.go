@@ -44,12 +44,8 @@ func (c *tokenCreate) Run(ctx context.Context, r *console.Remote, parent *TokenC
 	if c.ReadOnly {
 		req.Scope = vocab.ScopeRead
 	}
-	for _, task := range c.Tasks {
-		id, err := r.TaskID(ctx, task)
-		if err != nil {
-			return err
-		}
-		req.TaskIds = append(req.TaskIds, id)
+	if req.TaskIds, err = console.IDs(ctx, c.Tasks, r.TaskID); err != nil {
+		return err
 	}
 	if c.ExpiresIn != nil {
 		req.ExpiresAt = timestamppb.New(time.Now().Add(c.ExpiresIn.Duration()))

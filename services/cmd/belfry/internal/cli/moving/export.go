@@ -10,8 +10,6 @@ import (
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/taskfile"
 )
 
-const largestPage = 100
-
 // ExportCommand is `belfry export`.
 type ExportCommand struct{ console.Connection }
 
@@ -45,7 +43,7 @@ func defaultZone(ctx context.Context, r *console.Remote) (string, error) {
 // readServer reads what task files are held against.
 func readServer(ctx context.Context, r *console.Remote, defaultZone string) (*taskfile.Server, error) {
 	server := taskfile.NewServer(defaultZone)
-	for task, err := range r.AllTasks(ctx, &pb.ListTasksRequest{Limit: new(int32(largestPage))}) {
+	for task, err := range r.AllTasks(ctx, &pb.ListTasksRequest{Limit: new(int32(console.MaxPageSize))}) {
 		if err == nil {
 			err = server.AddTask(task)
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/crontab"
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
-	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/manage"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/taskfile"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
@@ -71,16 +70,14 @@ func (c *importCrontab) createMonitors(ctx context.Context, streams *console.IO,
 	if err != nil {
 		return err
 	}
-	var notify *pb.Notify
-	for _, ref := range c.Notify {
-		id, err := manage.ChannelID(ctx, r, ref)
-		if err != nil {
-			return err
-		}
-		notify = &pb.Notify{ChannelIds: append(notify.GetChannelIds(), id)}
+	channels, err := console.IDs(ctx, c.Notify, r.ChannelID)
+	if err != nil {
+		return err
 	}
-	for _, change := range changes {
-		change.Request.Task.Notify = notify
+	if len(channels) > 0 {
+		for _, change := range changes {
+			change.Request.Task.Notify = &pb.Notify{ChannelIds: channels}
+		}
 	}
 	return applyChanges(ctx, r, changes, false)
 }

@@ -15,19 +15,14 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
-	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/manage"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/taskfile"
 )
 
 // create saves the new jobs, all or none. It tries them first, so that a refusal leaves no secret or channel behind.
 func (m *imported) create(ctx context.Context, r *console.Remote, notify []string) error {
-	var channels []string
-	for _, ref := range notify {
-		id, err := manage.ChannelID(ctx, r, ref)
-		if err != nil {
-			return err
-		}
-		channels = append(channels, id)
+	channels, err := console.IDs(ctx, notify, r.ChannelID)
+	if err != nil {
+		return err
 	}
 	if err := m.dropExisting(ctx, r); err != nil {
 		return err
@@ -52,7 +47,7 @@ func (m *imported) create(ctx context.Context, r *console.Remote, notify []strin
 	for i, job := range m.jobs {
 		changes[i].Request.Task = job.Task
 	}
-	err := applyChanges(ctx, r, changes, false)
+	err = applyChanges(ctx, r, changes, false)
 	for i, change := range changes {
 		m.jobs[i].Task.Id = change.ID
 	}

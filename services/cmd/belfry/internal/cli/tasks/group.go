@@ -79,3 +79,16 @@ func (c *groupDelete) Run(ctx context.Context, r *console.Remote) error {
 	}
 	return r.Confirm(answer, "Deleted group %s. Its tasks stay, in no group.", c.Group)
 }
+
+// groupName returns "" for an empty ID, and for that of a group which is gone.
+func groupName(ctx context.Context, r *console.Remote, id string) (string, error) {
+	if id == "" {
+		return "", nil
+	}
+	for group, err := range r.AllGroups(ctx, nil) {
+		if err != nil || group.Id == id {
+			return group.GetName(), err
+		}
+	}
+	return "", nil
+}

@@ -2,6 +2,8 @@ package tasks
 
 import (
 	"cmp"
+	"context"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -54,12 +56,44 @@ func (c *scheduleNext) Run(streams *console.IO) error {
 		}
 	}
 	return console.Printer{IO: streams, JSON: c.JSON}.Print(preview, func(p *console.Page) {
-		p.Linef("%s (%s)", preview.Description, zone)
-		for _, slot := range preview.Times {
-			p.Linef("  %s", slot.AsTime().In(zone).Format("Mon 2006-01-02 15:04:05 MST"))
-		}
+		renderSlots(p, preview, zone)
 		renderWarnings(p, preview.Warnings)
 	})
+}
+
+type taskPreview struct {
+	console.TaskArg
+	Count int32 `default:"10" placeholder:"N" help:"How many slots to show, 1 to 1000. Default: ${default}."`
+}
+
+func (c *taskPreview) Run(ctx context.Context, r *console.Remote) error {
+	task, err := r.FindTask(ctx, c.Task)
+	if err != nil {
+		return err
+	}
+	zone, err := schedule.LoadZone(task.Timezone)
+	if err != nil {
+		return err
+	}
+	preview, err := r.Tasks.PreviewSchedule(ctx, &pb.PreviewScheduleRequest{
+		Cron: task.CronExpression, Timezone: task.Timezone, Dialect: task.Dialect, StartAt: task.StartAt, EndAt: task.EndAt,
+		After: task.PausedUntil, ExceptCalendars: task.ExceptCalendars, Count: &c.Count,
+	})
+	if err != nil {
+		return console.FlagNames{"count": "--count"}.Reword(err)
+	}
+	return r.Print(preview, func(p *console.Page) { renderSlots(p, preview, zone) })
+}
+
+func renderSlots(p *console.Page, preview *pb.PreviewScheduleResponse, zone *time.Location) {
+	p.Linef("%s (%s)", preview.Description, zone)
+	for _, slot := range preview.Times {
+		line := slot.AsTime().In(zone).Format("Mon 2006-01-02 15:04:05 MST")
+		if i := slices.IndexFunc(preview.Skipped, func(s *pb.SkippedSlot) bool { return s.Time.AsTime().Equal(slot.AsTime()) }); i >= 0 {
+			line += "  skipped: " + preview.Skipped[i].Calendar
+		}
+		p.Linef("  %s", line)
+	}
 }
 
 func renderWarnings(p *console.Page, warnings []string) {

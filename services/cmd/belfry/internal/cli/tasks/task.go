@@ -11,7 +11,6 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
-	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/manage"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/record"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/runs"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
@@ -36,7 +35,7 @@ type Commands struct {
 	Backfill taskBackfill       `cmd:"" help:"Run the slots of a past range that have not run."`
 	Trigger  taskTrigger        `cmd:"" help:"Give a task a secret URL that starts a run."`
 	PingURL  taskPingURL        `cmd:"" name:"ping-url" help:"Give a monitor a new ping URL, and end the one that it had."`
-	Preview  manage.TaskPreview `cmd:"" help:"Show a task's next slots, and which of them a calendar skips."`
+	Preview  taskPreview        `cmd:"" help:"Show a task's next slots, and which of them a calendar skips."`
 	Transfer taskTransfer       `cmd:"" help:"Give a task, with its history, to a team or a user."`
 	ListAll  taskListAll        `cmd:"" help:"List the tasks of everyone in the tenant, without what they do (admins)."`
 	Stop     taskStop           `cmd:"" help:"Pause anyone's task, and cancel its unfinished runs (admins)."`
@@ -80,24 +79,16 @@ func (c *taskShow) Run(ctx context.Context, r *console.Remote) error {
 	if err != nil {
 		return err
 	}
-	var groupName string
-	if task.GetGroupId() != "" {
-		for group, err := range r.AllGroups(ctx, nil) {
-			if err != nil {
-				return err
-			}
-			if group.Id == task.GetGroupId() {
-				groupName = group.Name
-				break
-			}
-		}
+	group, err := groupName(ctx, r, task.GetGroupId())
+	if err != nil {
+		return err
 	}
 	agent, err := agentFields(ctx, r, task)
 	if err != nil {
 		return err
 	}
 	after := afterField(ctx, r, task)
-	return r.Print(task, func(p *console.Page) { renderTask(p, task, groupName, append(agent, after)) })
+	return r.Print(task, func(p *console.Page) { renderTask(p, task, group, append(agent, after)) })
 }
 
 type taskPause struct {

@@ -10,7 +10,6 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
-	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/manage"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
@@ -45,7 +44,7 @@ func (f *AgentFlags) FillAgent(ctx context.Context, r *console.Remote, task *pb.
 	if f.Agent == nil {
 		return nil
 	}
-	id, err := manage.IntegrationID(ctx, r, vocab.IntegrationAgent, *f.Agent)
+	id, err := r.IntegrationID(ctx, vocab.IntegrationAgent, *f.Agent)
 	task.AgentId = &id
 	return err
 }
@@ -69,18 +68,10 @@ func (f *UnattendedFlags) fillUnattended(ctx context.Context, r *console.Remote,
 		task.Budget.DailyUsd = console.TakeLimit(m, "budget.daily_usd", f.DailyUSD)
 		task.Budget.MonthlyUsd = console.TakeLimit(m, "budget.monthly_usd", f.MonthlyUSD)
 	}
-	lookUp := func(path, kind string, refs []string) (ids []string, err error) {
-		for _, ref := range refs {
-			id, err := manage.IntegrationID(ctx, r, kind, ref)
-			if err != nil {
-				return nil, err
-			}
-			ids = append(ids, id)
-		}
-		if len(ids) > 0 {
-			*m = append(*m, path)
-		}
-		return ids, nil
+	lookUp := func(path, kind string, refs []string) ([]string, error) {
+		return console.IDs(ctx, console.TakeList(m, path, refs), func(ctx context.Context, ref string) (string, error) {
+			return r.IntegrationID(ctx, kind, ref)
+		})
 	}
 	if task.PreApprovedAppIds, err = lookUp("pre_approved_app_ids", vocab.IntegrationApp, f.PreApproveApp); err != nil {
 		return err
@@ -95,7 +86,7 @@ func agentFields(ctx context.Context, r *console.Remote, task *pb.Task) ([]conso
 		return nil, nil
 	}
 	names := map[string]string{}
-	for i, err := range manage.ListIntegrations(ctx, r, "") {
+	for i, err := range r.AllIntegrations(ctx, nil) {
 		if err != nil {
 			return nil, err
 		}

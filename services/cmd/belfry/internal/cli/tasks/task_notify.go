@@ -6,7 +6,6 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
-	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/manage"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
@@ -17,21 +16,12 @@ type NotifyFlags struct {
 }
 
 func (f *NotifyFlags) fillNotify(ctx context.Context, r *console.Remote, task *pb.Task, m *console.Mask) error {
-	notify := &pb.Notify{On: f.NotifyOn}
-	for _, ref := range f.Notify {
-		id, err := manage.ChannelID(ctx, r, ref)
-		if err != nil {
-			return err
-		}
-		notify.ChannelIds = append(notify.ChannelIds, id)
+	if len(f.Notify)+len(f.NotifyOn) == 0 {
+		return nil
 	}
-	if len(notify.ChannelIds) > 0 {
-		task.Notify, *m = notify, append(*m, "notify.channel_ids")
-	}
-	if len(notify.On) > 0 {
-		task.Notify, *m = notify, append(*m, "notify.on")
-	}
-	return nil
+	ids, err := console.IDs(ctx, f.Notify, r.ChannelID)
+	task.Notify = &pb.Notify{ChannelIds: console.TakeList(m, "notify.channel_ids", ids), On: console.TakeList(m, "notify.on", f.NotifyOn)}
+	return err
 }
 
 func notifyWords(notify *pb.Notify) string {

@@ -56,7 +56,7 @@ func foreignZone(task *pb.Task) string {
 	return " (" + task.Timezone + ")"
 }
 
-func renderTask(p *console.Page, task *pb.Task, groupName string, agent []console.Field) {
+func renderTask(p *console.Page, task *pb.Task, group string, agent []console.Field) {
 	var later []string
 	for _, slot := range task.NextRuns[min(1, len(task.NextRuns)):] {
 		later = append(later, console.LocalTime(slot))
@@ -72,7 +72,7 @@ func renderTask(p *console.Page, task *pb.Task, groupName string, agent []consol
 		{"Starts", console.LocalTime(task.StartAt)},
 		{"Ends", console.LocalTime(task.EndAt)},
 		{"Except", strings.Join(task.ExceptCalendars, ", ")},
-		{"Group", groupName},
+		{"Group", group},
 		{"Declared by", task.GetDeclaredBy()},
 		{"Handler", task.GetHandler().GetRef()},
 		{"Secrets", strings.Join(task.GetHandler().GetSecrets(), ", ")},
