@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/term"
-
 	"github.com/belfry-scheduler/belfry/pkg/audit/render"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 )
@@ -86,7 +84,7 @@ func checkAuditPaths(inputs []string, printsJSON bool, outputs ...string) error 
 	return nil
 }
 
-// An progressLine keeps one line of a terminal up to date. Short work never shows it.
+// A progressLine keeps one line of a terminal up to date. Short work never shows it.
 type progressLine struct {
 	// terminal is nil where the stream is something else.
 	terminal io.Writer
@@ -97,10 +95,10 @@ type progressLine struct {
 const progressInterval = 200 * time.Millisecond
 
 func newAuditProgress(w io.Writer) *progressLine {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return &progressLine{terminal: w, due: time.Now().Add(progressInterval)}
+	if console.Terminal(w) == nil {
+		return &progressLine{}
 	}
-	return &progressLine{}
+	return &progressLine{terminal: w, due: time.Now().Add(progressInterval)}
 }
 
 func (p *progressLine) showf(format string, args ...any) {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/term"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
@@ -20,36 +19,40 @@ type ForceFlag struct {
 	Force bool `help:"Remove it without asking, even if tasks use it."`
 }
 
-// Remove calls the API. If tasks use what it removes, it asks first on a terminal, and otherwise names them afterwards.
-func (f ForceFlag) Remove(ctx context.Context, r *Remote, call func(force bool) (*emptypb.Empty, error)) (*emptypb.Empty, error) {
-	answer, err := call(false)
-	inUse := fault.FromStatus(status.Convert(err))
-	if inUse.Field != "force" {
-		return answer, err
-	}
-	if in, isFile := r.In.(*os.File); isFile && term.IsTerminal(int(in.Fd())) && !f.Force {
-		fmt.Fprint(r.Err, OneLine("Note that "+inUse.Reason+". Remove it? [y/N]")+" ")
-		if !agrees(ctx, in) {
-			return nil, errors.New("nothing was removed")
-		}
-		return call(true)
-	}
-	if answer, err = call(true); err == nil {
-		r.Notef("Note that %s.", inUse.Reason)
-	}
-	return answer, err
+// A Removal is a call of the API that is refused without force if tasks use what it removes.
+type Removal func(force bool) (*emptypb.Empty, error)
+
+// Remove makes the call, and then prints done. If tasks use the thing, it asks first on a terminal, and otherwise names them afterwards.
+func (f ForceFlag) Remove(ctx context.Context, r *Remote, done string, call Removal) error {
+	return f.remove(ctx, r, done, call, true)
 }
 
-// RemoveIfConfirmed is remove, except that with neither a terminal nor the flag it refuses.
-func (f ForceFlag) RemoveIfConfirmed(ctx context.Context, r *Remote, call func(force bool) (*emptypb.Empty, error)) (*emptypb.Empty, error) {
-	if in, isFile := r.In.(*os.File); f.Force || isFile && term.IsTerminal(int(in.Fd())) {
-		return f.Remove(ctx, r, call)
-	}
+// RemoveIfConfirmed is Remove, except that it refuses if it has no terminal to ask on and no --force.
+func (f ForceFlag) RemoveIfConfirmed(ctx context.Context, r *Remote, done string, call Removal) error {
+	return f.remove(ctx, r, done, call, f.Force)
+}
+
+func (f ForceFlag) remove(ctx context.Context, r *Remote, done string, call Removal, mayForceUnasked bool) error {
 	answer, err := call(false)
-	if inUse := fault.FromStatus(status.Convert(err)); inUse.Field == "force" {
-		return nil, fmt.Errorf("nothing was removed, because %s: pass --force to remove it all the same", inUse.Reason)
+	switch inUse, terminal := fault.FromStatus(status.Convert(err)), Terminal(r.In); {
+	case inUse.Field != "force":
+	case terminal != nil && !f.Force:
+		fmt.Fprint(r.Err, OneLine("Note that "+inUse.Reason+". Remove it? [y/N]")+" ")
+		if !agrees(ctx, terminal) {
+			return errors.New("nothing was removed")
+		}
+		answer, err = call(true)
+	case mayForceUnasked:
+		if answer, err = call(true); err == nil {
+			r.Notef("Note that %s.", inUse.Reason)
+		}
+	default:
+		return fmt.Errorf("nothing was removed, because %s: pass --force to remove it all the same", inUse.Reason)
 	}
-	return answer, err
+	if err != nil {
+		return err
+	}
+	return r.Confirm(answer, "%s", done)
 }
 
 // agrees reads an answer to a question. Ctrl-C is a no.

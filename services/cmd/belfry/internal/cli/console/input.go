@@ -63,10 +63,18 @@ func ReadText(flag, path string, stdin io.Reader) (string, error) {
 	return string(content), nil
 }
 
+// Terminal returns the terminal that a stream is, or nil if it is something else.
+func Terminal(stream any) *os.File {
+	if file, ok := stream.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return file
+	}
+	return nil
+}
+
 // ReadSecret takes a value from a hidden prompt, or from standard input if that is not a terminal.
 func ReadSecret(ctx context.Context, streams *IO, what string) (string, error) {
-	if file, ok := streams.In.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return askHidden(ctx, file, streams.Err, OneLine(what)+" (hidden): ")
+	if terminal := Terminal(streams.In); terminal != nil {
+		return askHidden(ctx, terminal, streams.Err, OneLine(what)+" (hidden): ")
 	}
 	value, err := ReadText("the value", StandardStream, streams.In)
 	// The newline after a single line is echo's or an editor's. A key file needs its last one.

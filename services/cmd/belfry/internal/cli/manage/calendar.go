@@ -100,11 +100,7 @@ type calendarDelete struct {
 }
 
 func (c *calendarDelete) Run(ctx context.Context, r *console.Remote) error {
-	answer, err := c.RemoveIfConfirmed(ctx, r, func(force bool) (*emptypb.Empty, error) {
+	return c.RemoveIfConfirmed(ctx, r, fmt.Sprintf("Deleted the calendar %s.", c.Name), func(force bool) (*emptypb.Empty, error) {
 		return r.Calendars.DeleteCalendar(ctx, &pb.DeleteCalendarRequest{Name: c.Name, Force: force})
 	})
-	if err != nil {
-		return err
-	}
-	return r.Confirm(answer, "Deleted the calendar %s.", c.Name)
 }

@@ -152,11 +152,7 @@ func (c *channelRemove) Run(ctx context.Context, r *console.Remote) error {
 		return err
 	}
 	// Tasks would lose their alerts without a word, so a script must say that it means to.
-	answer, err := c.RemoveIfConfirmed(ctx, r, func(force bool) (*emptypb.Empty, error) {
+	return c.RemoveIfConfirmed(ctx, r, fmt.Sprintf("Removed channel %s.", c.Channel), func(force bool) (*emptypb.Empty, error) {
 		return r.Channels.DeleteChannel(ctx, &pb.DeleteChannelRequest{Id: id, Force: force})
 	})
-	if err != nil {
-		return err
-	}
-	return r.Confirm(answer, "Removed channel %s.", c.Channel)
 }

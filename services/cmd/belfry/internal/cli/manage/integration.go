@@ -138,13 +138,9 @@ func (c *integrationRemove[F]) Run(ctx context.Context, r *console.Remote) error
 	if err != nil {
 		return err
 	}
-	answer, err := c.Remove(ctx, r, func(force bool) (*emptypb.Empty, error) {
+	return c.Remove(ctx, r, fmt.Sprintf("Removed %s.", c.Name), func(force bool) (*emptypb.Empty, error) {
 		return r.Integrations.DeleteIntegration(ctx, &pb.DeleteIntegrationRequest{Id: id, Force: &force})
 	})
-	if err != nil {
-		return err
-	}
-	return r.Confirm(answer, "Removed %s.", c.Name)
 }
 
 func printIntegration(r *console.Remote, done string, i *pb.Integration) error {

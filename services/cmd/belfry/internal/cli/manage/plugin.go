@@ -138,11 +138,7 @@ type pluginRemove struct {
 }
 
 func (c *pluginRemove) Run(ctx context.Context, r *console.Remote) error {
-	answer, err := c.Remove(ctx, r, func(force bool) (*emptypb.Empty, error) {
+	return c.Remove(ctx, r, fmt.Sprintf("Removed plugin %s. Its tasks stay, paused.", c.Name), func(force bool) (*emptypb.Empty, error) {
 		return r.Plugins.RemovePlugin(ctx, &pb.RemovePluginRequest{Name: c.Name, Force: &force})
 	})
-	if err != nil {
-		return err
-	}
-	return r.Confirm(answer, "Removed plugin %s. Its tasks stay, paused.", c.Name)
 }

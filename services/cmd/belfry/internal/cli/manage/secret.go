@@ -2,6 +2,7 @@ package manage
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -64,11 +65,7 @@ type secretDelete struct {
 }
 
 func (c *secretDelete) Run(ctx context.Context, r *console.Remote) error {
-	answer, err := c.Remove(ctx, r, func(force bool) (*emptypb.Empty, error) {
+	return c.Remove(ctx, r, fmt.Sprintf("Deleted the secret %s.", c.Name), func(force bool) (*emptypb.Empty, error) {
 		return r.Secrets.DeleteSecret(ctx, &pb.DeleteSecretRequest{Name: c.Name, Force: &force})
 	})
-	if err != nil {
-		return err
-	}
-	return r.Confirm(answer, "Deleted the secret %s.", c.Name)
 }

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"context"
+	"fmt"
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
@@ -71,13 +72,9 @@ func (c *groupDelete) Run(ctx context.Context, r *console.Remote) error {
 	if err != nil {
 		return err
 	}
-	answer, err := c.Remove(ctx, r, func(force bool) (*emptypb.Empty, error) {
+	return c.Remove(ctx, r, fmt.Sprintf("Deleted group %s. Its tasks stay, in no group.", c.Group), func(force bool) (*emptypb.Empty, error) {
 		return r.Groups.DeleteGroup(ctx, &pb.DeleteGroupRequest{Id: id, Force: &force})
 	})
-	if err != nil {
-		return err
-	}
-	return r.Confirm(answer, "Deleted group %s. Its tasks stay, in no group.", c.Group)
 }
 
 // groupName returns "" for an empty ID, and for that of a group which is gone.

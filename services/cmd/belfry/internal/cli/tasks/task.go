@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -136,13 +137,9 @@ func (c *taskDelete) Run(ctx context.Context, r *console.Remote) error {
 	if err != nil {
 		return err
 	}
-	answer, err := c.RemoveIfConfirmed(ctx, r, func(force bool) (*emptypb.Empty, error) {
+	return c.RemoveIfConfirmed(ctx, r, fmt.Sprintf("Deleted %s. Its runs stay: `belfry run list --task %s`.", c.Task, id), func(force bool) (*emptypb.Empty, error) {
 		return r.Tasks.DeleteTask(ctx, &pb.DeleteTaskRequest{Id: id, Force: force})
 	})
-	if err != nil {
-		return err
-	}
-	return r.Confirm(answer, "Deleted %s. Its runs stay: `belfry run list --task %s`.", c.Task, id)
 }
 
 type taskRun struct {
