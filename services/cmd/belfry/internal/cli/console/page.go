@@ -41,21 +41,24 @@ func (p *Page) Block(heading, body string) {
 	}
 }
 
-// A Field is a labelled value. One with no value is left out.
+// Lines returns a line for each item, as the body of a block.
+func Lines[T any](items []T, say func(T) string) string {
+	var lines strings.Builder
+	for _, item := range items {
+		lines.WriteString(OneLine(say(item)) + "\n")
+	}
+	return lines.String()
+}
+
+// A Field is a label and its value.
 type Field [2]string
-
-// Label is the first of the two.
-func (f Field) Label() string { return f[0] }
-
-// Value is the second.
-func (f Field) Value() string { return f[1] }
 
 // Fields adds aligned labels and values, without those that are empty.
 func (p *Page) Fields(fields ...Field) {
 	var rows [][]string
 	for _, f := range fields {
-		if f.Value() != "" {
-			rows = append(rows, []string{f.Label() + ":", f.Value()})
+		if label, value := f[0], f[1]; value != "" {
+			rows = append(rows, []string{label + ":", value})
 		}
 	}
 	p.align(rows)

@@ -128,6 +128,14 @@ func Dollars(usd *float64) string {
 	return text[:cents] + strings.TrimRight(text[cents:], "0")
 }
 
+// If returns the value of a field that is shown only if a condition holds.
+func If(holds bool, value string) string {
+	if holds {
+		return value
+	}
+	return ""
+}
+
 // OnOff spells a switch.
 func OnOff(on bool) string {
 	if on {

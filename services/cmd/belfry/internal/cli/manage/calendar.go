@@ -83,14 +83,13 @@ func (c *calendarShow) Run(ctx context.Context, r *console.Remote) error {
 	if err != nil {
 		return err
 	}
-	var windows []string
-	for _, window := range calendar.Windows {
-		windows = append(windows, fmt.Sprintf("%s for %s", window.Cron, console.Length(window.DurationSeconds)))
-	}
+	windows := console.Lines(calendar.Windows, func(w *pb.CalendarWindow) string {
+		return fmt.Sprintf("%s for %s", w.Cron, console.Length(w.DurationSeconds))
+	})
 	return r.Print(calendar, func(p *console.Page) {
 		p.Fields(console.Field{"Name", calendar.Name}, console.Field{"Holds", calendarWords(calendar)}, console.Field{"Updated", console.LocalTime(calendar.UpdatedAt)})
 		p.Block("Dates:", strings.Join(calendar.Dates, "\n"))
-		p.Block("Windows:", strings.Join(windows, "\n"))
+		p.Block("Windows:", windows)
 	})
 }
 

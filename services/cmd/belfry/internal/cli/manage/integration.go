@@ -144,16 +144,8 @@ func (c *integrationRemove[F]) Run(ctx context.Context, r *console.Remote) error
 }
 
 func printIntegration(r *console.Remote, done string, i *pb.Integration) error {
-	var credential, command, listens string
-	if i.HasCredential {
-		credential = "stored, and sent as " + i.Header
-	}
-	if len(i.Command) > 0 {
-		command = strings.Trim(fmt.Sprintf("%q", i.Command), "[]")
-	}
-	if i.Listen {
-		listens = "yes"
-	}
+	credential, listens := console.If(i.HasCredential, "stored, and sent as "+i.Header), console.If(i.Listen, "yes")
+	command := strings.Trim(fmt.Sprintf("%q", i.Command), "[]")
 	return r.Print(i, func(p *console.Page) {
 		p.Linef("%s %s:%s.", done, i.Kind, i.Name)
 		p.Fields(

@@ -38,38 +38,26 @@ func (c *userDeactivate) Run(ctx context.Context, r *console.Remote) error {
 
 func renderDeactivation(p *console.Page, done *pb.Deactivation) {
 	p.Linef("Deactivated %s. Tokens, sign-ins and links ended: %d.", done.User.Name, done.RevokedTokens)
-	var moved []string
-	for _, task := range done.TransferredTasks {
-		line := task.Name
-		if len(task.Missing) > 0 {
-			var needs []string
-			for _, need := range task.Missing {
-				needs = append(needs, "the "+need.Kind+" "+need.Name)
-			}
-			line += " (paused, because the team lacks " + strings.Join(needs, ", ") + ")"
-		}
-		moved = append(moved, console.OneLine(line))
-	}
-	p.Block("Moved to "+done.Team.GetName()+":", strings.Join(moved, "\n"))
+	p.Block("Moved to "+done.Team.GetName()+":", console.Lines(done.TransferredTasks, movedLine))
 	if done.Team == nil {
-		p.Block("Paused:", nameLines(done.PausedTasks))
+		p.Block("Paused:", console.Lines(done.PausedTasks, (*pb.NamedTask).GetName))
 	}
-	p.Block("Trigger URLs ended:", nameLines(done.EndedTriggers))
+	p.Block("Trigger URLs ended:", console.Lines(done.EndedTriggers, (*pb.NamedTask).GetName))
 	tokens := map[bool]string{}
 	for _, token := range done.IssuedTokens {
 		tokens[token.Revoked] += console.OneLine(token.UserName+": "+token.Name) + "\n"
 	}
 	p.Block("Tokens that they made for others, now revoked (make new ones with `belfry token create --user`):", tokens[true])
 	p.Block("Tokens that they made for others, which still work (replace them):", tokens[false])
-	p.Block("No longer a member of:", nameLines(done.LeftTeams))
+	p.Block("No longer a member of:", console.Lines(done.LeftTeams, (*pb.Owner).GetName))
 }
 
-func nameLines[T interface{ GetName() string }](things []T) string {
-	var lines strings.Builder
-	for _, thing := range things {
-		lines.WriteString(console.OneLine(thing.GetName()) + "\n")
+func movedLine(task *pb.TransferredTask) string {
+	var needs []string
+	for _, need := range task.Missing {
+		needs = append(needs, "the "+need.Kind+" "+need.Name)
 	}
-	return lines.String()
+	return task.Name + console.If(len(needs) > 0, " (paused, because the team lacks "+strings.Join(needs, ", ")+")")
 }
 
 type userReactivate struct {

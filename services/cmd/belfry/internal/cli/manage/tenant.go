@@ -100,9 +100,4 @@ func printTenant(r *console.Remote, tenant *pb.Tenant) error {
 	})
 }
 
-func quotaWords(quota int32) string {
-	if quota == 0 {
-		return ""
-	}
-	return fmt.Sprint(quota)
-}
+func quotaWords(quota int32) string { return console.If(quota != 0, fmt.Sprint(quota)) }

@@ -77,10 +77,7 @@ func printApproval(r *console.Remote, a *pb.Approval, err error) error {
 	if err != nil {
 		return err
 	}
-	expires := console.LocalTime(a.ExpiresAt)
-	if a.Status != vocab.Pending {
-		expires = ""
-	}
+	expires := console.If(a.Status == vocab.Pending, console.LocalTime(a.ExpiresAt))
 	err = r.Print(a, func(p *console.Page) {
 		p.Fields(
 			console.Field{"Approval", a.Id}, console.Field{"Status", a.Status}, console.Field{"Task", a.TaskName}, console.Field{"Run", a.RunId},
@@ -101,12 +98,8 @@ func printApproval(r *console.Remote, a *pb.Approval, err error) error {
 }
 
 func sayHowToDecide(p console.Printer, a *pb.Approval) {
-	always := ""
-	if a.CanAlways {
-		always = " [--always]"
-	}
 	p.Notef("")
 	p.Notef("The call of %s waits for your decision until %s:", a.Tool, console.LocalTime(a.ExpiresAt))
-	p.Notef("  belfry approval approve %s%s", a.Id, always)
+	p.Notef("  belfry approval approve %s%s", a.Id, console.If(a.CanAlways, " [--always]"))
 	p.Notef("  belfry approval reject %s [--reason TEXT]", a.Id)
 }

@@ -3,7 +3,6 @@ package runs
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"google.golang.org/grpc/metadata"
 
@@ -90,10 +89,7 @@ func failingLine(t *pb.FailingTask) string {
 	return console.WithReason(t.TaskName+" failed", console.Outcome(t.LastFailure))
 }
 
+// linesOf is [console.Lines] for lines that may be very long.
 func linesOf[T any](items []T, say func(T) string) string {
-	var lines strings.Builder
-	for _, item := range items {
-		lines.WriteString(console.Clip(console.OneLine(say(item)), 2*console.SentenceWidth) + "\n")
-	}
-	return lines.String()
+	return console.Lines(items, func(item T) string { return console.Clip(say(item), 2*console.SentenceWidth) })
 }

@@ -180,7 +180,7 @@ func printRun(r *console.Remote, run *pb.Run, task *pb.Task) error {
 			{"Run", run.Id},
 			{"Task", fmt.Sprintf("%s (%s)", run.TaskName, run.TaskId)},
 			{"Status", run.Status},
-			{"Dry run", map[bool]string{true: "yes"}[run.DryRun]},
+			{"Dry run", console.If(run.DryRun, "yes")},
 			{"Error class", run.GetErrorClass()},
 			{"Reported", console.InWords(console.OutcomeWords, run.GetResult().GetOutcome())},
 			{"Outcome", said},
@@ -194,7 +194,7 @@ func printRun(r *console.Remote, run *pb.Run, task *pb.Task) error {
 			{"Finished", console.LocalTime(run.FinishedAt)},
 			{"Took", took(run)},
 			{"Executor", run.GetNodeId()},
-			{"Root run", map[bool]string{true: run.RootRunId}[run.TriggerSource == vocab.TriggerAfter]},
+			{"Root run", console.If(run.TriggerSource == vocab.TriggerAfter, run.RootRunId)},
 			{"Retry of", run.GetRetryOfRunId()},
 			{"Retried as", run.GetRetryRunId()},
 		}
@@ -222,7 +222,7 @@ func printRun(r *console.Remote, run *pb.Run, task *pb.Task) error {
 		p.Block("Standard output:", run.GetResult().GetStdout())
 		p.Block("Standard error:", run.GetResult().GetStderr())
 		p.Block("Output:", output)
-		p.Block("Withheld:", withheldLines(run))
+		p.Block("Withheld:", console.Lines(run.GetResult().GetWithheldCalls(), func(call *pb.WithheldCall) string { return call.Target + " " + call.Input }))
 	})
 }
 

@@ -65,7 +65,7 @@ func renderChain(p *console.Page, chain *pb.Chain) {
 		if run := step.Run; run != nil {
 			state = run.Id + "  " + console.WithReason(run.Status, console.Clip(console.Outcome(run), console.SentenceWidth))
 		}
-		steps = append(steps, console.Field{console.Clip(console.OneLine(step.TaskName), console.NameWidth), state})
+		steps = append(steps, console.Field{console.Clip(step.TaskName, console.NameWidth), state})
 	}
 	p.Fields(steps...)
 }

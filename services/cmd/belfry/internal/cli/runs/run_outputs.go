@@ -3,7 +3,6 @@ package runs
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
@@ -44,12 +43,4 @@ func (c *runDownload) Run(ctx context.Context, r *console.Remote) error {
 		return err
 	}
 	return c.Write(r, file.Path, file.Content)
-}
-
-func withheldLines(run *pb.Run) string {
-	var lines []string
-	for _, call := range run.GetResult().GetWithheldCalls() {
-		lines = append(lines, console.OneLine(call.Target+" "+call.Input))
-	}
-	return strings.Join(lines, "\n")
 }

@@ -129,10 +129,13 @@ func budgetWords(budget *pb.Budget) string {
 	if budget.MaxTokens != nil {
 		limits = append(limits, text.Count(*budget.MaxTokens, "token")+" a run")
 	}
-	for _, limit := range []console.Field{{"run", console.Dollars(budget.MaxUsd)}, {"day", console.Dollars(budget.DailyUsd)}, {"month", console.Dollars(budget.MonthlyUsd)}} {
-		if limit.Value() != "" {
-			limits = append(limits, limit.Value()+" a "+limit.Label())
+	money := func(usd *float64, period string) {
+		if usd != nil {
+			limits = append(limits, console.Dollars(usd)+" a "+period)
 		}
 	}
+	money(budget.MaxUsd, "run")
+	money(budget.DailyUsd, "day")
+	money(budget.MonthlyUsd, "month")
 	return strings.Join(limits, ", ")
 }

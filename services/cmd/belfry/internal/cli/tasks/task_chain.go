@@ -96,23 +96,19 @@ func afterField(ctx context.Context, r *console.Remote, task *pb.Task) console.F
 	return console.Field{"After", strings.Join(entries, ", ")}
 }
 
-func paramLines(params []*pb.Param) string {
-	var lines []string
-	for _, param := range params {
-		parts := []string{param.Name}
-		if param.Default != nil {
-			parts[0] += "=" + param.GetDefault()
-		}
-		if param.Required {
-			parts = append(parts, "required")
-		}
-		if len(param.Choices) > 0 {
-			parts = append(parts, "one of "+strings.Join(param.Choices, ", "))
-		}
-		if param.Description != "" {
-			parts = append(parts, param.Description)
-		}
-		lines = append(lines, console.OneLine(strings.Join(parts, "; ")))
+func paramLine(param *pb.Param) string {
+	parts := []string{param.Name}
+	if param.Default != nil {
+		parts[0] += "=" + param.GetDefault()
 	}
-	return strings.Join(lines, "\n")
+	if param.Required {
+		parts = append(parts, "required")
+	}
+	if len(param.Choices) > 0 {
+		parts = append(parts, "one of "+strings.Join(param.Choices, ", "))
+	}
+	if param.Description != "" {
+		parts = append(parts, param.Description)
+	}
+	return strings.Join(parts, "; ")
 }

@@ -97,6 +97,8 @@ func (f *InputFlags) fillOutputSchema(task *pb.Task, m *console.Mask, stdin io.R
 // An inputSetting is one field of an input, as --input takes it.
 type inputSetting struct{ key, value string }
 
+func (s inputSetting) String() string { return s.key + "=" + s.value }
+
 func inputSettings(inputs []*pb.Input) (settings []inputSetting) {
 	var walk func(prefix string, message protoreflect.Message)
 	walk = func(prefix string, message protoreflect.Message) {
@@ -123,14 +125,6 @@ func inputSettings(inputs []*pb.Input) (settings []inputSetting) {
 		walk(in.Name, in.ProtoReflect())
 	}
 	return settings
-}
-
-func inputLines(inputs []*pb.Input) string {
-	var lines []string
-	for _, setting := range inputSettings(inputs) {
-		lines = append(lines, console.OneLine(setting.key+"="+setting.value))
-	}
-	return strings.Join(lines, "\n")
 }
 
 // addInputs names the inputs as the flag does, where the API gives their places in the list.

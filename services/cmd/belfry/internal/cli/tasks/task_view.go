@@ -50,10 +50,7 @@ func taskOutline(task *pb.Task) []console.Field {
 
 // foreignZone names a task's zone where a reader would wrongly take it for their own.
 func foreignZone(task *pb.Task) string {
-	if task.Timezone == console.MachineZone() {
-		return ""
-	}
-	return " (" + task.Timezone + ")"
+	return console.If(task.Timezone != console.MachineZone(), " ("+task.Timezone+")")
 }
 
 func renderTask(p *console.Page, task *pb.Task, group string, agent []console.Field) {
@@ -78,9 +75,9 @@ func renderTask(p *console.Page, task *pb.Task, group string, agent []console.Fi
 		{"Secrets", strings.Join(task.GetHandler().GetSecrets(), ", ")},
 		{"Directory", task.GetShell().GetWorkDir()},
 	}, agent, taskPolicies(task), []console.Field{
-		{"Only if", map[bool]string{true: "an input has changed"}[task.GetOnlyIfChanged()]},
+		{"Only if", console.If(task.GetOnlyIfChanged(), "an input has changed")},
 		{"Reports", notifyWords(task.Notify)},
-		{"Trigger", map[bool]string{true: "a secret URL starts it"}[task.HasTrigger]},
+		{"Trigger", console.If(task.HasTrigger, "a secret URL starts it")},
 		{"Trigger needs", describeTrigger(task.Trigger)},
 		{"Created", console.LocalTime(task.CreatedAt)},
 		{"Updated", console.LocalTime(task.UpdatedAt)},
@@ -89,8 +86,8 @@ func renderTask(p *console.Page, task *pb.Task, group string, agent []console.Fi
 	renderWarnings(p, task.Warnings)
 	p.Block("Description:", task.GetDescription())
 	p.Block("Prompt:", task.GetPrompt())
-	p.Block("Run params:", paramLines(task.Params))
-	p.Block("Inputs:", inputLines(task.Inputs))
+	p.Block("Run params:", console.Lines(task.Params, paramLine))
+	p.Block("Inputs:", console.Lines(inputSettings(task.Inputs), inputSetting.String))
 	if task.OutputSchema != nil {
 		p.Block("Output schema:", console.JSONText(task.OutputSchema))
 	}
