@@ -43,6 +43,9 @@ func (s *Length) UnmarshalText(text []byte) error {
 // Duration returns the length as package time has it.
 func (s Length) Duration() time.Duration { return time.Duration(s) * time.Second }
 
+// Seconds returns an optional length as the API takes it.
+func (s *Length) Seconds() *int32 { return (*int32)(s) }
+
 // String gives the shortest form that UnmarshalText reads back.
 func (s Length) String() string {
 	text, rest := "", s.Duration()

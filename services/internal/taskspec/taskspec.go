@@ -40,6 +40,17 @@ type Spec struct {
 // Saved reports whether a field of a Task is one that people set and Belfry keeps.
 func Saved(field protoreflect.FieldDescriptor) bool { return field.Number() < firstUnsavedField }
 
+// ClearUnsaved clears every field that is not [Saved].
+func ClearUnsaved(task *pb.Task) {
+	fields := task.ProtoReflect()
+	fields.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
+		if !Saved(field) {
+			fields.Clear(field)
+		}
+		return true
+	})
+}
+
 // New checks a task. It leaves its argument alone.
 func New(input *pb.Task, defaultZone string) (Spec, error) {
 	if input == nil {
@@ -55,13 +66,7 @@ func New(input *pb.Task, defaultZone string) (Spec, error) {
 		spec.GroupID = &id
 	}
 	task.Status, task.GroupId = "", nil
-	fields := task.ProtoReflect()
-	fields.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
-		if !Saved(field) {
-			fields.Clear(field)
-		}
-		return true
-	})
+	ClearUnsaved(task)
 
 	task.Timezone = cmp.Or(task.Timezone, defaultZone)
 	err := fault.First(

@@ -11,22 +11,21 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 )
 
-// nameTasks has a task's name stand for what it will once the entries are applied. It returns each entry's ID, which for a new task it makes.
-func (s *Server) nameTasks(entries []Entry, saved func(entry int) *savedTask, staysUnlisted func(*savedTask) bool) []string {
+// nameTasks makes names refer to the tasks that will have them once the entries are applied: the entries' own, and the saved
+// ones that are kept beside them. It returns each entry's ID, and makes one up for a new task.
+func (s *Server) nameTasks(entries []Entry, matches, kept []*savedTask) []string {
 	maps.DeleteFunc(s.ids, func(name thing, _ []string) bool { return name.kind == kindTask })
-	for _, task := range s.tasks {
-		if staysUnlisted(task) {
-			s.AddName(kindTask, task.id, task.name)
-		}
+	for _, task := range kept {
+		s.AddName(kindTask, task.id, task.name)
 	}
 	ids := make([]string, len(entries))
 	for i, entry := range entries {
-		if task := saved(i); task != nil {
+		if task := matches[i]; task != nil {
 			ids[i] = task.id
 		} else {
 			ids[i] = uuid.Must(uuid.NewV7()).String()
 		}
-		s.AddName(kindTask, ids[i], strings.TrimSpace(entry.Task.Name))
+		s.AddName(kindTask, ids[i], entry.Task.Name)
 	}
 	// A key serves where a name does not tell two tasks apart.
 	for i, entry := range entries {

@@ -84,7 +84,7 @@ func (s *Server) export(write func(*yaml.Node) error) error {
 		}
 		entry.Task = brief(entry.Task)
 		entry.Task.StartAt = cmp.Or(entry.Task.StartAt, impliedStart(entry.Task, saved.cron))
-		// Written out, it would undo a pause that someone makes later.
+		// A file that said ACTIVE would undo any later pause.
 		if entry.Task.Status == vocab.TaskActive {
 			entry.Task.Status = ""
 		}

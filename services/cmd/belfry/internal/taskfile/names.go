@@ -49,7 +49,7 @@ func fieldOfKey(message protoreflect.MessageDescriptor, key string) protoreflect
 // A thing is a name or an ID among those of its kind.
 type thing struct{ kind, text string }
 
-// AddName tells of something on the server that a task may refer to.
+// AddName adds something on the server that a task may refer to.
 func (s *Server) AddName(kind, id, name string) {
 	s.names[thing{kind, id}], s.ids[thing{kind, name}] = name, append(s.ids[thing{kind, name}], id)
 }

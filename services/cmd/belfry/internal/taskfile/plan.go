@@ -51,10 +51,11 @@ func (s *Server) Plan(entries []Entry, prune bool) ([]Change, error) {
 		return nil, err
 	}
 	changes, listed := make([]Change, len(entries)), map[*savedTask]bool{}
-	for i := range entries {
-		listed[matches[i]] = true
+	for _, task := range matches {
+		listed[task] = true
 	}
-	ids := s.nameTasks(entries, func(i int) *savedTask { return matches[i] }, func(task *savedTask) bool { return !listed[task] && !prune })
+	kept := slices.DeleteFunc(slices.Clone(s.tasks), func(task *savedTask) bool { return listed[task] || prune })
+	ids := s.nameTasks(entries, matches, kept)
 	for i, entry := range entries {
 		if changes[i], err = s.change(entry, matches[i]); err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Place(), err)

@@ -38,7 +38,7 @@ type Reader struct {
 	aliases aliasMeter
 }
 
-// Were a file that was saved empty taken for no tasks, pruning would delete them all.
+// errNoList also refuses an empty file, with which --prune would otherwise delete every task.
 var errNoList = errors.New(`the file must hold one key, "tasks", with a list; for no tasks, write "tasks: []"`)
 
 // Read adds a file's tasks. An error names the file and the line.

@@ -4,14 +4,13 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
 )
 
-// A Server is what files are held against: the caller's tasks, and what they may refer to.
+// A Server is what files are compared with: the caller's tasks, and what they may refer to.
 type Server struct {
 	defaultZone string
 	tasks       []*savedTask
@@ -31,7 +30,7 @@ func NewServer(defaultZone string) *Server {
 	return &Server{defaultZone: defaultZone, names: map[thing]string{}, ids: map[thing][]string{}}
 }
 
-// AddTask tells of a saved task, which it changes. One that a plugin declares is not a file's concern, and nor is a pause that Belfry made.
+// AddTask adds a saved task, and changes its argument. It ignores a task that a plugin declares, and a pause that Belfry made.
 func (s *Server) AddTask(task *pb.Task) (err error) {
 	if task.DeclaredBy != nil {
 		return nil
@@ -40,12 +39,7 @@ func (s *Server) AddTask(task *pb.Task) (err error) {
 	if task.GetPauseReason() != vocab.PauseManual {
 		task.Status = vocab.TaskActive
 	}
-	task.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
-		if !taskspec.Saved(field) {
-			task.ProtoReflect().Clear(field)
-		}
-		return true
-	})
+	taskspec.ClearUnsaved(task)
 	saved.definition, err = proto.Marshal(task)
 	s.tasks = append(s.tasks, saved)
 	s.AddName(kindTask, saved.id, saved.name)

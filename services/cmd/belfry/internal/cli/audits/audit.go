@@ -131,7 +131,7 @@ func (c *auditLogs) options() (opts audit.Options, err error) {
 	if opts.From, opts.To, err = auditWindow(c.From, c.To, zone); err != nil {
 		return opts, err
 	}
-	// To the audit, zero stands for the default, so a tolerance of none is the least above it.
+	// The audit takes zero for its default, so a flag of 0 becomes one nanosecond.
 	tolerance := func(flag *console.Length) time.Duration {
 		if flag == nil {
 			return 0
@@ -170,7 +170,7 @@ func auditWindow(fromText, toText string, zone *time.Location) (from, to time.Ti
 	return from, to, err
 }
 
-// auditRefusal makes bad input of what the files or the flags are to blame for.
+// auditRefusal reports an error as bad input if the files or the flags caused it.
 func auditRefusal(err error) error {
 	flags := map[string]string{
 		"Dialect": "--dialect", "DateOrder": "--date-order dmy or mdy", "Year": "--year",

@@ -1,6 +1,7 @@
 package audits
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -51,11 +52,7 @@ func writeAuditFile(streams *console.IO, path string, write func(io.Writer) erro
 	if err != nil {
 		return console.BadInput("%v", err)
 	}
-	if err := write(file); err != nil {
-		_ = file.Close()
-		return err
-	}
-	return file.Close()
+	return cmp.Or(write(file), file.Close())
 }
 
 // checkAuditPaths refuses a file that is named twice. Read twice, its every run

@@ -47,7 +47,7 @@ type Remote struct {
 	InTeam bool
 }
 
-// ProvideRemote is called by kong for a Run method that takes a *remote.
+// ProvideRemote is called by kong for a Run method that takes a *Remote.
 func (c *Connection) ProvideRemote(ctx context.Context, streams *IO) (*Remote, error) {
 	var err error
 	if c.client, err = c.dial(); err == nil && c.Team != "" {

@@ -15,7 +15,7 @@ import (
 const (
 	// StandardStream stands for standard input or output, in place of a file's name.
 	StandardStream = "-"
-	// MaxFileBytes is above any text that a task holds.
+	// MaxFileBytes is more than any text of a task may have.
 	MaxFileBytes = 1 << 20
 )
 

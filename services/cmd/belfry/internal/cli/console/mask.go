@@ -19,7 +19,7 @@ func Take[T any](m *Mask, path string, flag *T) T {
 	return *flag
 }
 
-// TakeOptional is take for a field that tells unset from zero.
+// TakeOptional is Take for a field that tells unset from zero.
 func TakeOptional[T any](m *Mask, path string, flag *T) *T {
 	Take(m, path, flag)
 	return flag
@@ -33,7 +33,7 @@ func (m Mask) Build() (*fieldmaskpb.FieldMask, error) {
 	return &fieldmaskpb.FieldMask{Paths: m}, nil
 }
 
-// TakeList is take for a repeatable flag.
+// TakeList is Take for a repeatable flag.
 func TakeList[T any](m *Mask, path string, flag []T) []T {
 	if len(flag) == 0 {
 		return nil
@@ -41,7 +41,7 @@ func TakeList[T any](m *Mask, path string, flag []T) []T {
 	return Take(m, path, &flag)
 }
 
-// TakeLimit is takeOptional for a flag whose 0 lifts the limit.
+// TakeLimit is TakeOptional for a flag whose 0 lifts the limit.
 func TakeLimit[T int32 | float64](m *Mask, path string, flag *T) *T {
 	if Take(m, path, flag) == 0 {
 		return nil
@@ -49,7 +49,7 @@ func TakeLimit[T int32 | float64](m *Mask, path string, flag *T) *T {
 	return flag
 }
 
-// AddVariables keeps the saved ones, because the API replaces a map whole.
+// AddVariables returns the saved variables with the given ones added, because the API replaces a map whole.
 func AddVariables(m *Mask, path string, saved, given map[string]string) map[string]string {
 	if len(given) == 0 {
 		return nil

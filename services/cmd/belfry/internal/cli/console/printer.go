@@ -28,7 +28,7 @@ func (p Printer) Print(answer proto.Message, render func(*Page)) error {
 	return err
 }
 
-// Confirm is print for an answer that a person needs only one line about.
+// Confirm is Print for an answer that a person needs only one line about.
 func (p Printer) Confirm(answer proto.Message, format string, args ...any) error {
 	return p.Print(answer, func(page *Page) { page.Linef(format, args...) })
 }
@@ -49,7 +49,7 @@ func WriteJSON(w io.Writer, answer proto.Message) error {
 	return WritePlainJSON(w, json.RawMessage(compact))
 }
 
-// WritePlainJSON is writeJSON for what is not one of the API's messages.
+// WritePlainJSON is WriteJSON for what is not one of the API's messages.
 func WritePlainJSON(w io.Writer, answer any) error {
 	// protojson's own indentation varies from build to build, on purpose.
 	var indented bytes.Buffer

@@ -22,7 +22,7 @@ func (r *Remote) TeamID(ctx context.Context, ref string) (string, error) {
 	})
 }
 
-// ColleagueID is [Remote.UserID] for anyone. Who is no admin can name only themselves and the members of their teams.
+// ColleagueID is [Remote.UserID] for any caller. Users who are not admins can name only themselves and the members of their teams.
 func (r *Remote) ColleagueID(ctx context.Context, ref string) (string, error) {
 	me, err := r.Account.GetMe(ctx, &pb.GetMeRequest{})
 	switch {

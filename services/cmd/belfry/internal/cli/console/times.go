@@ -13,17 +13,7 @@ import (
 )
 
 // A Length is a flag's length of time, in whole seconds.
-type Length shortform.Length
-
-// UnmarshalText and String are for kong.
-func (s *Length) UnmarshalText(text []byte) error { return (*shortform.Length)(s).UnmarshalText(text) }
-func (s Length) String() string                   { return shortform.Length(s).String() }
-
-// Duration converts the length.
-func (s Length) Duration() time.Duration { return shortform.Length(s).Duration() }
-
-// Seconds returns an optional flag as the API takes it.
-func (s *Length) Seconds() *int32 { return (*int32)(s) }
+type Length = shortform.Length
 
 // Since is a flag's start of a list: a time on this machine's clock, or a length back from now.
 type Since struct{ Time *timestamppb.Timestamp }

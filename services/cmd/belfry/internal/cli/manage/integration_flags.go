@@ -39,9 +39,7 @@ type CommandFlags struct {
 }
 
 func (f CommandFlags) fill(_ context.Context, streams *console.IO, i *pb.Integration, m *console.Mask) error {
-	if len(f.Command) > 0 {
-		i.Command = console.Take(m, "command", &f.Command)
-	}
+	i.Command = console.TakeList(m, "command", f.Command)
 	if f.EnvFile == nil && len(f.Env) == 0 {
 		return nil
 	}

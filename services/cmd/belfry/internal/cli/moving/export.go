@@ -40,7 +40,7 @@ func defaultZone(ctx context.Context, r *console.Remote) (string, error) {
 	return preview.GetTimezone(), err
 }
 
-// readServer reads what task files are held against.
+// readServer reads the caller's tasks, and the names of what they may refer to.
 func readServer(ctx context.Context, r *console.Remote, defaultZone string) (*taskfile.Server, error) {
 	server := taskfile.NewServer(defaultZone)
 	for task, err := range r.AllTasks(ctx, &pb.ListTasksRequest{Limit: new(int32(console.MaxPageSize))}) {

@@ -32,7 +32,7 @@ type changeList struct {
 func (c *changeList) Run(ctx context.Context, r *console.Remote) (err error) {
 	req := &pb.ListChangesRequest{Action: c.Action, Actor: c.Actor, Subject: c.Subject, Since: c.Since.Time}
 	if c.Task != nil {
-		if req.TaskId, err = AnyTaskID(ctx, r, *c.Task); err != nil {
+		if req.TaskId, err = anyTaskID(ctx, r, *c.Task); err != nil {
 			return err
 		}
 	}

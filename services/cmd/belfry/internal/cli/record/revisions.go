@@ -18,7 +18,7 @@ type TaskHistory struct {
 
 // Run carries out the command.
 func (c *TaskHistory) Run(ctx context.Context, r *console.Remote) error {
-	id, err := AnyTaskID(ctx, r, c.Task)
+	id, err := anyTaskID(ctx, r, c.Task)
 	if err != nil {
 		return err
 	}
@@ -38,8 +38,8 @@ func (c *TaskHistory) Run(ctx context.Context, r *console.Remote) error {
 	return console.PrintList(ctx, r, c.Paging, t, r.Changes.ListTaskRevisions, &pb.ListTaskRevisionsRequest{Id: id}, (*pb.ListTaskRevisionsResponse).GetItems)
 }
 
-// AnyTaskID returns the ID of the task that has a name or an ID, or else of the one of that name which was deleted last.
-func AnyTaskID(ctx context.Context, r *console.Remote, ref string) (string, error) {
+// anyTaskID returns the ID of the task that has a name or an ID, or else of the one of that name which was deleted last.
+func anyTaskID(ctx context.Context, r *console.Remote, ref string) (string, error) {
 	id, err := r.TaskID(ctx, ref)
 	if _, unknown := errors.AsType[console.UnknownNameError](err); unknown {
 		if deleted, deletedErr := DeletedTaskID(ctx, r, ref); deletedErr == nil {

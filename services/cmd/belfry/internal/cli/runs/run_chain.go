@@ -22,17 +22,16 @@ type runRerun struct {
 }
 
 func (c *runRerun) Run(ctx context.Context, r *console.Remote) error {
-	rerun := func(id string) (*pb.Chain, error) { return r.Runs.RerunChain(ctx, &pb.RerunChainRequest{RunId: id}) }
-	if !c.Wait {
-		return showChain(ctx, r, c.Ref, rerun)
-	}
 	run, err := FindRun(ctx, r, c.Ref, startedOrDue)
 	if err != nil {
 		return err
 	}
-	chain, err := rerun(run.Id)
+	chain, err := r.Runs.RerunChain(ctx, &pb.RerunChainRequest{RunId: run.Id})
 	if err != nil {
 		return err
+	}
+	if !c.Wait {
+		return printChain(r, chain)
 	}
 	shown := map[string]bool{}
 	for _, step := range chain.Steps {
@@ -55,10 +54,10 @@ func showChain(ctx context.Context, r *console.Remote, ref string, call func(run
 	if err != nil {
 		return err
 	}
-	return r.Print(chain, func(p *console.Page) { renderChain(p, chain) })
+	return printChain(r, chain)
 }
 
-func renderChain(p *console.Page, chain *pb.Chain) {
+func printChain(r *console.Remote, chain *pb.Chain) error {
 	var steps []console.Field
 	for _, step := range chain.Steps {
 		state := "waits for the steps before it"
@@ -67,7 +66,7 @@ func renderChain(p *console.Page, chain *pb.Chain) {
 		}
 		steps = append(steps, console.Field{console.Clip(step.TaskName, console.NameWidth), state})
 	}
-	p.Fields(steps...)
+	return r.Print(chain, func(p *console.Page) { p.Fields(steps...) })
 }
 
 // followChain shows, one after another, the runs of a chain that are not among those shown. It fails unless the chain ends well.
@@ -93,11 +92,11 @@ func followChain(ctx context.Context, r *console.Remote, id string, shown map[st
 	}
 }
 
-// endOfChain takes a step that was not needed, as one that waits for a failure, for no failure.
+// endOfChain fails unless each step succeeded or was not needed, like one that waits for a failure which did not come.
 func endOfChain(r *console.Remote, chain *pb.Chain) error {
 	if len(chain.Steps) > 1 && !r.JSON {
 		r.Notef("")
-		if err := r.Print(chain, func(p *console.Page) { renderChain(p, chain) }); err != nil {
+		if err := printChain(r, chain); err != nil {
 			return err
 		}
 	}

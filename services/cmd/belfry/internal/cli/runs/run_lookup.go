@@ -13,7 +13,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 )
 
-// mostRunsSearched reaches past a full backlog.
+// mostRunsSearched is more than the runs that one task can have waiting.
 const mostRunsSearched = 2000
 
 // RunArg is the argument of a command that reads one run.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
@@ -47,27 +49,23 @@ func (f *ScheduleFlags) fillSchedule(task *pb.Task, m *console.Mask, saved *pb.T
 			return err
 		}
 	}
-	if f.Start != nil {
-		if task.StartAt, err = console.ParseTime("--start", console.Take(m, "start_at", f.Start), zone); err != nil {
-			return err
-		}
-	}
 	task.ExceptCalendars = console.TakeList(m, "except_calendars", f.ExceptCalendar)
-	if f.PausedUntil != nil {
-		if task.PausedUntil, err = console.ParseTime("--paused-until", console.Take(m, "paused_until", f.PausedUntil), zone); err != nil {
-			return err
+	takeTime := func(flag, path string, value *string) (stamp *timestamppb.Timestamp) {
+		if value != nil && err == nil {
+			stamp, err = console.ParseTime(flag, console.Take(m, path, value), zone)
 		}
+		return stamp
 	}
-	if f.End != nil {
-		task.EndAt, err = console.ParseTime("--end", console.Take(m, "end_at", f.End), zone)
-	}
+	task.StartAt = takeTime("--start", "start_at", f.Start)
+	task.PausedUntil = takeTime("--paused-until", "paused_until", f.PausedUntil)
+	task.EndAt = takeTime("--end", "end_at", f.End)
 	return err
 }
 
 // schedule returns the zero Schedule if no flag gives one.
 func (f *ScheduleFlags) schedule() (client.Schedule, error) {
 	chosen, err := shortform.Schedule{
-		Cron: f.Cron, Daily: f.Daily, Weekdays: f.Weekdays, Every: (*shortform.Length)(f.Every), TimeOfDay: f.TimeOfDay, At: f.At, Manual: f.Manual,
+		Cron: f.Cron, Daily: f.Daily, Weekdays: f.Weekdays, Every: f.Every, TimeOfDay: f.TimeOfDay, At: f.At, Manual: f.Manual,
 	}.Editor(func(key string) string { return "--" + strings.ReplaceAll(key, "_", "-") })
 	if err != nil {
 		return chosen, console.BadInput("%v", err)

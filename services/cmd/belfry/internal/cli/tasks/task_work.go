@@ -76,10 +76,7 @@ func (f *WorkFlags) fillHandler(task *pb.Task, m *console.Mask, saved *pb.Handle
 	if f.Handler == nil && saved == nil {
 		return console.BadInput("--params and --handler-secret are for a task with --handler")
 	}
-	task.Handler = &pb.Handler{Ref: console.Take(m, "handler.ref", f.Handler)}
-	if len(f.HandlerSecret) > 0 {
-		task.Handler.Secrets = console.Take(m, "handler.secrets", &f.HandlerSecret)
-	}
+	task.Handler = &pb.Handler{Ref: console.Take(m, "handler.ref", f.Handler), Secrets: console.TakeList(m, "handler.secrets", f.HandlerSecret)}
 	if f.Params == nil {
 		return nil
 	}
