@@ -49,6 +49,7 @@ func (p *parts) maintain(name string, run func(context.Context) error) {
 	done := make(chan struct{})
 	var err error
 	go func() {
+		defer p.cancel()
 		defer close(done)
 		err = run(ctx)
 	}()
@@ -59,10 +60,6 @@ func (p *parts) maintain(name string, run func(context.Context) error) {
 		}
 		return nil
 	})
-	go func() {
-		<-done
-		p.cancel()
-	}()
 }
 
 // stop stops the parts, the last one first.
@@ -75,7 +72,7 @@ func (p *parts) stop() error {
 	return errors.Join(errs...)
 }
 
-// watch names the services whose health ready asks for.
+// watch gives ready the services whose health it is to check.
 func (p *parts) watch(addresses map[string]string) { p.addresses.Store(&addresses) }
 
 func (p *parts) ready(ctx context.Context) error {

@@ -83,7 +83,7 @@ func (s *Store) SignInAs(ctx context.Context, tenant uuid.UUID, a Arrival) (stri
 		if err := q.Vouch(ctx, SingleSignOnLifetime, a.Issuer, a.Subject); err != nil {
 			return "", err
 		}
-		// As after a link, the origin is no token, so no revocation of one takes this sign-in along.
+		// The origin is the user, as it is for a sign-in link, so revoking a token never ends this sign-in.
 		who := core.Caller{ID: user, TenantID: tenant, OriginID: user, Scope: core.FullScope}
 		return signIn(core.WithActor(ctx, user), q, who, "single sign-on", SingleSignOnLifetime)
 	})

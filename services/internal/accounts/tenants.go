@@ -51,7 +51,7 @@ func (s *Store) UpdateTenant(ctx context.Context, who core.Caller, id uuid.UUID,
 		if err := edit(tenant); err != nil {
 			return nil, err
 		}
-		// Only an operator could switch such an admin on again.
+		// The admin must not switch themselves off along with the default, since only an operator could undo that.
 		if !who.Operator && row.EnabledByDefault && !tenant.EnabledByDefault {
 			if err := q.KeepEnabled(ctx, who.ID); err != nil {
 				return nil, err

@@ -80,13 +80,8 @@ func (s *Store) ListCalendars(ctx context.Context, who core.Caller, page postgre
 	rows, next := postgres.CutBySize(page, rows,
 		func(r dbgen.ListCalendarsRow) postgres.Position { return postgres.Position{At: r.CreatedAt, ID: r.ID} },
 		func(r dbgen.ListCalendarsRow) int { return len(r.Spec) })
-	items := make([]*pb.Calendar, len(rows))
-	for i, row := range rows {
-		if items[i], err = calendarMessage(dbgen.Calendar(row)); err != nil {
-			return nil, nil, err
-		}
-	}
-	return items, next, nil
+	items, err := decodeAll(rows, func(r dbgen.ListCalendarsRow) (*pb.Calendar, error) { return calendarMessage(dbgen.Calendar(r)) })
+	return items, next, err
 }
 
 // DeleteCalendar removes one of the caller's calendars. One that tasks name needs force.

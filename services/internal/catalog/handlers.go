@@ -23,17 +23,13 @@ import (
 // ListHandlers returns the handlers that the caller's tasks may use.
 func (s *Store) ListHandlers(ctx context.Context, who core.Caller) ([]*pb.HandlerInfo, error) {
 	rows, err := s.db.Queries.ListHandlers(ctx, who.Operator && !who.InTeam())
-	var items []*pb.HandlerInfo
-	for _, row := range rows {
-		schema, err := schemaMessage(row.ParamsSchema)
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, &pb.HandlerInfo{
-			Ref: row.Ref, Description: row.Description, ParamsSchema: schema, OperatorsOnly: row.OperatorsOnly, Available: row.Available,
-		})
+	if err != nil {
+		return nil, err
 	}
-	return items, err
+	return decodeAll(rows, func(row dbgen.Handler) (*pb.HandlerInfo, error) {
+		schema, err := schemaMessage(row.ParamsSchema)
+		return &pb.HandlerInfo{Ref: row.Ref, Description: row.Description, ParamsSchema: schema, OperatorsOnly: row.OperatorsOnly, Available: row.Available}, err
+	})
 }
 
 func schemaMessage(stored pqtype.NullRawMessage) (*structpb.Struct, error) {
@@ -76,7 +72,7 @@ func checkHandler(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, call, 
 	return err
 }
 
-// WatchHandlers takes a built-in handler for gone once no executor has had it for grace.
+// WatchHandlers marks a built-in handler as gone once no executor has had it for grace.
 func (s *Store) WatchHandlers(ctx context.Context, grace time.Duration) error {
 	return s.db.Tx(ctx, func(q *dbgen.Queries) error {
 		if err := q.SeeHandlers(ctx); err != nil {
@@ -101,5 +97,13 @@ func saveHandlers(ctx context.Context, q *dbgen.Queries, spec pluginspec.Spec) (
 			return err
 		}
 	}
-	return errors.Join(q.RefreshHandlers(ctx), postgres.Signal(ctx, q, postgres.PluginsChanged))
+	return refreshHandlers(ctx, q)
+}
+
+// refreshHandlers works out again which handlers are available, and tells the other services.
+func refreshHandlers(ctx context.Context, q *dbgen.Queries) error {
+	if err := q.RefreshHandlers(ctx); err != nil {
+		return err
+	}
+	return postgres.Signal(ctx, q, postgres.PluginsChanged)
 }

@@ -229,28 +229,17 @@ func (s *Store) ListIntegrations(ctx context.Context, who core.Caller, kind stri
 		TenantID: who.TenantID, OwnerID: who.OwnerID, Every: who.Admin, Kind: kind, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch(),
 	})
 	rows, next := postgres.Cut(page, rows, func(i dbgen.Integration) postgres.Position { return postgres.Position{At: i.CreatedAt, ID: i.ID} })
-	var items []*pb.Integration
-	for _, row := range rows {
-		integration, err := integrationOf(row)
-		if err != nil {
-			return nil, nil, err
-		}
-		items = append(items, integration.Integration)
-	}
-	return items, next, err
+	items, decodeErr := decodeAll(rows, integrationOf)
+	return postgres.Map(items, func(i Integration) *pb.Integration { return i.Integration }), next, cmp.Or(err, decodeErr)
 }
 
 // EnabledIntegrations returns those that an owner's runs may use.
-func EnabledIntegrations(ctx context.Context, q *dbgen.Queries, owner uuid.UUID) (integrations []Integration, err error) {
+func EnabledIntegrations(ctx context.Context, q *dbgen.Queries, owner uuid.UUID) ([]Integration, error) {
 	rows, err := q.EnabledIntegrations(ctx, owner)
-	for _, row := range rows {
-		integration, err := integrationOf(row)
-		if err != nil {
-			return nil, err
-		}
-		integrations = append(integrations, integration)
+	if err != nil {
+		return nil, err
 	}
-	return integrations, err
+	return decodeAll(rows, integrationOf)
 }
 
 // CheckAgent refuses a task that names a model which its owner cannot use, or newly names such an integration.

@@ -28,16 +28,13 @@ type Install struct {
 	ID   uuid.UUID
 }
 
-// changePlugins runs change, and then has handlers, tasks and executors follow.
+// changePlugins runs change, and then refreshes the handlers.
 func (s *Store) changePlugins(ctx context.Context, change func(*dbgen.Queries) error) error {
 	return s.db.Tx(ctx, func(q *dbgen.Queries) error {
 		if err := change(q); err != nil {
 			return err
 		}
-		if err := q.RefreshHandlers(ctx); err != nil {
-			return err
-		}
-		return postgres.Signal(ctx, q, postgres.PluginsChanged)
+		return refreshHandlers(ctx, q)
 	})
 }
 
@@ -194,15 +191,10 @@ func getPlugin(ctx context.Context, q *dbgen.Queries, name string) (dbgen.ListPl
 // ListPlugins returns every plugin.
 func (s *Store) ListPlugins(ctx context.Context) ([]*pb.Plugin, error) {
 	rows, err := s.db.Queries.ListPlugins(ctx, "")
-	var items []*pb.Plugin
-	for _, row := range rows {
-		plugin, err := pluginMessage(row)
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, plugin)
+	if err != nil {
+		return nil, err
 	}
-	return items, err
+	return decodeAll(rows, pluginMessage)
 }
 
 func pluginMessage(row dbgen.ListPluginsRow) (*pb.Plugin, error) {

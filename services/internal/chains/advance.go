@@ -128,7 +128,7 @@ func (c *chainRun) runsOf(ctx context.Context, q *dbgen.Queries, step policy.Ste
 	return template.Runs(entries...), nil
 }
 
-// advance takes further the chains of some runs, which it has by ID with their tasks. It shows each chain to look before that.
+// advance starts the next steps in the chains of some runs, whose IDs runs maps to their tasks. It calls look with each chain first.
 func advance(ctx context.Context, q *dbgen.Queries, runs map[uuid.UUID]uuid.UUID, look func(*chainRun)) error {
 	links, err := linksAround(ctx, q, slices.Collect(maps.Values(runs))...)
 	if err != nil || len(links) == 0 {

@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -74,11 +75,4 @@ func Unavailable(reason string) error {
 }
 
 // First returns the first error that is not nil.
-func First(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func First(errs ...error) error { return cmp.Or(errs...) }

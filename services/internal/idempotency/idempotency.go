@@ -1,3 +1,4 @@
+// Package idempotency ties a key to the result of the first request that had it.
 package idempotency
 
 import (
@@ -24,7 +25,7 @@ const (
 var ErrKeyReused = fault.Conflict("the idempotency key was already used for a different request")
 
 // Remember ties a key to a request's result, and returns the result of the first
-// request that had the key, even beside errKeyReused. Without a key it returns result.
+// request that had the key, even together with ErrKeyReused. Without a key it returns result.
 func Remember(ctx context.Context, q *dbgen.Queries, who core.Caller, scope, key string, request proto.Message, result ...uuid.UUID) ([]uuid.UUID, error) {
 	if key == "" {
 		return result, nil
@@ -43,6 +44,12 @@ func Remember(ctx context.Context, q *dbgen.Queries, who core.Caller, scope, key
 	}
 	return first.ResultIds, err
 }
+
+// A Store prunes the keys.
+type Store struct{ db *postgres.DB }
+
+// New returns a store on db.
+func New(db *postgres.DB) *Store { return &Store{db} }
 
 // PruneKeys deletes idempotency keys once no client would still be retrying.
 func (s *Store) PruneKeys(ctx context.Context) (int64, error) {

@@ -158,7 +158,7 @@ func TaskMessage(t dbgen.Task, v dbgen.TaskRevision) (*pb.Task, error) {
 	return task, nil
 }
 
-// describeSchedule says when a task runs that follows so many others.
+// describeSchedule says when a task runs. Earlier is how many tasks it follows.
 func describeSchedule(s *schedule.Schedule, earlier int) string {
 	switch {
 	case !s.IsManual() || earlier == 0:
@@ -170,7 +170,7 @@ func describeSchedule(s *schedule.Schedule, earlier int) string {
 	}
 }
 
-// passOverCalendars has a task show the next slots that will run. It looks only so far ahead, and past that shows the next slots as they are.
+// passOverCalendars leaves the slots that calendars skip out of a task's next runs. If the next mostSlots are all skipped, it changes nothing.
 func passOverCalendars(ctx context.Context, q *dbgen.Queries, calendars catalog.Calendars, task *pb.Task, row dbgen.Task, rules policy.Rules) error {
 	const mostSlots = 2000
 	if len(rules.Calendars) == 0 || len(task.NextRuns) == 0 {

@@ -24,7 +24,7 @@ type monitor struct {
 	runs []run
 }
 
-// match returns the run that a ping is about. One with no ID is yet to be written, and is on no slot unless it names one.
+// match returns the run that a ping is about. If it has no ID, it is yet to be written. If it has no ScheduledFor, it is on no slot.
 func (m monitor) match(p Ping, now time.Time) run {
 	running, isRunning := m.find(func(r run) bool {
 		return r.Status == vocab.Running && postgres.Value(r.PingRid) == postgres.Value(p.RID)

@@ -47,7 +47,7 @@ func trusted(ctx context.Context) bool {
 	return !called || who.Operator
 }
 
-// guard refuses an act unless the caller is trusted, or no command follows the tasks. With themselves, a command of their own counts too.
+// guard refuses an act unless the caller is trusted, or no command follows the tasks. If themselves is set, the tasks' own commands count too.
 func guard(ctx context.Context, q *dbgen.Queries, act string, themselves bool, tasks ...uuid.UUID) error {
 	if trusted(ctx) || len(tasks) == 0 {
 		return nil

@@ -3,8 +3,6 @@ package pluginspec
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"regexp"
 
 	"google.golang.org/protobuf/proto"
@@ -52,12 +50,12 @@ func New(manifest *pb.PluginManifest) (Spec, error) {
 	}
 	for i, handler := range manifest.Handlers {
 		if err := spec.addHandler(handler); err != nil {
-			return Spec{}, within(fmt.Sprintf("handlers[%d]", i), err)
+			return Spec{}, fault.InItem("handlers", i, err)
 		}
 	}
 	for i, task := range manifest.Tasks {
 		if err := spec.addTask(task); err != nil {
-			return Spec{}, within(fmt.Sprintf("tasks[%d]", i), err)
+			return Spec{}, fault.InItem("tasks", i, err)
 		}
 	}
 	return spec, nil
@@ -68,14 +66,6 @@ func checkWord(field, name string) error {
 		return fault.Invalid(field, "must be 1 to 64 letters, digits, _, . and -, starting with a letter or digit, not %.80q", name)
 	}
 	return nil
-}
-
-// within says which part of the manifest a refusal is about.
-func within(part string, err error) error {
-	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Field != "" {
-		return fault.Invalid(part+"."+refusal.Field, "%s", refusal.Reason)
-	}
-	return fault.Invalid(part, "%v", err)
 }
 
 func (s *Spec) addHandler(handler *pb.HandlerSpec) error {

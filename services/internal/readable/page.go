@@ -101,7 +101,7 @@ func selectParts(page *html.Node, selector string) (*html.Node, error) {
 	}
 	matches := cascadia.QueryAll(page, cascadia.MustCompile(selector))
 	if len(matches) == 0 {
-		return nil, fmt.Errorf("the selector %q %w", selector, ErrNoMatch)
+		return nil, fmt.Errorf("the selector %q matches nothing", selector)
 	}
 	parts := &html.Node{Type: html.DocumentNode}
 	for _, match := range matches {

@@ -25,9 +25,6 @@ const (
 	maxIndentDepth = 32
 )
 
-// ErrNoMatch matches the error of a selector that selects nothing.
-var ErrNoMatch = errors.New("matches nothing")
-
 // A Document is a body as a server sent it.
 type Document struct {
 	Body []byte
