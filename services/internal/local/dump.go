@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // An Installation is the programs of one major version of PostgreSQL.
@@ -86,12 +88,12 @@ func (i Installation) runClient(ctx context.Context, database string, in io.Read
 	maps.DeleteFunc(query, func(name string, _ []string) bool { return name == "password" || strings.HasPrefix(name, "pool_") })
 	address.User, address.RawQuery = url.User(address.User.Username()), strings.ReplaceAll(query.Encode(), "+", "%20")
 
-	complaints := new(tail)
+	complaints := &text.Tail{Keep: maxTailBytes}
 	cmd := shell(ctx, `exec "$@"`, append([]string{filepath.Join(i.Dir, program), "--no-password", "--dbname=" + address.String()}, args...)...)
 	cmd.Env = append(cmd.Env, "PGPASSWORD="+password)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, complaints
 	if err := cmd.Run(); err != nil {
-		return cmp.Or(ctx.Err(), fmt.Errorf("%s: %w\n%s", program, err, complaints))
+		return cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", program, withOutput(err, complaints)))
 	}
 	return nil
 }

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"strconv"
 	"syscall"
+
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 // account is a user and group of the operating system.
@@ -90,14 +92,14 @@ func (a account) identity() identity {
 }
 
 func (id identity) probe(ctx context.Context, dir, bin string) error {
-	output := new(tail)
+	output := &text.Tail{Keep: maxTailBytes}
 	cmd := shell(ctx, `cd "$1" && exec "$2" --version`, dir, filepath.Join(bin, "postgres"))
 	cmd.Stderr = output
 	if err := id.start(cmd); err != nil {
 		return err
 	}
 	if err := cmd.Wait(); err != nil {
-		return fmt.Errorf("%w: %s", err, output)
+		return withOutput(err, output)
 	}
 	return nil
 }

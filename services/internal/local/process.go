@@ -1,14 +1,16 @@
 package local
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
+
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 const (
@@ -38,7 +40,7 @@ type process struct {
 // startProcess runs args as id. The program and its children inherit lock.
 func startProcess(id identity, lock *os.File, args ...string) (*process, error) {
 	name := filepath.Base(args[0])
-	output := new(tail)
+	output := &text.Tail{Keep: maxTailBytes}
 	// A context would kill the program, where stop lets it finish cleanly.
 	cmd := shell(context.Background(), tether, args...)
 	cmd.Stdout, cmd.Stderr = output, output
@@ -56,7 +58,7 @@ func startProcess(id identity, lock *os.File, args ...string) (*process, error) 
 	go func() {
 		defer close(p.done)
 		if err := cmd.Wait(); err != nil {
-			p.err = fmt.Errorf("%s: %w\n%s", name, err, output)
+			p.err = fmt.Errorf("%s: %w", name, withOutput(err, output))
 		}
 	}()
 	return p, nil
@@ -96,13 +98,7 @@ func (p *process) stop() error {
 	return p.err
 }
 
-// tail keeps the last maxTailBytes written to it.
-type tail struct{ kept []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept, p...)
-	t.kept = t.kept[max(0, len(t.kept)-maxTailBytes):]
-	return len(p), nil
+// withOutput adds the end of a program's output to its error.
+func withOutput(err error, output *text.Tail) error {
+	return fmt.Errorf("%w\n%s", err, strings.TrimSpace(strings.ToValidUTF8(output.String(), "")))
 }
-
-func (t *tail) String() string { return string(bytes.TrimSpace(bytes.ToValidUTF8(t.kept, nil))) }

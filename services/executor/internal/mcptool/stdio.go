@@ -67,7 +67,7 @@ func spawn(server Server, mask runlog.Mask) (_ link, err error) {
 	// PATH is the executor's, since that is where an admin's npx or uvx is found.
 	env := map[string]string{"PATH": cmp.Or(os.Getenv("PATH"), defaultPath), "LANG": "C.UTF-8", "HOME": cmp.Or(server.Home, dir), "TMPDIR": dir}
 	maps.Copy(env, server.variables())
-	stderr := &tail{margin: mask.Reach()}
+	stderr := &text.Tail{Keep: mask.Reach() + stderrBytes}
 	command := supervise.Command{Args: server.Command[1:], Dir: dir, Stdin: stdin, Stdout: stdout, Stderr: stderr, Limits: server.Limits}
 	for name, value := range env {
 		if name == "" || strings.Contains(name, "=") {
@@ -94,7 +94,7 @@ func spawn(server Server, mask runlog.Mask) (_ link, err error) {
 			if exit, err := process.Wait(); err == nil && exit.Code != 0 {
 				lastWords = fmt.Sprintf("; it exited with code %d", exit.Code)
 			}
-			if said := stderr.text(mask); said != "" {
+			if said := maskedEnd(stderr, mask); said != "" {
 				lastWords += "; its standard error ends: " + said
 			}
 			return lastWords
@@ -115,26 +115,12 @@ func lookPath(name, path string) (string, error) {
 	return "", fmt.Errorf("the command %.200q is not in PATH", name)
 }
 
-// A tail keeps the end of a stream, and before it a margin as long as any secret.
-type tail struct {
-	margin int
-	kept   []byte
-	cut    bool
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept, p...)
-	if over := len(t.kept) - stderrBytes - t.margin; over > 0 {
-		t.kept, t.cut = t.kept[over:], true
-	}
-	return len(p), nil
-}
-
-func (t *tail) text(mask runlog.Mask) string {
-	s := mask.Text(string(t.kept))
-	if t.cut {
+// maskedEnd returns the end of a stream. The tail must keep more than the mask's reach, because that much is dropped after a cut.
+func maskedEnd(stream *text.Tail, mask runlog.Mask) string {
+	s := mask.Text(stream.String())
+	if stream.Cut {
 		// The start may be the end of a secret, which the mask cannot know.
-		s = s[min(len(s), t.margin):]
+		s = s[min(len(s), mask.Reach()):]
 	}
 	return strings.TrimSpace(text.Clean(s))
 }

@@ -27,7 +27,7 @@ type Client struct {
 	endpoint endpoint
 	http     *http.Client
 	quirks   atomic.Uint32
-	window   windowCache
+	window   atomic.Pointer[learnedWindow]
 
 	firstBackoff time.Duration
 	maxOutage    time.Duration

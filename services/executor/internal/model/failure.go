@@ -42,7 +42,7 @@ func failf(kind failureKind, format string, args ...any) *attemptError {
 	return &attemptError{kind: kind, message: fmt.Sprintf(format, args...)}
 }
 
-// asFailure takes an error that nobody has judged for a broken stream.
+// asFailure treats any error that is not an attemptError as a broken stream.
 func asFailure(err error) *attemptError {
 	if f, ok := errors.AsType[*attemptError](err); ok {
 		return f

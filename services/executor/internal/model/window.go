@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"time"
 )
 
@@ -33,8 +32,6 @@ type Window struct {
 	// Ollama does not refuse a conversation that is too long. It drops the oldest messages, and so the prompt, without a word.
 	Ollama bool
 }
-
-type windowCache = atomic.Pointer[learnedWindow]
 
 type learnedWindow struct {
 	Window

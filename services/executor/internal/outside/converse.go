@@ -28,7 +28,7 @@ const (
 
 var errHalted = errors.New("was stopped")
 
-// converse returns why the agent ended its turn. An error reads on from the agent's name.
+// converse returns why the agent ended its turn. An error's text is written to follow the agent's name.
 func (c *conversation) converse(p *process, prompt string) (acp.StopReason, error) {
 	session, err := c.begin(p)
 	if err != nil {
@@ -122,15 +122,6 @@ func (c *conversation) prompt(p *process, session acp.SessionId, prompt string) 
 		case <-time.After(grace):
 		}
 		return acp.PromptResponse{}, errHalted
-	}
-}
-
-// release lets the requests that were kept waiting be answered as cancelled.
-func (c *conversation) release() {
-	select {
-	case <-c.cancelled:
-	default:
-		close(c.cancelled)
 	}
 }
 

@@ -39,6 +39,8 @@ type conversation struct {
 	bridge   bridge
 	// halted closes when Belfry ends the turn, and cancelled once the agent has been told.
 	halted, cancelled chan struct{}
+	// release closes cancelled, so that the requests that were kept waiting are answered. It may be called again.
+	release func()
 	// lull is woken when the prompt is to be interrupted.
 	lull loop.Wakeup
 
@@ -87,7 +89,7 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 		Turn: t, ctx: ctx, agent: sealed, name: agent.Name, redactor: newRedactor(t.Work, agent.Env), calls: map[acp.ToolCallId]*call{},
 		halted: make(chan struct{}), cancelled: make(chan struct{}), lull: loop.NewWakeup(),
 	}
-	c.masked = c.redactor.Stream()
+	c.masked, c.release = c.redactor.Stream(), sync.OnceFunc(func() { close(c.cancelled) })
 	c.meter.before = t.Count(func(u *pb.Usage) { u.Model = "agent:" + agent.Name })
 	defer c.bridge.close()
 	if err := c.openBridge(rules); err != nil {

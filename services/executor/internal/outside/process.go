@@ -20,6 +20,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/executor/internal/sandbox"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/supervise"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
+	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
 const (
@@ -34,7 +35,7 @@ type process struct {
 	child         *supervise.Process
 	conn          *acp.Connection
 	stdin, stdout *os.File
-	stderr        tail
+	stderr        text.Tail
 	// toSDK carries what relay does not deal with.
 	toSDK *io.PipeWriter
 	// silent closes when the agent's output has ended, for the reason in why.
@@ -86,7 +87,7 @@ func start(t *turn.Turn, agent *pb.Integration, update func(acp.SessionUpdate), 
 		return nil, errors.Join(err, stdin.Close())
 	}
 	defer theirOut.Close()
-	p := &process{stdin: stdin, stdout: stdout, silent: make(chan struct{})}
+	p := &process{stdin: stdin, stdout: stdout, stderr: text.Tail{Keep: stderrBytes}, silent: make(chan struct{})}
 	p.child, err = t.Sandbox.Start(policy, supervise.Command{
 		Path: program, Args: args, Env: env, Stdin: theirIn, Stdout: theirOut, Stderr: &p.stderr, Limits: t.Limits,
 	})
@@ -175,14 +176,5 @@ func (p *process) stop() remains {
 	exit, _ := p.child.Wait() // The turn's outcome does not depend on how the process ended.
 	_ = errors.Join(p.stdout.Close(), p.toSDK.Close())
 	<-p.silent
-	return remains{exit.Code, string(p.stderr)}
-}
-
-// A tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-stderrBytes):]
-	return len(p), nil
+	return remains{exit.Code, p.stderr.String()}
 }
