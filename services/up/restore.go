@@ -30,7 +30,7 @@ func (c *Config) settleRestore(ctx context.Context) error {
 			return err
 		}
 		defer st.DB.Close()
-		runs, err := st.Scheduling.MarkRestored(ctx)
+		runs, err := stores.New(st.DB.RidingOutOutages(ctx)).Scheduling.MarkRestored(ctx)
 		if err == nil {
 			c.Log.Info("starting on a restored database: the slots since the backup count as missed", "cancelled_runs", runs)
 		}

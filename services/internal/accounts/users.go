@@ -19,9 +19,9 @@ import (
 
 // EnsureOperator returns the oldest operator. If there is none it makes one, and
 // hands the new token to keep before committing, so that a crash cannot leave an
-// operator whose token nobody has.
+// operator whose token nobody has. It waits for the database if that is away, and may then call keep again.
 func (s *Store) EnsureOperator(ctx context.Context, keep func(token string) error) (uuid.UUID, error) {
-	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (uuid.UUID, error) {
+	return postgres.TxValue(ctx, s.db.RidingOutOutages(ctx), func(q *dbgen.Queries) (uuid.UUID, error) {
 		if _, err := q.LockTenant(ctx, core.FirstTenant); err != nil {
 			return uuid.Nil, err
 		}

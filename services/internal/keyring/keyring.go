@@ -23,13 +23,15 @@ import (
 // pageSize is how many sealed values are read at a time.
 const pageSize = 100
 
-// Open returns a service's vault. It logs a key that is wrong, but does not fail for one, since most work needs no key.
+// Open returns a service's vault, and waits for the database if that is away.
+// It logs a key that is wrong, but does not fail for one, since most work needs no key.
 func Open(ctx context.Context, db *postgres.DB, key vault.Key, log *slog.Logger) (vault.Vault, error) {
 	given, err := key.Ring()
 	if err != nil {
 		return vault.Vault{}, err
 	}
-	switch ring, err := load(ctx, db.Queries, given); {
+	ring, err := postgres.TxValue(ctx, db.RidingOutOutages(ctx), func(q *dbgen.Queries) (vault.Ring, error) { return load(ctx, q, given) })
+	switch {
 	case errors.Is(err, vault.ErrWrongKey), errors.Is(err, vault.ErrNoKey):
 		log.Error("secrets, channels and apps will not work", "error", err)
 	case err != nil:

@@ -235,3 +235,32 @@ func TestALostKeyCostsOnlyWhatItSealedAndOnlyUntilItIsFound(t *testing.T) {
 	}
 	d.wantAllOpen(fresh)
 }
+
+func TestAStartOutlastsALostConnection(t *testing.T) {
+	t.Parallel()
+	for table, step := range map[string]func(d *deployment) error{
+		"keyring": func(d *deployment) error {
+			_, err := keyring.Open(d.t.Context(), d.DB, key("a"), d.DB.Log)
+			return err
+		},
+		"tenants": func(d *deployment) error {
+			_, err := d.Accounts.EnsureOperator(d.t.Context(), nil)
+			return err
+		},
+	} {
+		t.Run(table, func(t *testing.T) {
+			t.Parallel()
+			d := deploy(t)
+			stall := servertest.Stall(t, d.database, "LOCK TABLE "+table)
+			done := make(chan error, 1)
+			go func() { done <- step(d) }()
+			const waiting = " FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+			servertest.Await(t, "the start to reach the table", func() bool { return servertest.Query[bool](t, d.database, "SELECT count(*) > 0"+waiting) })
+			servertest.Exec(t, d.database, "SELECT pg_terminate_backend(pid, 10000)"+waiting)
+			must(0, stall.Close(t.Context()))
+			if err := <-done; err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
