@@ -82,8 +82,10 @@ func (s Source) BackUp(ctx context.Context, file string, log *slog.Logger) error
 			return err
 		}
 		// Coming after the dump, this also finds a rotation that has retired the key meanwhile.
-		if err := checkKey(ctx, s.DatabaseURL, entries[KeyFile]); err != nil {
+		if err := checkKey(ctx, s.DatabaseURL, entries[KeyFile]); errors.Is(err, errWrongKey) {
 			return fmt.Errorf("%w: give the right one with --secret-key-file or, if it has just been rotated, try again", err)
+		} else if err != nil {
+			return err
 		}
 		return archive.Close()
 	})
@@ -127,14 +129,21 @@ func (s Source) smallFiles() (map[string]string, error) {
 	return files, err
 }
 
+// errWrongKey gives no advice, unlike the vault's errors, because the commands here have different flags.
+var errWrongKey = errors.New("the key is not the one that the database's secrets were stored with")
+
 // checkKey fails unless the key is the one of a database's secrets.
 func checkKey(ctx context.Context, database, key string) error {
 	ring, err := vault.Key{SecretKey: key}.Ring()
 	if err != nil {
+		return errWrongKey
+	}
+	switch _, err := keyring.Check(ctx, database, ring); {
+	case errors.Is(err, vault.ErrWrongKey), errors.Is(err, vault.ErrNoKey):
+		return errWrongKey
+	case errors.Is(err, postgres.ErrNotMigrated):
+		return nil // A database of an earlier release cannot tell.
+	default:
 		return err
 	}
-	if _, err = keyring.Check(ctx, database, ring); errors.Is(err, postgres.ErrNotMigrated) {
-		return nil // A database of an earlier release cannot tell.
-	}
-	return err
 }

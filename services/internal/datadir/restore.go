@@ -96,7 +96,11 @@ func (b *Backup) Stage(ctx context.Context, dir string, catchUp bool, log *slog.
 		}
 		// The checksum is tested at the dump's end.
 		_, damaged := io.Copy(io.Discard, dump)
-		if err := errors.Join(damaged, checkKey(ctx, server.URL(), b.Key()), server.Stop()); err != nil {
+		keyErr := checkKey(ctx, server.URL(), b.Key())
+		if errors.Is(keyErr, errWrongKey) {
+			keyErr = fmt.Errorf("%w: put the right one in the backup's zip file, as %s", keyErr, KeyFile)
+		}
+		if err := errors.Join(damaged, keyErr, server.Stop()); err != nil {
 			return err
 		}
 		for name, text := range b.files {

@@ -24,6 +24,9 @@ const (
 	defaultMajor = 18
 
 	downloadTimeout = 15 * time.Minute
+
+	// useOwnServer names the command, because others that start the private server have no such flag.
+	useOwnServer = "use a server of your own with `belfry up --database-url`"
 )
 
 // pinnedBuilds can be downloaded. The library holds the SHA-256 of each.
@@ -74,8 +77,8 @@ func (b binaries) find(ctx context.Context, major int, log *slog.Logger) (string
 	if major != anyMajor {
 		missing = fmt.Sprintf("the existing data needs PostgreSQL %d, which is not installed", major)
 	}
-	return "", fmt.Errorf("%s, and could not download it: %w\nInstall it with %s, or pass --database-url",
-		missing, err, installCommand(runtime.GOOS, major))
+	return "", fmt.Errorf("%s, and could not download it: %w\nInstall it with %s, or %s",
+		missing, err, installCommand(runtime.GOOS, major), useOwnServer)
 }
 
 func (b binaries) fetch(ctx context.Context, major int, log *slog.Logger) (string, error) {

@@ -50,7 +50,7 @@ func chooseIdentity(ctx context.Context, c *cluster, bin string) (identity, erro
 		return identity{}, ctx.Err()
 	}
 	return identity{}, fmt.Errorf("the server refuses to run as root, and user %d cannot reach %s and %s: "+
-		"run Belfry as an ordinary user, or pass --database-url\n%w", acct.uid, c.dir, bin, errors.Join(failures...))
+		"run Belfry as an ordinary user, or %s\n%w", acct.uid, c.dir, bin, useOwnServer, errors.Join(failures...))
 }
 
 // serverAccount prefers whoever owns the data, so that one start under sudo
@@ -71,7 +71,7 @@ func serverAccount(data string) (account, error) {
 		}
 	}
 	return account{}, errors.New("the server refuses to run as root, and there is no postgres or nobody account: " +
-		"add one, run Belfry as an ordinary user, or pass --database-url")
+		"add one, run Belfry as an ordinary user, or " + useOwnServer)
 }
 
 func ownerOf(path string) (account, error) {
