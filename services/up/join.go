@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 // JoinFile is a shell script in the data directory that sets what another executor needs to join this Belfry.
@@ -27,7 +28,7 @@ func (c *Config) writeJoinFile() error {
 		}
 		fmt.Fprintf(&script, "export %s='%s'\n", variable[0], strings.ReplaceAll(variable[1], "'", `'\''`))
 	}
-	return os.WriteFile(filepath.Join(c.DataDir, JoinFile), []byte(script.String()), 0o600)
+	return vault.WriteText(filepath.Join(c.DataDir, JoinFile), script.String())
 }
 
 // ReadJoinFile returns the variables of the Belfry that runs on a data directory, or on this machine if that is empty.

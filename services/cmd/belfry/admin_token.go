@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/process"
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 // adminTokenCommand is the way back in after the last admin's token was lost or revoked.
@@ -45,7 +45,7 @@ func (c adminTokenCommand) issuePrivate(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return token, os.WriteFile(filepath.Join(dir, client.TokenFile), []byte(token+"\n"), 0o600)
+	return token, vault.WriteText(filepath.Join(dir, client.TokenFile), token+"\n")
 }
 
 func (c adminTokenCommand) issue(ctx context.Context) (string, error) {

@@ -18,6 +18,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/unit"
 	"github.com/belfry-scheduler/belfry/services/internal/datadir"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 const (
@@ -50,13 +51,6 @@ func dirOf(manager unit.Manager, given string) (string, error) {
 		return string(own), nil
 	}
 	return localData{given}.dir()
-}
-
-func rememberServiceDir(dir string) error {
-	if err := os.MkdirAll(client.DefaultDataDir(), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(serviceDirFile(), []byte(dir), 0o600)
 }
 
 type installServiceCommand struct {
@@ -105,7 +99,7 @@ func (c installServiceCommand) Run(ctx context.Context, service *serviceCommand,
 		return fmt.Errorf("a `belfry up` is running on %s: stop it first", dir)
 	}
 
-	if err := errors.Join(settings.Write(dir), rememberServiceDir(dir)); err != nil {
+	if err := errors.Join(settings.Write(dir), vault.WriteText(serviceDirFile(), dir)); err != nil {
 		return err
 	}
 	fmt.Fprintln(streams.Out, "Starting the service. If it runs already, its runs finish first.")

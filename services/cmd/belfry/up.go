@@ -17,6 +17,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
 	"github.com/belfry-scheduler/belfry/services/internal/accounts"
 	"github.com/belfry-scheduler/belfry/services/internal/process"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 	"github.com/belfry-scheduler/belfry/services/up"
 )
 
@@ -56,10 +57,7 @@ func pointClientsAt(dataDir string) error {
 		}
 		return nil
 	}
-	if err := os.MkdirAll(home, 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(pointer, []byte(dataDir+"\n"), 0o600)
+	return vault.WriteText(pointer, dataDir+"\n")
 }
 
 // pointClientsBack returns clients from a Belfry that has stopped to the one before it, if that still runs.

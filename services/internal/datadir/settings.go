@@ -83,9 +83,6 @@ func (s Settings) Write(dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
 	return vault.WriteText(filepath.Join(dir, SettingsFile), text)
 }
 

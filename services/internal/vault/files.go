@@ -20,8 +20,11 @@ func WritePrivate(path string, write func(io.Writer) error) error {
 	return Rename(file.Name(), path)
 }
 
-// WriteText is [WritePrivate] for a text.
+// WriteText is [WritePrivate] for a text. It makes the file's folder if that is missing, for its owner alone.
 func WriteText(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
 	return WritePrivate(path, func(w io.Writer) error {
 		_, err := io.WriteString(w, text)
 		return err

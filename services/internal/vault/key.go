@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -71,16 +70,7 @@ func EnsureKeyFile(path string) error {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// A crash must leave the whole key or none.
-	temporary, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(temporary, rand.Text()+rand.Text())
-	if err := errors.Join(err, temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	return Rename(temporary.Name(), path)
+	return WriteText(path, rand.Text()+rand.Text()+"\n")
 }
 
 // ReplaceKeyFile moves the file next to path, and keeps what was there as old. At every moment, path holds one of the two keys.

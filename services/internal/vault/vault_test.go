@@ -72,3 +72,14 @@ func TestBadKeysAreNamedButNotQuoted(t *testing.T) {
 		}
 	}
 }
+
+func TestANewKeyIsPrivateWhateverWasLeftInItsFolder(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "key")
+	if err := errors.Join(os.WriteFile(path+".new", nil, 0o644), EnsureKeyFile(path)); err != nil {
+		t.Fatal(err)
+	}
+	if info, err := os.Stat(path); err != nil || info.Mode() != 0o600 {
+		t.Errorf("got %v, %v", info, err)
+	}
+}

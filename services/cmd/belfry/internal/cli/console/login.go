@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 // A Login is what `belfry login` keeps: a token, and the only server to which it may be sent.
@@ -50,10 +51,7 @@ func (l Login) Keep() error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(loginFile()), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(loginFile(), content, 0o600)
+	return vault.WriteText(loginFile(), string(content))
 }
 
 // ForgetLogin deletes the login that is kept.
