@@ -119,9 +119,11 @@ func (c Calendars) Load(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, 
 	for _, name := range names {
 		key := calendarKey{owner, name}
 		if _, read := c[key]; !read {
-			if c[key], err = readCalendar(ctx, q, key); err != nil {
+			found, err := readCalendar(ctx, q, key)
+			if err != nil {
 				return nil, err
 			}
+			c[key] = found
 		}
 		set = append(set, c[key]...)
 	}
