@@ -80,7 +80,7 @@ func (b *Backup) Key() string { return b.files[KeyFile] }
 // Stage builds a replacement for dir's data from the backup, and returns where the present data will be kept.
 // Unless catchUp is set, the restored Belfry runs nothing that may have run since the backup.
 func (b *Backup) Stage(ctx context.Context, dir string, catchUp bool, log *slog.Logger) (aside string, err error) {
-	programs, err := local.AtLeast(ctx, b.Postgres, log)
+	programs, err := local.AtLeast(ctx, max(b.Postgres, local.MinNewMajor), log)
 	if err != nil {
 		return "", err
 	}

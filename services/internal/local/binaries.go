@@ -18,8 +18,12 @@ import (
 	embedded "github.com/fergusstrange/embedded-postgres/v2"
 )
 
+// MinNewMajor is the oldest version on which a database is made, since the services refuse older ones.
+const MinNewMajor = 15
+
 const (
-	anyMajor     = 0
+	anyMajor = 0
+	// minMajor is the oldest version whose data is started, so that it can be backed up or upgraded.
 	minMajor     = 14
 	defaultMajor = 18
 
@@ -62,7 +66,7 @@ func systemBinaries() binaries {
 func (b binaries) find(ctx context.Context, major int, log *slog.Logger) (string, error) {
 	for _, dir := range b.installed(ctx) {
 		found, err := majorOf(ctx, dir)
-		if err == nil && found >= minMajor && (major == anyMajor || major == found) {
+		if err == nil && found >= minMajor && (major == found || major == anyMajor && found >= MinNewMajor) {
 			return dir, nil
 		}
 	}
@@ -73,7 +77,7 @@ func (b binaries) find(ctx context.Context, major int, log *slog.Logger) (string
 	if err == nil {
 		return dir, nil
 	}
-	missing := fmt.Sprintf("found no PostgreSQL %d or later", minMajor)
+	missing := fmt.Sprintf("found no PostgreSQL %d or later", MinNewMajor)
 	if major != anyMajor {
 		missing = fmt.Sprintf("the existing data needs PostgreSQL %d, which is not installed", major)
 	}

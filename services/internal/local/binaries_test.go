@@ -34,11 +34,11 @@ func installation(t *testing.T, script string) string {
 func TestFindChoosesByVersion(t *testing.T) {
 	t.Parallel()
 	version := func(v string) string { return installation(t, "echo 'postgres (PostgreSQL) "+v+"'") }
-	v16, v19 := version("16.4 (Homebrew)"), version("19beta1")
+	v14, v16, v19 := version("14.13"), version("16.4 (Homebrew)"), version("19beta1")
 	source := offline
-	source.installed = only(t.TempDir(), installation(t, "exit 1"), version("9.6.24"), v16, v19)
+	source.installed = only(t.TempDir(), installation(t, "exit 1"), version("9.6.24"), v14, v16, v19)
 
-	for major, want := range map[int]string{anyMajor: v16, 16: v16, 19: v19} {
+	for major, want := range map[int]string{anyMajor: v16, 14: v14, 16: v16, 19: v19} {
 		if got, err := source.find(t.Context(), major, discard); got != want {
 			t.Errorf("find(%d) = %q, %v; want %q", major, got, err, want)
 		}
