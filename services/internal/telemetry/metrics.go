@@ -40,7 +40,9 @@ func startAtZero(ctx context.Context) {
 	for _, class := range []string{vocab.ClassStuck, vocab.ClassExecutor, vocab.ClassSandbox} {
 		Ended(ctx, map[Outcome]int64{{Status: vocab.Failed, ErrorClass: class}: 0})
 	}
-	for _, kind := range []string{vocab.ChannelWebhook, vocab.ChannelSlack, vocab.ChannelEmail} {
+	for _, kind := range []string{
+		vocab.ChannelWebhook, vocab.ChannelSlack, vocab.ChannelEmail, vocab.ChannelTelegram, vocab.ChannelDiscord, vocab.ChannelTeams, vocab.ChannelNtfy,
+	} {
 		deliveries.Add(ctx, 0, labels("kind", kind, "result", "ok"))
 		deliveries.Add(ctx, 0, labels("kind", kind, "result", "error"))
 	}
