@@ -2,11 +2,6 @@ package catalog
 
 import (
 	"context"
-	"slices"
-
-	"github.com/google/uuid"
-
-	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
@@ -36,32 +31,4 @@ func (r Removal) Check(ctx context.Context, q *dbgen.Queries, who core.Caller) e
 		}
 	}
 	return fault.InUse(r.Kind, own, len(rows)-len(own))
-}
-
-// Added returns the references that an edit brings in.
-func Added(now, before []string) []string {
-	return slices.DeleteFunc(slices.Clone(now), func(ref string) bool { return slices.Contains(before, ref) })
-}
-
-// CheckTask refuses a task that refers to what its owner cannot use. What it
-// referred to before may have been removed since, and that must not keep it from being edited.
-func CheckTask(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, task, before *pb.Task) error {
-	if err := checkHandler(ctx, q, owner, task.Handler, before.Handler); err != nil {
-		return err
-	}
-	if err := checkSecrets(ctx, q, owner, task, before); err != nil {
-		return err
-	}
-	if err := checkInputs(ctx, q, owner, task.Inputs, before.Inputs); err != nil {
-		return err
-	}
-	if err := requireCalendars(ctx, q, owner, Added(task.ExceptCalendars, before.ExceptCalendars)); err != nil {
-		return err
-	}
-	if secret := task.Trigger.GetSecret(); secret != "" && secret != before.Trigger.GetSecret() {
-		if err := requireSecrets(ctx, q, owner, "trigger.secret", []string{secret}); err != nil {
-			return err
-		}
-	}
-	return CheckAgent(ctx, q, owner, task, before)
 }

@@ -241,30 +241,3 @@ func EnabledIntegrations(ctx context.Context, q *dbgen.Queries, owner uuid.UUID)
 	}
 	return decodeAll(rows, integrationOf)
 }
-
-// CheckAgent refuses a task that names a model which its owner cannot use, or newly names such an integration.
-func CheckAgent(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, task, before *pb.Task) error {
-	if err := checkModel(ctx, q, task); err != nil || task.AgentId == nil && len(task.PreApprovedAppIds)+len(task.PreApprovedMcpServerIds)+len(task.Integrations) == 0 {
-		return err
-	}
-	rows, err := q.EnabledIntegrations(ctx, owner)
-	check := func(field, kind, what string, ids ...string) error {
-		for _, id := range ids {
-			if !slices.ContainsFunc(rows, func(row dbgen.Integration) bool { return row.Kind == kind && row.ID.String() == id }) {
-				return fault.Invalid(field, "%.80q is not the ID of an %s that is available", id, what)
-			}
-		}
-		return nil
-	}
-	for _, target := range Added(task.Integrations, before.GetIntegrations()) {
-		if err == nil && target != vocab.NoIntegrations && !slices.ContainsFunc(rows, func(row dbgen.Integration) bool { return row.Kind+":"+row.Name == target }) {
-			return fault.Invalid("integrations", "%.80q is not an app or MCP server that is available", target)
-		}
-	}
-	if err == nil && task.AgentId != nil && *task.AgentId != before.GetAgentId() {
-		err = check("agent_id", vocab.IntegrationAgent, "agent", *task.AgentId)
-	}
-	return fault.First(err,
-		check("pre_approved_app_ids", vocab.IntegrationApp, "app", Added(task.PreApprovedAppIds, before.GetPreApprovedAppIds())...),
-		check("pre_approved_mcp_server_ids", vocab.IntegrationMCP, "MCP server", Added(task.PreApprovedMcpServerIds, before.GetPreApprovedMcpServerIds())...))
-}
