@@ -7,10 +7,18 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 )
 
 // reusePlans lasts until the transaction ends. A table may be small when the plan is made, so it rules out reading a whole one.
 const reusePlans = "SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)"
+
+// ReusingPlans runs part of a transaction as [DB.ByKey] would. That suits a write of many rows, because
+// PostgreSQL would otherwise plan the check of each foreign key again for each row.
+func ReusingPlans(ctx context.Context, q *dbgen.Queries, work func() error) error {
+	return InOrder(func() error { return q.ReuseQueryPlans(ctx) }, work, func() error { return q.StopReusingQueryPlans(ctx) })
+}
 
 // byKey sends each statement behind reusePlans, in one transaction and one trip to the database.
 type byKey struct{ pool *pgxpool.Pool }

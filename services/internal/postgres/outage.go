@@ -29,7 +29,7 @@ func (db *DB) attempt(ctx context.Context, try func(context.Context) error) erro
 	defer cancel()
 	defer context.AfterFunc(db.rideOut, cancel)()
 	var answer error
-	err := loop.Retry(waiting, db.Log, "reaching PostgreSQL for a run", func(ctx context.Context) error {
+	err := loop.Retry(waiting, db.Log, "reaching PostgreSQL", func(ctx context.Context) error {
 		if answer = try(ctx); Outage(answer) {
 			return answer
 		}

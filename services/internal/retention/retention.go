@@ -51,6 +51,9 @@ func (s *Store) pruneSomeRuns(ctx context.Context, tasks []uuid.UUID) (total int
 			if err := q.LockSessionsOfRuns(ctx, ids); err != nil {
 				return 0, err
 			}
+			if err := q.ReuseQueryPlans(ctx); err != nil {
+				return 0, err
+			}
 			return q.PruneRuns(ctx, ids)
 		})
 		if total += rows; err != nil {

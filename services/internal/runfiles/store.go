@@ -44,7 +44,7 @@ func settle(ctx context.Context, q *dbgen.Queries, runs []*scheduling.FinishedRu
 	if len(quiet) == 0 {
 		return nil
 	}
-	return q.MergeQuietChecks(ctx, quiet)
+	return postgres.ReusingPlans(ctx, q, func() error { return q.MergeQuietChecks(ctx, quiet) })
 }
 
 // notNull keeps pgx from writing an empty file as NULL.

@@ -164,13 +164,7 @@ func insertRuns(ctx context.Context, q *dbgen.Queries, p dbgen.InsertRunsParams)
 	if len(p.Ids) < manyRows {
 		return q.InsertRuns(ctx, p)
 	}
-	if err := q.ReuseQueryPlans(ctx); err != nil {
-		return err
-	}
-	if err := q.InsertRuns(ctx, p); err != nil {
-		return err
-	}
-	return q.StopReusingQueryPlans(ctx)
+	return postgres.ReusingPlans(ctx, q, func() error { return q.InsertRuns(ctx, p) })
 }
 
 // observe counts the skips, and gives each run its trace: that of the request in ctx, or else a new one.

@@ -95,11 +95,11 @@ func (q *Queries) DeleteOtherBaselines(ctx context.Context, taskID uuid.UUID, so
 
 const mergeQuietChecks = `-- name: MergeQuietChecks :exec
 WITH pairs AS MATERIALIZED (
-    SELECT r.id, earlier.id AS earlier_id
+    SELECT r.id, earlier.id AS earlier_id, earlier.scheduled_for, earlier.slot_count
     FROM unnest($1::uuid[]) AS given (id)
     CROSS JOIN LATERAL (SELECT n.id, n.task_id, n.revision, n.scheduled_for FROM runs n WHERE n.id = given.id AND n.attempt = 1 LIMIT 1) r
     CROSS JOIN LATERAL (
-        SELECT e.id FROM runs e
+        SELECT e.id, e.scheduled_for, e.slot_count FROM runs e
         WHERE e.id = (
                 SELECT p.id FROM runs p WHERE p.task_id = r.task_id AND p.scheduled_for < r.scheduled_for
                 ORDER BY p.scheduled_for DESC, p.lane DESC, p.attempt DESC LIMIT 1)
@@ -108,15 +108,15 @@ WITH pairs AS MATERIALIZED (
         FOR UPDATE OF e SKIP LOCKED
     ) earlier
 ), merged AS (
-    DELETE FROM runs WHERE runs.id = ANY(array(SELECT earlier_id FROM pairs)) RETURNING runs.id, runs.scheduled_for, runs.slot_count
+    DELETE FROM runs WHERE runs.id = ANY(array(SELECT earlier_id FROM pairs)) RETURNING runs.id
 )
-UPDATE runs r SET last_slot = r.scheduled_for, scheduled_for = merged.scheduled_for, slot_count = merged.slot_count + 1
-FROM pairs JOIN merged ON merged.id = pairs.earlier_id
-WHERE r.id = pairs.id AND r.id = ANY($1::uuid[])
+UPDATE runs r SET last_slot = r.scheduled_for, scheduled_for = pairs.scheduled_for, slot_count = pairs.slot_count + 1
+FROM pairs WHERE r.id = pairs.id AND (SELECT count(*) FROM merged) > 0
 `
 
 // Each of these runs, which were skipped as unchanged, takes over the row of the slot before it if that was skipped likewise.
 // The newer row is the one to stay, because its message has not been acknowledged yet, and because lists go by its time.
+// Counting the deleted rows first frees their slots.
 func (q *Queries) MergeQuietChecks(ctx context.Context, runIds []uuid.UUID) error {
 	_, err := q.db.Exec(ctx, mergeQuietChecks, runIds)
 	return err

@@ -309,8 +309,8 @@ const reuseQueryPlans = `-- name: ReuseQueryPlans :exec
 SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)
 `
 
-// The pool's connections plan each statement afresh, and that goes for each row's check of its
-// foreign key too. Between these two, one plan serves all rows, and it uses the index.
+// The pool's connections plan each statement afresh, and that goes for each row's check of its foreign
+// keys too. After this, until the next or the transaction's end, one plan serves all, and it uses the index.
 func (q *Queries) ReuseQueryPlans(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, reuseQueryPlans)
 	return err
