@@ -44,6 +44,27 @@ func TestAnotherUsersRunPassesABurst(t *testing.T) {
 	}
 }
 
+// Two loops fire the tasks, a batch each.
+func TestAnOverdueBurstOfSeveralBatchesFiresEachTaskOnce(t *testing.T) {
+	t.Parallel()
+	const burst = 2500
+	sys := systest.Start(t, systest.Options{})
+	task := systest.Create(t, sys.Admin, "@yearly", &pb.Task{Handler: &pb.Handler{Ref: "host:refresh-settings"}})
+	servertest.Exec(t, sys.DatabaseURL, `WITH copies AS MATERIALIZED (SELECT gen_random_uuid() AS copy FROM generate_series(1, $2)),
+		made AS (INSERT INTO tasks SELECT made.* FROM tasks t, copies,
+			jsonb_populate_record(t, jsonb_build_object('id', copy, 'next_run_at', date_trunc('year', now()), 'due_at', now())) made WHERE t.id = $1)
+		INSERT INTO task_revisions SELECT made.* FROM task_revisions v, copies, jsonb_populate_record(v, jsonb_build_object('task_id', copy)) made WHERE v.task_id = $1`,
+		task.Id, burst)
+	const rows = " FROM runs r JOIN tasks t ON t.id = r.task_id WHERE t.declared_by IS NULL"
+	systest.Await(t, "the burst to run", func() bool {
+		return servertest.Query[int](t, sys.DatabaseURL, "SELECT count(finished_at)"+rows) >= burst
+	})
+	const fired = "SELECT ARRAY[count(*), count(DISTINCT t.id) FILTER (WHERE status = 'SUCCEEDED' AND execution_count = 1)]"
+	if got := servertest.Query[[]int](t, sys.DatabaseURL, fired+rows); !slices.Equal(got, []int{burst, burst}) {
+		t.Errorf("the rows, and the tasks that ran once: %v", got)
+	}
+}
+
 // The burst's runs share messages, of which the executor has room for only a part at a time.
 func TestABurstIsWrittenAheadAndRunsOnceAndNeverEarly(t *testing.T) {
 	t.Parallel()

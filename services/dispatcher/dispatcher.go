@@ -69,8 +69,8 @@ type dispatcher struct {
 	// fresh carries the runs that have just been written to the goroutine that publishes them.
 	fresh chan []core.QueuedRun
 	watch watch
-	// sweepNow wakes the sweeper.
-	sweepNow loop.Wakeup
+	// sweepNow wakes the sweeper, and backlog the second loop that fires tasks.
+	sweepNow, backlog loop.Wakeup
 }
 
 // Run dispatches until ctx ends.
@@ -93,7 +93,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	d := &dispatcher{Options: cfg.Options, store: st, bus: b, log: log, fresh: make(chan []core.QueuedRun, freshBatches), sweepNow: loop.NewWakeup()}
+	d := &dispatcher{Options: cfg.Options, store: st, bus: b, log: log, fresh: make(chan []core.QueuedRun, freshBatches), sweepNow: loop.NewWakeup(), backlog: loop.NewWakeup()}
 	sweeper := &sweeper{dispatcher: d, servedUntil: map[string]time.Time{}}
 	pb.RegisterDispatcherServiceServer(server, service{sweeper: sweeper})
 
@@ -111,18 +111,15 @@ func Run(ctx context.Context, cfg Config) error {
 	loops.Go(func() {
 		st.DB.Listen(ctx, func(topic postgres.Topic, _ string) { wakeups[topic].Wake() }, slices.Collect(maps.Keys(wakeups))...)
 	})
-	loops.Go(func() {
-		loop.Run(ctx, log, "firing due tasks", wakeups[postgres.ScheduleChanged], health.Watch(d.fire))
-	})
+	loops.Go(func() { health.Run(ctx, log, "firing due tasks", wakeups[postgres.ScheduleChanged], d.fire) })
+	loops.Go(func() { loop.Run(ctx, log, "firing a backlog", d.backlog, d.fireBacklog) })
 	loops.Go(func() { d.publishFresh(ctx) })
 	loops.Go(func() { loop.Run(ctx, log, "writing runs ahead", nil, d.writeAhead) })
 	loops.Go(func() { loop.Run(ctx, log, "settling runs that were written ahead", nil, d.settleOverdue) })
-	loops.Go(func() {
-		loop.Run(ctx, log, "relaying the outbox", wakeups[postgres.OutboxChanged], health.Watch(d.relay))
-	})
+	loops.Go(func() { health.Run(ctx, log, "relaying the outbox", wakeups[postgres.OutboxChanged], d.relay) })
 	loops.Go(func() { loop.Run(ctx, log, "following plugins", wakeups[postgres.PluginsChanged], d.followPlugins) })
-	loops.Go(func() { loop.Run(ctx, log, "sweeping", d.sweepNow, health.Watch(sweeper.pass)) })
-	loops.Go(func() { loop.Run(ctx, log, "ending pauses and waits for pings", nil, health.Watch(d.meetDeadlines)) })
+	loops.Go(func() { health.Run(ctx, log, "sweeping", d.sweepNow, sweeper.pass) })
+	loops.Go(func() { health.Run(ctx, log, "ending pauses and waits for pings", nil, d.meetDeadlines) })
 	loops.Go(func() { loop.Run(ctx, log, "keeping watch", nil, d.keepWatch) })
 
 	if cfg.Started != nil {

@@ -6,10 +6,26 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/services/internal/core"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
 )
 
 // fire turns one batch of due slots into runs, and returns how long to sleep.
 func (d *dispatcher) fire(ctx context.Context) (time.Duration, error) {
+	if tasks, err := d.fireBatch(ctx); err != nil || tasks > 0 {
+		return 0, err
+	}
+	until, err := d.store.Dispatch.UntilDue(ctx)
+	return sleep(until), err
+}
+
+// fireBacklog works beside fire while many tasks are due, as after an outage, because one transaction uses only one of PostgreSQL's cores.
+func (d *dispatcher) fireBacklog(ctx context.Context) (time.Duration, error) {
+	_, err := d.fireBatch(ctx)
+	return time.Hour, err
+}
+
+// fireBatch returns how many tasks it took.
+func (d *dispatcher) fireBatch(ctx context.Context) (int, error) {
 	fired, err := d.store.Dispatch.FireDue(ctx, d.QueueTTL, batch)
 	if err != nil {
 		return 0, err
@@ -18,11 +34,10 @@ func (d *dispatcher) fire(ctx context.Context) (time.Duration, error) {
 	if fired.InDoubt {
 		d.sweepNow.Wake()
 	}
-	if fired.Tasks > 0 {
-		return 0, nil
+	if fired.Tasks >= policy.SmallestBurst {
+		d.backlog.Wake()
 	}
-	until, err := d.store.Dispatch.UntilDue(ctx)
-	return sleep(until), err
+	return fired.Tasks, nil
 }
 
 // publishSoon never waits, since slots must get their rows however slow NATS is. Neither dropping

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/systest"
 )
@@ -34,6 +36,35 @@ func TestAServiceWhoseWorkKeepsFailingIsNotReady(t *testing.T) {
 	for _, p := range services {
 		p.awaitReadiness(t, http.StatusOK)
 	}
+}
+
+func TestAnExecutorThatCannotTakeRunsIsNotReady(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, nil)
+	c.start("dispatcher")
+	// NATS still stores messages, but lets only one consumer have a subject.
+	_, stream := c.stream()
+	must(stream.CreateConsumer(t.Context(), jetstream.ConsumerConfig{Durable: "rival", FilterSubject: "belfry.route.shell", AckPolicy: jetstream.AckExplicitPolicy}))
+	executor := c.start("executor")
+	executor.line(t, "a background loop keeps failing")
+	executor.awaitReadiness(t, http.StatusServiceUnavailable)
+	if err := stream.DeleteConsumer(t.Context(), "rival"); err != nil {
+		t.Fatal(err)
+	}
+	executor.awaitReadiness(t, http.StatusOK)
+}
+
+func TestAnExecutorsStartOutlastsALostConnection(t *testing.T) {
+	t.Parallel()
+	c := &cluster{t: t, database: servertest.Database(t), nats: servertest.NATS(t), dataDir: t.TempDir()}
+	stall := servertest.Stall(t, c.database, "LOCK TABLE settings")
+	executor := launch(t, c.baseEnv(), belfry(t), "executor")
+	servertest.Await(t, "the start to reach the settings", func() bool {
+		return servertest.Query[bool](t, c.database, `SELECT count(pg_terminate_backend(pid, 10000)) > 0
+			FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`)
+	})
+	_ = stall.Close(t.Context())
+	executor.awaitReadiness(t, http.StatusOK)
 }
 
 func TestAServiceWithTheWrongKeyIsNotReady(t *testing.T) {

@@ -17,6 +17,8 @@ const (
 	claimRetry = time.Second
 	// lockRetry is how long it waits when someone else, such as an edit, had locked one of its runs.
 	lockRetry = 100 * time.Millisecond
+	// burstGap is about the longest pause between two claims of a burst whose runs are still being written.
+	burstGap = 100 * time.Millisecond
 )
 
 // accept starts the offered runs that it has slots for and can claim.
@@ -99,7 +101,7 @@ func (e *executor) claim(runs []core.RunRef, slots int, messages map[core.RunRef
 	defer context.AfterFunc(e.intake, func() { time.AfterFunc(e.AckWait, cancel) })()
 	if slots >= policy.SmallestBurst {
 		e.burstClaims.Add(1)
-		defer e.burstClaims.Add(-1)
+		defer func() { time.AfterFunc(burstGap, func() { e.burstClaims.Add(-1) }) }()
 	}
 	asked := e.clock.Now()
 	claimed, err := e.store.Claims.ClaimRuns(ctx, e.node, e.AckWait, runs, slots)

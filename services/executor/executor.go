@@ -62,7 +62,7 @@ type executor struct {
 
 	routesChanged, nodeChanged, cancelRequested, pluginsChanged loop.Wakeup
 
-	// burstClaims counts the claims of many runs that are under way.
+	// burstClaims counts the claims of many runs that are under way, or ended within burstGap.
 	burstClaims atomic.Int32
 	// intake lasts for as long as the executor takes runs, and drain ends it.
 	intake context.Context

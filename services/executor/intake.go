@@ -9,7 +9,6 @@ import (
 
 	"github.com/belfry-scheduler/belfry/services/internal/bus"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
-	"github.com/belfry-scheduler/belfry/services/internal/loop"
 )
 
 // bulkPullers lets PostgreSQL claim one batch of a burst while the executor starts another.
@@ -23,7 +22,7 @@ func (e *executor) takeRuns(ctx context.Context) {
 	defer pullers.Wait()
 	start := func(ctx context.Context, queue *bus.Queue[[]core.RunRef]) {
 		pullers.Go(func() {
-			loop.Run(ctx, e.log, "taking runs", nil, func(ctx context.Context) (time.Duration, error) { return 0, e.pull(ctx, queue) })
+			e.health.Run(ctx, e.log, "taking runs", nil, func(ctx context.Context) (time.Duration, error) { return 0, e.pull(ctx, queue) })
 		})
 	}
 	pullers.Go(func() { e.shareSlots(ctx) })

@@ -6,7 +6,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/belfry-scheduler/belfry/services/internal/loop"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
@@ -18,7 +17,7 @@ func (e *executor) keepNode(ctx context.Context) {
 	defer context.AfterFunc(e.intake, e.nodeChanged.Wake)()
 	named, lose := context.WithCancel(ctx)
 	defer lose()
-	loop.Run(named, e.log, "renewing the node's lease", e.nodeChanged, e.health.Watch(func(ctx context.Context) (time.Duration, error) {
+	e.health.Run(named, e.log, "renewing the node's lease", e.nodeChanged, func(ctx context.Context) (time.Duration, error) {
 		err := e.renewNode(ctx, false)
 		if errors.Is(err, scheduling.ErrNameTaken) {
 			e.log.Error("this executor takes no more runs", "node", e.node, "error", err)
@@ -28,7 +27,7 @@ func (e *executor) keepNode(ctx context.Context) {
 			err = nil
 		}
 		return e.AckWait / renewalsPerLease, err
-	}))
+	})
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), retireTimeout)
 	defer cancel()
 	if err := e.store.Scheduling.RetireNode(ctx, e.node, e.instance, batch); err != nil {

@@ -31,10 +31,11 @@ func (e *executor) addRunners(ctx context.Context, cfg Config, level *maintenanc
 		e.runners.Set(policy.RouteShell, e.inputs.Commands)
 	}
 
-	chores := maintenance.Chores{Store: e.store, Workspaces: workspace.Dir(dir), Log: level}
-	if _, err := chores.RefreshSettings(ctx); err != nil {
+	// The start waits for a database that is away. Later, a chore fails and is run again.
+	if _, err := (maintenance.Chores{Store: e.runStore, Log: level}).RefreshSettings(ctx); err != nil {
 		return nil, err
 	}
+	chores := maintenance.Chores{Store: e.store, Workspaces: workspace.Dir(dir), Log: level}
 	if err := e.addPlugin(ctx, vocab.PluginHost, chores.Plugin()); err != nil {
 		return nil, err
 	}

@@ -56,7 +56,7 @@ type deliveryWorker struct {
 func (w *deliveryWorker) run(ctx context.Context, health *loop.Health) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
-	loop.Run(ctx, w.log, "delivering", w.due, health.Watch(func(ctx context.Context) (time.Duration, error) {
+	health.Run(ctx, w.log, "delivering", w.due, func(ctx context.Context) (time.Duration, error) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		deliveries, err := w.store.Notify.TakeDeliveries(ctx, deliveryLease, slices.Collect(maps.Values(w.busy)), ownerShare, int32(maxSending-len(w.busy)))
@@ -65,7 +65,7 @@ func (w *deliveryWorker) run(ctx context.Context, health *loop.Health) {
 			sending.Go(func() { w.attempt(context.WithoutCancel(ctx), d) })
 		}
 		return loop.NextBeat(deliveryPoll), err
-	}))
+	})
 }
 
 func (w *deliveryWorker) attempt(ctx context.Context, d notify.Delivery) {

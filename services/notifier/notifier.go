@@ -103,7 +103,7 @@ func Run(ctx context.Context, cfg Config) error {
 	heartbeats := loop.NewWakeup()
 	bell := ringer{store: st, deliveries: worker.due, heartbeats: heartbeats}
 	group.Go(func() error {
-		loop.Run(ctx, log, "looking for overdue events", nil, health.Watch(bell.ringOverdue))
+		health.Run(ctx, log, "looking for overdue events", nil, bell.ringOverdue)
 		return nil
 	})
 	group.Go(func() error { cfg.keepHeartbeat(ctx, st, heartbeats, log); return nil })

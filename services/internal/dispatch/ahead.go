@@ -80,7 +80,7 @@ func writeAhead(ctx context.Context, q *dbgen.Queries, burst policy.Burst, ids [
 // The relay takes those over, unless no dispatcher was there for some seconds: then the catch-up rules decide anew.
 // It returns how many tasks, up to batch, got their slot back.
 func (s *Store) SettleOverdue(ctx context.Context, batch int32) (int, error) {
-	if overdue, err := s.db.Queries.AnyOverdueAhead(ctx); err != nil || !overdue {
+	if overdue, err := s.db.ByKey.AnyOverdueAhead(ctx); err != nil || !overdue {
 		return 0, err
 	}
 	confirmed, err := s.db.Queries.ConfirmRunsAhead(ctx)

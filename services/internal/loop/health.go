@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync/atomic"
 	"time"
 )
@@ -13,26 +14,28 @@ const failuresInARow = 3
 // Health tells whether the loops that a service is there for get their work done. The zero Health is ready for use.
 type Health struct{ failing atomic.Int32 }
 
-// Watch returns a pass for Run that also reports to h.
-func (h *Health) Watch(pass func(context.Context) (time.Duration, error)) func(context.Context) (time.Duration, error) {
+// Run is [Run] for a loop that reports to h for as long as it lasts.
+func (h *Health) Run(ctx context.Context, log *slog.Logger, name string, wakeup Wakeup, pass func(context.Context) (time.Duration, error)) {
 	failures := 0
-	return func(ctx context.Context) (time.Duration, error) {
-		wait, err := pass(ctx)
-		if err != nil {
-			if failures++; failures == failuresInARow {
-				h.failing.Add(1)
-			}
-			return wait, err
-		}
+	forget := func() {
 		if failures >= failuresInARow {
 			h.failing.Add(-1)
 		}
 		failures = 0
-		return wait, nil
 	}
+	defer forget()
+	Run(ctx, log, name, wakeup, func(ctx context.Context) (time.Duration, error) {
+		wait, err := pass(ctx)
+		if err == nil {
+			forget()
+		} else if failures++; failures == failuresInARow {
+			h.failing.Add(1)
+		}
+		return wait, err
+	})
 }
 
-// Err returns an error while any of the watched passes keeps failing. Run has logged why.
+// Err returns an error while any of the loops keeps failing. That loop has logged why.
 func (h *Health) Err() error {
 	if h.failing.Load() > 0 {
 		return errors.New("a background loop keeps failing")
