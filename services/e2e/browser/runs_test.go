@@ -161,7 +161,7 @@ func TestACallToAnAppIsReadableAndItsRejectionIsShown(t *testing.T) {
 	p.click(id("reject"), "")
 	p.fill(field("reason"), "Not today.")
 	p.click("dialog button", "Reject")
-	p.sees(".rejection", "You rejected the call to app_notes. Not today.")
+	p.sees(".rejection", "admin rejected the call to app_notes. Not today.")
 	p.sees(id("run-banner"), "Failed")
 	p.inspect("rejected")
 }

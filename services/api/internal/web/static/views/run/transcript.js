@@ -40,7 +40,7 @@ function Line({ entry, shown, rejection }) {
     const report = reportOf(entry);
     if (report !== undefined && !shown.includes(report.trim())) return h("div.message.assistant", markdown(report));
     if (type === "tool_call") return h(ToolCall, { entry });
-    if (type === "tool_result") return rejection && h("p.rejection.verbatim", icon("FAILED"), h("span", h("strong", `You rejected the call to ${rejection.tool}. `), rejection.reason));
+    if (type === "tool_result") return rejection && h("p.rejection.verbatim", icon("FAILED"), h("span", h("strong", `${rejection.decided_by_name || "The owner"} rejected the call to ${rejection.tool}. `), rejection.reason));
     if (type === "notice" && content.startsWith(inputsOpening)) {
       return h("details.tool", h("summary", h("strong", "Inputs"), h("span.muted", "As the agent was shown them")), h("div.stack", callParts([["inputs", content]])));
     }
