@@ -105,12 +105,12 @@ func (r *reader) table(file crontabFile, logged map[job]bool) *crontab.Table {
 // addCrontab adds a task for each job, and to ids the task of each of its spellings. A job that runs only at boot has "".
 func (r *reader) addCrontab(file crontabFile, table *crontab.Table, ids map[job]string, index map[string]int) error {
 	r.assume("Crontab lines were read in the vixie dialect, and in %s unless CRON_TZ says otherwise.", r.clock.zone)
-	lines, warnings := slices.Clone(table.Skipped), map[int]string{}
+	lines, warnings := slices.Clone(table.Skipped), map[int][]string{}
 	for _, w := range table.Warnings {
-		warnings[w.Line] = w.Text
+		warnings[w.Line] = append(warnings[w.Line], w.Text)
 	}
 	for _, e := range table.Entries {
-		if warning := warnings[e.Line]; warning != "" {
+		for _, warning := range warnings[e.Line] {
 			r.assume("%s:%d: %s.", file.name, e.Line, warning)
 		}
 		lines = append(lines, crontab.Skipped{Entry: e})

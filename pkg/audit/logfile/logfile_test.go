@@ -194,6 +194,17 @@ func TestAssumptionsAreStated(t *testing.T) {
 	}
 }
 
+func TestEachWarningOfACrontabsLineIsStated(t *testing.T) {
+	t.Parallel()
+	input, err := read(t, Options{}, "*/90 22-2,5 * * * job\n", "Mar  2 05:00:01 web CRON[7]: (root) CMD (job)\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if all := strings.Join(input.Assumptions, "\n"); !strings.Contains(all, "step is larger") || !strings.Contains(all, "runs backwards") {
+		t.Error(all)
+	}
+}
+
 func fuzzFiles(f *testing.F, tasks, runs string) {
 	f.Add(tasks, runs)
 	f.Fuzz(func(t *testing.T, tasks, runs string) {
