@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"slices"
-	"time"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
@@ -29,15 +28,5 @@ func (c *Client) InstallPlugin(ctx context.Context, manifest *pb.PluginManifest,
 
 // WaitForPlugin returns a plugin once it is no longer loading.
 func (c *Client) WaitForPlugin(ctx context.Context, name string) (*pb.Plugin, error) {
-	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
-		plugin, err := c.Plugins.GetPlugin(ctx, &pb.GetPluginRequest{Name: name})
-		if err != nil || plugin.Status != vocab.PluginLoading {
-			return plugin, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(pause):
-		}
-	}
+	return poll(ctx, &poller{}, c.Plugins.GetPlugin, &pb.GetPluginRequest{Name: name}, func(p *pb.Plugin) bool { return p.Status != vocab.PluginLoading })
 }
