@@ -6,16 +6,21 @@ UPDATE schedule_spans s SET ended_at = closing.ended_at
 FROM (SELECT unnest(@task_ids::uuid[]) AS task_id, unnest(@ends::timestamptz[]) AS ended_at) closing
 WHERE s.task_id = closing.task_id AND s.task_id = ANY(@task_ids::uuid[]) AND s.ended_at IS NULL;
 
--- Both tables are bounded by the page's start, or a merge would read the revisions from their beginning for each page.
--- name: TasksToAudit :many
-SELECT t.id, t.owner_id, t.next_run_at, t.pruned_through, v.name, now()::timestamptz AS now,
-       (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
-FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
-WHERE t.id > @after AND v.task_id > @after AND t.role = 'scheduled' AND coalesce(t.deleted_at >= @since::timestamptz, true)
+-- With no ORDER BY, they come as they are stored. Tasks that fire together are rewritten together, so their runs tend to be neighbours
+-- too, and an audit that is larger than PostgreSQL's cache does not read a page for each run.
+-- name: TaskIDsToAudit :many
+SELECT t.id FROM tasks t
+WHERE t.role = 'scheduled' AND coalesce(t.deleted_at >= @since::timestamptz, true)
   AND (@everyone::boolean OR t.owner_id = ANY(@owners::uuid[]))
   AND (sqlc.narg(task_id)::uuid IS NULL OR t.id = sqlc.narg(task_id))
-  AND NOT (@exclude_built_in::boolean AND t.declared_by IS NOT DISTINCT FROM 'host')
-ORDER BY t.id LIMIT @batch;
+  AND NOT (@exclude_built_in::boolean AND t.declared_by IS NOT DISTINCT FROM 'host');
+
+-- A task may have been transferred since it was chosen.
+-- name: TasksToAudit :many
+SELECT t.id, t.next_run_at, t.pruned_through, v.name, now()::timestamptz AS now,
+       (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
+FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+WHERE t.id = ANY(@ids::uuid[]) AND (@everyone::boolean OR t.owner_id = ANY(@owners::uuid[]));
 
 -- name: PeriodsToAudit :many
 SELECT s.task_id, s.began_at, s.ended_at, v.rules

@@ -71,25 +71,28 @@ type SlotRow struct {
 	Silent bool
 }
 
-// EachHistory calls visit for each task that the filter chooses. Visit must be quick, and must not use the store.
+// EachHistory calls visit for each task that the filter chooses, in no set order. Visit must be quick, and must not use the store.
 func (s *Store) EachHistory(ctx context.Context, filter Filter, visit func(TaskHistory) error) error {
-	page := dbgen.TasksToAuditParams{Since: filter.From, Everyone: filter.Who == nil, TaskID: filter.TaskID, ExcludeBuiltIn: filter.ExcludeBuiltIn, Batch: tasksPerSnapshot}
+	choice := dbgen.TaskIDsToAuditParams{Since: filter.From, Everyone: filter.Who == nil, TaskID: filter.TaskID, ExcludeBuiltIn: filter.ExcludeBuiltIn}
 	if filter.Who != nil {
-		page.Owners = filter.Who.Owners()
+		choice.Owners = filter.Who.Owners()
 	}
 	if filter.TaskID != nil {
-		if owns, err := s.db.Queries.OwnsTask(ctx, *filter.TaskID, page.Owners); err != nil || !owns {
+		if owns, err := s.db.Queries.OwnsTask(ctx, *filter.TaskID, choice.Owners); err != nil || !owns {
 			return fault.First(err, fault.NotFound("task"))
 		}
 	}
-	// One snapshot, so that neither a slot that fires nor retention falls between two reads.
-	for more := true; more; {
+	chosen, err := s.db.Queries.TaskIDsToAudit(ctx, choice)
+	if err != nil {
+		return err
+	}
+	for ids := range slices.Chunk(chosen, tasksPerSnapshot) {
+		// One snapshot, so that neither a slot that fires nor retention falls between two reads.
 		err := s.db.Snapshot(ctx, func(q *dbgen.Queries) error {
-			tasks, err := q.TasksToAudit(ctx, page)
-			if more = len(tasks) == tasksPerSnapshot; err != nil || len(tasks) == 0 {
+			tasks, err := q.TasksToAudit(ctx, ids, choice.Everyone, choice.Owners)
+			if err != nil {
 				return err
 			}
-			page.After = tasks[len(tasks)-1].ID
 			return visitHistories(ctx, q, filter, tasks, visit)
 		})
 		if err != nil {

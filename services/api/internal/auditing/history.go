@@ -4,6 +4,7 @@ package auditing
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -53,6 +54,10 @@ func (s *service) AuditHistory(ctx context.Context, req *pb.AuditHistoryRequest)
 	if err != nil {
 		return nil, err
 	}
+	slices.SortFunc(whole.Tasks, func(a, b audit.TaskResult) int { return cmp.Compare(a.TaskID, b.TaskID) })
+	slices.SortStableFunc(whole.Findings, func(a, b audit.Finding) int { return cmp.Compare(a.TaskID, b.TaskID) })
+	slices.SortStableFunc(whole.Skipped, func(a, b audit.Skip) int { return cmp.Compare(a.TaskID, b.TaskID) })
+	slices.SortStableFunc(whole.BlindSpots, func(a, b audit.BlindSpot) int { return cmp.Compare(a.TaskID, b.TaskID) })
 	answer := auditMessage(whole)
 	for _, finding := range answer.Findings {
 		finding.RunId, finding.File = finding.File, nil

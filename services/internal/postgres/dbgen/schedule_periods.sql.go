@@ -152,30 +152,59 @@ func (q *Queries) RunsToAudit(ctx context.Context, arg RunsToAuditParams) ([]Run
 	return items, nil
 }
 
-const tasksToAudit = `-- name: TasksToAudit :many
-SELECT t.id, t.owner_id, t.next_run_at, t.pruned_through, v.name, now()::timestamptz AS now,
-       (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
-FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
-WHERE t.id > $1 AND v.task_id > $1 AND t.role = 'scheduled' AND coalesce(t.deleted_at >= $2::timestamptz, true)
-  AND ($3::boolean OR t.owner_id = ANY($4::uuid[]))
-  AND ($5::uuid IS NULL OR t.id = $5)
-  AND NOT ($6::boolean AND t.declared_by IS NOT DISTINCT FROM 'host')
-ORDER BY t.id LIMIT $7
+const taskIDsToAudit = `-- name: TaskIDsToAudit :many
+SELECT t.id FROM tasks t
+WHERE t.role = 'scheduled' AND coalesce(t.deleted_at >= $1::timestamptz, true)
+  AND ($2::boolean OR t.owner_id = ANY($3::uuid[]))
+  AND ($4::uuid IS NULL OR t.id = $4)
+  AND NOT ($5::boolean AND t.declared_by IS NOT DISTINCT FROM 'host')
 `
 
-type TasksToAuditParams struct {
-	After          uuid.UUID
+type TaskIDsToAuditParams struct {
 	Since          time.Time
 	Everyone       bool
 	Owners         []uuid.UUID
 	TaskID         *uuid.UUID
 	ExcludeBuiltIn bool
-	Batch          int32
 }
+
+// With no ORDER BY, they come as they are stored. Tasks that fire together are rewritten together, so their runs tend to be neighbours
+// too, and an audit that is larger than PostgreSQL's cache does not read a page for each run.
+func (q *Queries) TaskIDsToAudit(ctx context.Context, arg TaskIDsToAuditParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, taskIDsToAudit,
+		arg.Since,
+		arg.Everyone,
+		arg.Owners,
+		arg.TaskID,
+		arg.ExcludeBuiltIn,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const tasksToAudit = `-- name: TasksToAudit :many
+SELECT t.id, t.next_run_at, t.pruned_through, v.name, now()::timestamptz AS now,
+       (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
+FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+WHERE t.id = ANY($1::uuid[]) AND ($2::boolean OR t.owner_id = ANY($3::uuid[]))
+`
 
 type TasksToAuditRow struct {
 	ID            uuid.UUID
-	OwnerID       uuid.UUID
 	NextRunAt     *time.Time
 	PrunedThrough *time.Time
 	Name          string
@@ -183,17 +212,9 @@ type TasksToAuditRow struct {
 	AheadFor      *time.Time
 }
 
-// Both tables are bounded by the page's start, or a merge would read the revisions from their beginning for each page.
-func (q *Queries) TasksToAudit(ctx context.Context, arg TasksToAuditParams) ([]TasksToAuditRow, error) {
-	rows, err := q.db.Query(ctx, tasksToAudit,
-		arg.After,
-		arg.Since,
-		arg.Everyone,
-		arg.Owners,
-		arg.TaskID,
-		arg.ExcludeBuiltIn,
-		arg.Batch,
-	)
+// A task may have been transferred since it was chosen.
+func (q *Queries) TasksToAudit(ctx context.Context, ids []uuid.UUID, everyone bool, owners []uuid.UUID) ([]TasksToAuditRow, error) {
+	rows, err := q.db.Query(ctx, tasksToAudit, ids, everyone, owners)
 	if err != nil {
 		return nil, err
 	}
@@ -203,7 +224,6 @@ func (q *Queries) TasksToAudit(ctx context.Context, arg TasksToAuditParams) ([]T
 		var i TasksToAuditRow
 		if err := rows.Scan(
 			&i.ID,
-			&i.OwnerID,
 			&i.NextRunAt,
 			&i.PrunedThrough,
 			&i.Name,
