@@ -29,7 +29,7 @@ func (a agents) model() http.HandlerFunc {
 				left--
 			}
 		}
-		fmt.Fprint(w, `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
+		fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"\nOutcome: done"},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
 	}
 }
 
