@@ -37,10 +37,11 @@ LIMIT @batch;
 SELECT FROM sessions WHERE run_id = ANY(@ids::uuid[]) ORDER BY id FOR NO KEY UPDATE;
 
 -- Sessions and logs go with their run, so one whose session has a follow-up under way stays.
+-- With NOT EXISTS, a generic plan would compare each of these runs with every unfinished one.
 -- name: PruneRuns :one
 WITH deleted AS (
     DELETE FROM runs
-    WHERE runs.id = ANY(@ids::uuid[]) AND NOT EXISTS (SELECT FROM runs turn WHERE turn.session_id = runs.session_id AND turn.finished_at IS NULL)
+    WHERE runs.id = ANY(@ids::uuid[]) AND (SELECT bool_or(turn.finished_at IS NULL) FROM runs turn WHERE turn.session_id = runs.session_id) IS NOT TRUE
     RETURNING task_id, queued_at
 ), marked AS (
     UPDATE tasks t SET pruned_through = greatest(t.pruned_through, d.through)

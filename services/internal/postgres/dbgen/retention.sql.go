@@ -155,7 +155,7 @@ func (q *Queries) LongOver(ctx context.Context, ids []uuid.UUID, keep time.Durat
 const pruneRuns = `-- name: PruneRuns :one
 WITH deleted AS (
     DELETE FROM runs
-    WHERE runs.id = ANY($1::uuid[]) AND NOT EXISTS (SELECT FROM runs turn WHERE turn.session_id = runs.session_id AND turn.finished_at IS NULL)
+    WHERE runs.id = ANY($1::uuid[]) AND (SELECT bool_or(turn.finished_at IS NULL) FROM runs turn WHERE turn.session_id = runs.session_id) IS NOT TRUE
     RETURNING task_id, queued_at
 ), marked AS (
     UPDATE tasks t SET pruned_through = greatest(t.pruned_through, d.through)
@@ -166,6 +166,7 @@ SELECT count(*) FROM deleted
 `
 
 // Sessions and logs go with their run, so one whose session has a follow-up under way stays.
+// With NOT EXISTS, a generic plan would compare each of these runs with every unfinished one.
 func (q *Queries) PruneRuns(ctx context.Context, ids []uuid.UUID) (int64, error) {
 	row := q.db.QueryRow(ctx, pruneRuns, ids)
 	var count int64
