@@ -81,8 +81,5 @@ func advertise(ctx context.Context, cfg Config, dataDir string, started Started)
 
 // writeFile replaces a one-line file that only its owner can read. A reader sees all of it or none.
 func writeFile(dir, name, line string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
 	return vault.WriteText(filepath.Join(dir, name), line+"\n")
 }
