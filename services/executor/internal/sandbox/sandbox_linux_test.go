@@ -72,7 +72,13 @@ func (s *site) refuses(command, reason string) {
 	}
 }
 
-func copySelf(to string) error { return os.WriteFile(to, must(os.ReadFile("/proc/self/exe")), 0o755) }
+// copySelf holds off forks, since a child that inherited the open file would make the copy "busy" to whoever runs it.
+func copySelf(to string) error {
+	program := must(os.ReadFile("/proc/self/exe"))
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(to, program, 0o755)
+}
 
 // TestOtherAccount runs the whole suite again as an ordinary user, if it is not one already.
 func TestOtherAccount(t *testing.T) {

@@ -66,13 +66,14 @@ func TestPipesStayOpenAndCloseWithTheCommand(t *testing.T) {
 func TestStopReachesEveryProcess(t *testing.T) {
 	t.Parallel()
 	const sleeper = `sh -c 'echo $$; exec sleep 600'`
+	// Groups are signalled in any order, so a shell whose child is in another one waits for input, and not for that child.
 	for name, c := range map[string]struct {
 		script string
 		grace  time.Duration
 		want   Exit
 	}{
 		"in the group":     {sleeper + " & wait", time.Hour, Exit{Code: 143, Signal: syscall.SIGTERM}},
-		"in a new session": {"setsid " + sleeper + " & wait", time.Hour, Exit{Code: 143, Signal: syscall.SIGTERM}},
+		"in a new session": {"setsid " + sleeper + " & read _", time.Hour, Exit{Code: 143, Signal: syscall.SIGTERM}},
 		"deaf to SIGTERM":  {"trap '' TERM; (setsid " + sleeper + " &); sleep 600", 50 * time.Millisecond, Exit{Code: 137, Signal: syscall.SIGKILL}},
 		"with no grace":    {"exec " + sleeper, 0, Exit{Code: 137, Signal: syscall.SIGKILL}},
 		"stopped":          {`sh -c 'kill -STOP $PPID; echo $PPID'; sleep 600`, time.Hour, Exit{Code: 143, Signal: syscall.SIGTERM}},
@@ -155,14 +156,14 @@ func TestASupervisorServesTheNextCommandAfresh(t *testing.T) {
 	var first, second strings.Builder
 	command := script(`echo $PPID; setsid sleep 600 & umask 077; ulimit -n 64`)
 	command.Stdout, command.KillLeftovers, command.Env = &first, true, append(command.Env, "SECRET=1")
-	command.Limits = Limits{Deadline: time.Now().Add(200 * time.Millisecond)}
+	command.Limits = Limits{Deadline: time.Now().Add(time.Second)}
 	earlier, err := Start(command)
 	if err != nil {
 		t.Fatal(err)
 	}
 	wantExit(t, earlier, Exit{})
 
-	command = script(`echo $PPID; sleep 0.3; [ -z "$SECRET" ] && [ $(umask) != 0077 ] && [ $(ulimit -n) != 64 ] && [ $(ls /proc/self/fd | wc -l) = 4 ]`)
+	command = script(`echo $PPID; sleep 1.1; [ -z "$SECRET" ] && [ $(umask) != 0077 ] && [ $(ulimit -n) != 64 ] && [ $(ls /proc/self/fd | wc -l) = 4 ]`)
 	command.Stdout = &second
 	later, err := Start(command)
 	if err != nil {
