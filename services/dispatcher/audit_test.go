@@ -24,6 +24,9 @@ func auditOf(t *testing.T, c *client.Client, req *pb.AuditHistoryRequest) *pb.Au
 	return report
 }
 
+// isAdmittedMiss holds for a slot that has a missed row, as when an edit overtakes it or the machine stalls for a second.
+func isAdmittedMiss(f *pb.AuditFinding) bool { return f.Kind == "missed" && f.RunId != nil }
+
 func TestNothingThatBelfryDoesOnPurposeIsAFinding(t *testing.T) {
 	t.Parallel()
 	sys, _ := withHandlers(t)
@@ -51,8 +54,7 @@ func TestNothingThatBelfryDoesOnPurposeIsAFinding(t *testing.T) {
 	pass()
 
 	report := auditOf(t, c, &pb.AuditHistoryRequest{})
-	// An edit that overtakes a slot, or its jitter, leaves a missed row.
-	report.Findings = slices.DeleteFunc(report.Findings, func(f *pb.AuditFinding) bool { return f.Kind == "missed" && f.RunId != nil })
+	report.Findings = slices.DeleteFunc(report.Findings, isAdmittedMiss)
 	if len(report.Findings) > 0 || report.Summary.Slots < 25 || report.Summary.Excused < 5 || len(report.BlindSpots) != 2 {
 		t.Errorf("report = %v", report)
 	}
@@ -77,7 +79,7 @@ func TestTheAuditFindsDeletedAndDoubledRowsAndRings(t *testing.T) {
 	servertest.Exec(t, sys.DatabaseURL, "UPDATE runs SET finished_at = now() WHERE id = $1", runs[2].Id)
 
 	found := map[string]string{}
-	for _, f := range auditOf(t, owner, &pb.AuditHistoryRequest{}).Findings {
+	for _, f := range slices.DeleteFunc(auditOf(t, owner, &pb.AuditHistoryRequest{}).Findings, isAdmittedMiss) {
 		found[f.Kind] += f.GetRunId()
 		if f.Kind == "missed" && !f.ScheduledFor.AsTime().Equal(runs[0].ScheduledFor.AsTime()) {
 			t.Errorf("finding = %v", f)
@@ -91,7 +93,7 @@ func TestTheAuditFindsDeletedAndDoubledRowsAndRings(t *testing.T) {
 	}
 
 	systest.RunOnce(t, sys.Admin, &pb.Task{Handler: &pb.Handler{Ref: "host:audit"}})
-	if bell := systest.AwaitBell(t, owner, 1); bell[0].NotifType != vocab.NotifyAudit || bell[0].AdditionalData["task_id"] != task.Id {
+	if bell := systest.AwaitBellFor(t, owner, vocab.NotifyAudit, ""); bell[0].AdditionalData["task_id"] != task.Id {
 		t.Errorf("bell = %v", bell)
 	}
 }

@@ -1,10 +1,10 @@
 package dispatcher_test
 
 import (
-	"strings"
 	"testing"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/pkg/client"
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
@@ -39,6 +39,14 @@ func rewind(t *testing.T, sys *systest.System, task *pb.Task, first time.Time) t
 	servertest.Exec(t, sys.DatabaseURL, "UPDATE tasks SET next_run_at = $2, due_at = $2 WHERE id = $1", task.Id, first)
 	servertest.Exec(t, sys.DatabaseURL, "NOTIFY belfry_schedule")
 	return first
+}
+
+// fireOnce saves a task of which exactly one slot is due, at once, and returns its ID.
+func fireOnce(t *testing.T, sys *systest.System, owner *client.Client, task *pb.Task) string {
+	t.Helper()
+	task = systest.Create(t, owner, "@yearly", task)
+	rewind(t, sys, task, task.NextRunAt.AsTime().AddDate(-1, 0, 0))
+	return task.Id
 }
 
 func TestARunIsForItsSlotAndNeverEarly(t *testing.T) {
@@ -137,9 +145,7 @@ func TestABrokenRowHoldsUpNoOther(t *testing.T) {
 	servertest.Exec(t, sys.DatabaseURL, "UPDATE task_revisions SET rules = jsonb_set(rules, '{Timezone}', to_jsonb('Gone/Zone'::text)) WHERE task_id = $1", broken.Id)
 	rewind(t, sys, broken, broken.NextRunAt.AsTime().AddDate(-1, 0, 0))
 
-	if bell := systest.AwaitBell(t, sys.Admin, 1); bell[0].NotifType != vocab.NotifyPaused || !strings.Contains(bell[0].Description, "Gone/Zone") {
-		t.Errorf("bell = %v", bell)
-	}
+	systest.AwaitBellFor(t, sys.Admin, vocab.NotifyPaused, "Gone/Zone")
 	if reason := systest.Task(t, sys.Admin, broken.Id).GetPauseReason(); reason != vocab.PauseScheduleInvalid {
 		t.Errorf("pause_reason = %q", reason)
 	}

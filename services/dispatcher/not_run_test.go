@@ -46,14 +46,15 @@ func TestSlotsThatKeepBeingSkippedAreToldOnceAndListed(t *testing.T) {
 		t.Fatal(err)
 	}
 	hung := systest.Create(t, sys.Admin, systest.EverySecond, &pb.Task{Handler: call("wait")}).Id
-	systest.AwaitBell(t, sys.Admin, 1)
+	const behind = "an earlier run had not finished"
+	systest.AwaitBellFor(t, sys.Admin, vocab.NotifyNotRun, behind)
 	systest.AwaitRuns(t, sys.Admin, hung, len(systest.Runs(t, sys.Admin, hung, nil))+2, nil)
-	for owner, want := range map[*client.Client]string{sys.Admin: "an earlier run had not finished", off: "switched off"} {
-		if bell := systest.AwaitBell(t, owner, 1); len(bell) != 1 || bell[0].NotifType != vocab.NotifyNotRun || !strings.Contains(bell[0].Description, want) {
+	for owner, want := range map[*client.Client]string{sys.Admin: behind, off: "switched off"} {
+		if bell := systest.AwaitBellFor(t, owner, vocab.NotifyNotRun, want); len(bell) != 1 {
 			t.Errorf("bell = %v", bell)
 		}
 	}
-	if servertest.Query[bool](t, sys.DatabaseURL, "SELECT EXISTS (SELECT FROM unreported_slots WHERE task_id = $1)", hung) {
+	if servertest.Query[bool](t, sys.DatabaseURL, "SELECT EXISTS (SELECT FROM unreported_slots WHERE task_id = $1 AND reason = $2)", hung, vocab.SkipPriorInFlight) {
 		t.Error("the streak is to be reported again")
 	}
 

@@ -193,9 +193,7 @@ func TestEachAttemptIsARowAndOnlyTheLastFailureRings(t *testing.T) {
 	t.Parallel()
 	sys, _ := withHandlers(t)
 	retried := func(handler string) string {
-		return systest.Create(t, sys.Admin, systest.EverySecond, &pb.Task{
-			Handler: call(handler), MaxExecutions: new(int32(1)), Retry: &pb.Retry{MaxAttempts: 3, BackoffSeconds: 1},
-		}).Id
+		return fireOnce(t, sys, sys.Admin, &pb.Task{Handler: call(handler), Retry: &pb.Retry{MaxAttempts: 3, BackoffSeconds: 1}})
 	}
 	recovers, hopeless := retried("third"), retried("fail")
 	systest.AwaitRuns(t, sys.Admin, recovers, 1, systest.Is(vocab.Succeeded))

@@ -30,8 +30,8 @@ func TestATenantKeepsToItsQuotas(t *testing.T) {
 
 	var runs []string
 	for range 4 {
-		task := systest.Create(t, c, systest.EverySecond, &pb.Task{Handler: call("wait"), MaxExecutions: new(int32(1))})
-		runs = append(runs, systest.AwaitRuns(t, c, task.Id, 1, nil)[0].Id)
+		task := fireOnce(t, sys, c, &pb.Task{Handler: call("wait")})
+		runs = append(runs, systest.AwaitRuns(t, c, task, 1, nil)[0].Id)
 	}
 	_, err = c.Tasks.CreateTask(t.Context(), &pb.CreateTaskRequest{Task: client.Cron("@daily").Apply(&pb.Task{Name: "fifth", Handler: call("ok")})})
 	if status.Code(err) != codes.ResourceExhausted {

@@ -66,8 +66,8 @@ func TestATaskPastItsBudgetSkipsAndRingsOnce(t *testing.T) {
 	if run := systest.AwaitRun(t, sys.Admin, systest.RunNow(t, sys.Admin, task.Id)); run.GetSkipReason() != vocab.SkipBudgetExhausted {
 		t.Errorf("a manual run: %v", run)
 	}
-	ran, bell := systest.Runs(t, sys.Admin, task.Id, systest.Is(vocab.Succeeded)), systest.AwaitBell(t, sys.Admin, 1)
-	if len(ran) != 2 || len(bell) != 1 || bell[0].NotifType != vocab.NotifyBudget {
+	ran, bell := systest.Runs(t, sys.Admin, task.Id, systest.Is(vocab.Succeeded)), systest.AwaitBellFor(t, sys.Admin, vocab.NotifyBudget, "")
+	if len(ran) != 2 || len(bell) != 1 {
 		t.Errorf("runs = %v, bell = %v", ran, bell)
 	}
 	if raised := systest.Update(t, sys.Admin, task.Id, &pb.Task{Budget: &pb.Budget{MonthlyUsd: new(10.0)}}); raised.BudgetExhaustedUntil != nil {

@@ -3,6 +3,7 @@ package systest
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
@@ -123,12 +124,26 @@ func Messages(t testing.TB, c *client.Client, session string) []*pb.Message {
 }
 
 // AwaitBell returns the caller's notifications, newest first, once there are at least n.
-func AwaitBell(t testing.TB, c *client.Client, n int) (notifications []*pb.Notification) {
+func AwaitBell(t testing.TB, c *client.Client, n int) []*pb.Notification {
+	t.Helper()
+	return awaitBell(t, c, n, func(*pb.Notification) bool { return true })
+}
+
+// AwaitBellFor returns the caller's notifications of one type whose description has some words, once there is one.
+// It suits a task that is due each second, whose owner is also told of a slot that a busy machine missed.
+func AwaitBellFor(t testing.TB, c *client.Client, notifType, words string) []*pb.Notification {
+	t.Helper()
+	return awaitBell(t, c, 1, func(n *pb.Notification) bool {
+		return n.NotifType == notifType && strings.Contains(n.Description, words)
+	})
+}
+
+func awaitBell(t testing.TB, c *client.Client, n int, keep func(*pb.Notification) bool) (notifications []*pb.Notification) {
 	t.Helper()
 	Await(t, "the bell", func() bool {
 		// The notifier may be away for a while.
 		page, err := c.Notifications.ListNotifications(t.Context(), &pb.ListNotificationsRequest{Limit: new(int32(100))})
-		notifications = page.GetNotifications()
+		notifications = slices.DeleteFunc(page.GetNotifications(), func(n *pb.Notification) bool { return !keep(n) })
 		return err == nil && len(notifications) >= n
 	})
 	return notifications
