@@ -227,7 +227,7 @@ func TestRestore(t *testing.T) {
 	t.Parallel()
 	s := start(t, withKey("a"))
 	ana := s.operator.addUser("ana", "user")
-	ana.call("PUT", "/api/build/calendars/holidays", object{"dates": []string{"2027-01-01"}}).ok()
+	ana.call("PUT", "/api/build/calendars/holidays", object{"dates": []string{"2020-01-01"}}).ok()
 	first := ana.addTask(object{"except_calendars": []string{"holidays"}})
 	second := ana.addTask(object{"after": []object{{"task_id": path.Base(first)}}, "status": "PAUSED"})
 	trigger := ana.post(first+"/trigger", nil).ok().text("path")

@@ -75,7 +75,7 @@ func ownershipCases(t *testing.T, database string, admin, owner actor) []ownersh
 		INSERT INTO integrations (id, tenant_id, kind, name, disabled, spec)
 		VALUES (gen_random_uuid(), $1, 'app', 'a', false, '{"kind":"app","name":"a","url":"https://a.example"}') RETURNING id::text`, tenant)
 
-	owner.call("PUT", "/api/build/calendars/confidential", object{"dates": []string{"2027-01-01"}}).ok()
+	owner.call("PUT", "/api/build/calendars/confidential", object{"dates": []string{"2020-01-01"}}).ok()
 	monitor := path.Base(owner.addTask(object{"name": "confidential", "prompt": nil, "monitor": object{}, "status": "PAUSED"}))
 
 	deleted := owner.addTask(object{"name": "confidential"})

@@ -22,7 +22,7 @@ func TestATransferTakesTheHistoryAndSaysWhatIsMissing(t *testing.T) {
 	alone := c.editor.in("")
 	equip := func(who actor, channelName string) (channel string) {
 		who.setSecret("hook", "x").ok()
-		who.call("PUT", "/api/build/calendars/holidays", object{"dates": []string{"2027-01-01"}}).ok()
+		who.call("PUT", "/api/build/calendars/holidays", object{"dates": []string{"2020-01-01"}}).ok()
 		who.call("PUT", "/api/build/skills/house-style", object{"content": "x"}).ok()
 		return who.post("/api/channels", object{"name": channelName, "kind": "slack", "destination": "http://127.0.0.1:0"}).ok().text("id")
 	}

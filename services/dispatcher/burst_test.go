@@ -87,7 +87,7 @@ func TestABurstIsWrittenAheadAndRunsOnceAndNeverEarly(t *testing.T) {
 		tasks = append(tasks, systest.Create(t, sys.Admin, "*/3 * * * * *", &pb.Task{Handler: &pb.Handler{Ref: "burst:note"}}).Id)
 	}
 	count := func(where string) int {
-		return servertest.Query[int](t, sys.DatabaseURL, "SELECT count(*) FROM runs WHERE "+where)
+		return servertest.Query[int](t, sys.DatabaseURL, "SELECT count(*) FROM runs WHERE task_id = ANY($1::uuid[]) AND "+where, tasks)
 	}
 	// Edits fall before, on and after the slots.
 	edits := 0
@@ -106,7 +106,7 @@ func TestABurstIsWrittenAheadAndRunsOnceAndNeverEarly(t *testing.T) {
 	if succeeded := count("status = 'SUCCEEDED'"); len(entered) != succeeded || slices.Max(slices.Collect(maps.Values(entered))) > 1 {
 		t.Errorf("%d runs succeeded, and these were entered: %v", succeeded, entered)
 	}
-	if counted := servertest.Query[int](t, sys.DatabaseURL, "SELECT sum(execution_count) FROM tasks"); counted != count("status <> 'SKIPPED'") {
+	if counted := servertest.Query[int](t, sys.DatabaseURL, "SELECT sum(execution_count) FROM tasks WHERE id = ANY($1::uuid[])", tasks); counted != count("status <> 'SKIPPED'") {
 		t.Errorf("the tasks count %d executions, of %d", counted, count("status <> 'SKIPPED'"))
 	}
 	if report := auditOf(t, sys.Admin, &pb.AuditHistoryRequest{}); len(report.Findings) != count("skip_reason = 'missed'") {

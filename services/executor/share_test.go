@@ -43,6 +43,7 @@ func TestOwnersShareTheSlotsWithNoQuota(t *testing.T) {
 
 	second := flood(bob)
 	systest.Await(t, "the second owner to start", func() bool { return second() == 1 })
+	const started = " FROM runs WHERE trigger_source = 'MANUAL_RUN_NOW'"
 	// In order of arrival, the first owner's backlog would take every slot that comes free.
 	for freed := 0; second() < 6; freed++ {
 		if freed == 30 {
@@ -50,11 +51,11 @@ func TestOwnersShareTheSlotsWithNoQuota(t *testing.T) {
 		}
 		finish <- struct{}{}
 		systest.Await(t, "the slots to fill", func() bool {
-			return servertest.Query[bool](t, sys.DatabaseURL, "SELECT count(*) FILTER (WHERE status = 'RUNNING') >= 14 AND count(finished_at) > $1 FROM runs", freed+1)
+			return servertest.Query[bool](t, sys.DatabaseURL, "SELECT count(*) FILTER (WHERE status = 'RUNNING') >= 14 AND count(finished_at) > $1"+started, freed+1)
 		})
 	}
 	close(finish)
 	systest.Await(t, "every run to succeed", func() bool {
-		return servertest.Query[int](t, sys.DatabaseURL, "SELECT count(*) FROM runs WHERE status = 'SUCCEEDED'") == 121
+		return servertest.Query[int](t, sys.DatabaseURL, "SELECT count(*)"+started+" AND status = 'SUCCEEDED'") == 121
 	})
 }

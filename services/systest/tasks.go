@@ -150,6 +150,7 @@ func awaitBell(t testing.TB, c *client.Client, n int, keep func(*pb.Notification
 }
 
 // PauseMaintenance keeps Belfry's own tasks from firing in the middle of a test. They can still be run by hand.
+// One may have fired just before, so a test that counts runs must count only its own.
 func PauseMaintenance(t testing.TB, database string) {
 	t.Helper()
 	servertest.Exec(t, database, "UPDATE tasks SET pause_reason = 'manual', next_run_at = NULL, due_at = NULL WHERE declared_by = 'host'")
