@@ -18,7 +18,7 @@ func TestASlotJoinsTheBacklogAndAPauseCancelsIt(t *testing.T) {
 	task := systest.Create(t, sys.Admin, systest.EverySecond, &pb.Task{Handler: call("wait"), CatchUp: vocab.CatchUpAll, Status: vocab.TaskPaused})
 	first := time.Now().Add(-5 * time.Second).Truncate(time.Second)
 	servertest.Exec(t, sys.DatabaseURL, "UPDATE tasks SET pause_reason = NULL, next_run_at = $2, due_at = $2 WHERE id = $1", task.Id, first)
-	servertest.Exec(t, sys.DatabaseURL, "NOTIFY belfry_schedule")
+	systest.WakeDispatcher(t, sys)
 	backlog := len(systest.AwaitRuns(t, sys.Admin, task.Id, 1, nil))
 	systest.AwaitRuns(t, sys.Admin, task.Id, 1, systest.Is(vocab.Running))
 	for _, run := range systest.AwaitRuns(t, sys.Admin, task.Id, backlog+2, nil) {
@@ -80,8 +80,9 @@ func TestNoRetryWithoutItsHandlerOrItsNode(t *testing.T) {
 			task := systest.Create(t, sys.Admin, systest.Distant, &pb.Task{Handler: call("wait"), Scope: scope, Retry: &pb.Retry{MaxAttempts: 3}})
 			run := systest.AwaitRun(t, sys.Admin, systest.RunNow(t, sys.Admin, task.Id), vocab.Running)
 			servertest.Exec(t, sys.DatabaseURL, loss)
+			// The claim looks like that of an earlier process, so the sweeper need not first watch for a whole lease.
 			systest.Await(t, "the run to fail", func() bool {
-				servertest.Exec(t, sys.DatabaseURL, "UPDATE runs SET lease_expires_at = now() WHERE status = 'RUNNING'")
+				servertest.Exec(t, sys.DatabaseURL, "UPDATE runs SET lease_expires_at = now(), claimed_at = now() - interval '1 hour' WHERE id = $1 AND status = 'RUNNING'", run.Id)
 				return len(systest.Runs(t, sys.Admin, task.Id, systest.Is(vocab.Failed))) > 0
 			})
 			if runs := systest.Runs(t, sys.Admin, task.Id, nil); len(runs) != 1 {

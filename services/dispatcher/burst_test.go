@@ -33,6 +33,7 @@ func TestAnotherUsersRunPassesABurst(t *testing.T) {
 		systest.Create(t, sys.Admin, "@yearly", &pb.Task{Handler: work})
 	}
 	servertest.Exec(t, sys.DatabaseURL, "UPDATE tasks SET next_run_at = date_trunc('year', now()), due_at = now() WHERE declared_by IS NULL AND due_at IS NOT NULL")
+	systest.WakeDispatcher(t, sys)
 	queued := func() int {
 		return servertest.Query[int](t, sys.DatabaseURL, "SELECT count(*) FROM runs WHERE status = 'QUEUED'")
 	}
@@ -55,6 +56,7 @@ func TestAnOverdueBurstOfSeveralBatchesFiresEachTaskOnce(t *testing.T) {
 			jsonb_populate_record(t, jsonb_build_object('id', copy, 'next_run_at', date_trunc('year', now()), 'due_at', now())) made WHERE t.id = $1)
 		INSERT INTO task_revisions SELECT made.* FROM task_revisions v, copies, jsonb_populate_record(v, jsonb_build_object('task_id', copy)) made WHERE v.task_id = $1`,
 		task.Id, burst)
+	systest.WakeDispatcher(t, sys)
 	const rows = " FROM runs r JOIN tasks t ON t.id = r.task_id WHERE t.declared_by IS NULL"
 	systest.Await(t, "the burst to run", func() bool {
 		return servertest.Query[int](t, sys.DatabaseURL, "SELECT count(finished_at)"+rows) >= burst

@@ -37,7 +37,7 @@ func prompt() *pb.Task { return &pb.Task{Prompt: new("go")} }
 func rewind(t *testing.T, sys *systest.System, task *pb.Task, first time.Time) time.Time {
 	t.Helper()
 	servertest.Exec(t, sys.DatabaseURL, "UPDATE tasks SET next_run_at = $2, due_at = $2 WHERE id = $1", task.Id, first)
-	servertest.Exec(t, sys.DatabaseURL, "NOTIFY belfry_schedule")
+	systest.WakeDispatcher(t, sys)
 	return first
 }
 

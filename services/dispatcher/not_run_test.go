@@ -25,7 +25,7 @@ func TestAnOutageIsToldOnceToEachOwner(t *testing.T) {
 		tasks = append(tasks, systest.Create(t, owner, "@yearly", &pb.Task{Name: name, Handler: call("ok"), CatchUp: vocab.CatchUpSkip}).Id)
 	}
 	servertest.Exec(t, sys.DatabaseURL, `UPDATE tasks SET next_run_at = next_run_at - interval '2 years', due_at = due_at - interval '2 years' WHERE id::text = ANY($1)`, tasks)
-	servertest.Exec(t, sys.DatabaseURL, "NOTIFY belfry_schedule")
+	systest.WakeDispatcher(t, sys)
 
 	mine, theirs := systest.AwaitBell(t, sys.Admin, 1), systest.AwaitBell(t, other, 1)
 	if len(mine) != 1 || mine[0].NotifType != vocab.NotifyNotRun || !strings.HasPrefix(mine[0].Title, "2 scheduled tasks") ||

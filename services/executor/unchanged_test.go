@@ -48,6 +48,7 @@ func hourlySince(t *testing.T, sys *systest.System, slots int, task *pb.Task) st
 	servertest.Exec(t, sys.DatabaseURL, fmt.Sprintf(`
 		UPDATE schedule_spans SET began_at = began_at - interval '%[1]d hours' WHERE task_id = '%[2]s';
 		UPDATE tasks SET next_run_at = next_run_at - interval '%[1]d hours', due_at = due_at - interval '%[1]d hours' WHERE id = '%[2]s'`, slots, id))
+	systest.WakeDispatcher(t, sys)
 	return id
 }
 

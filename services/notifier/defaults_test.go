@@ -36,7 +36,7 @@ func TestADefaultChannelHearsOfTasksThatNameNone(t *testing.T) {
 	plain := systest.Create(t, c, "@yearly", &pb.Task{Name: "Plain", Shell: &pb.Shell{Command: "true"}, CatchUp: vocab.CatchUpSkip}).Id
 	runAs(t, sys, plain, "echo to-stdout; echo to-stderr >&2; false", "true")
 	servertest.Exec(t, sys.DatabaseURL, "UPDATE tasks SET next_run_at = next_run_at - interval '1 year', due_at = due_at - interval '1 year' WHERE id = $1", plain)
-	servertest.Exec(t, sys.DatabaseURL, "NOTIFY belfry_schedule")
+	systest.WakeDispatcher(t, sys)
 	for _, wants := range [][]string{{"task.failure", "to-stdout", "to-stderr"}, {"task.recovery"}, {"task.failure", "did not run"}} {
 		body := string((<-hook.posts).body)
 		for _, want := range append(wants, plain) {

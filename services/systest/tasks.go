@@ -149,6 +149,12 @@ func awaitBell(t testing.TB, c *client.Client, n int, keep func(*pb.Notification
 	return notifications
 }
 
+// WakeDispatcher has the dispatcher look at once for the tasks that a test has made due in SQL.
+func WakeDispatcher(t testing.TB, s *System) {
+	t.Helper()
+	servertest.Exec(t, s.DatabaseURL, "NOTIFY belfry_schedule")
+}
+
 // PauseMaintenance keeps Belfry's own tasks from firing in the middle of a test. They can still be run by hand.
 // One may have fired just before, so a test that counts runs must count only its own.
 func PauseMaintenance(t testing.TB, database string) {

@@ -138,23 +138,23 @@ func TestCancelSendsSIGTERMAndIsNoSuccess(t *testing.T) {
 	wantGone(t, pid)
 }
 
-func TestATimeoutEndsEvenWhatIgnoresSIGTERM(t *testing.T) {
+func TestATimeoutEndsEveryProcessAndNamesThoseLeftBehind(t *testing.T) {
 	t.Parallel()
 	sys := start(t, func(cfg *up.Config) { cfg.Executor.KillGrace = time.Second })
-	runs := map[string]int32{}
-	for script, code := range map[string]int32{
-		`trap '' TERM; echo $$; sleep 600`:              137,
-		`trap 'exit 0' TERM; sleep 600 & echo $!; wait`: 0,
-		`sleep 600 >/dev/null 2>&1 & echo $!`:           0,
-	} {
-		runs[launch(t, sys.Admin, &pb.Task{Shell: &pb.Shell{Command: script}, TimeoutSeconds: 3})] = code
+	limited := func(script string) string {
+		return launch(t, sys.Admin, &pb.Task{Shell: &pb.Shell{Command: script}, TimeoutSeconds: 3})
 	}
-	for id, code := range runs {
+	deaf, tidy, gone := limited(`trap '' TERM; echo $$; sleep 600`), limited(`trap 'exit 0' TERM; sleep 600 & echo $!; wait`), limited(`sleep 600 >/dev/null 2>&1 & echo $!`)
+	for id, code := range map[string]int32{deaf: 137, tidy: 0, gone: 0} {
 		run := systest.AwaitRun(t, sys.Admin, id)
 		if wantFailure(t, run, vocab.ClassTimeout, "3s"); run.Result.GetExitCode() != code {
 			t.Errorf("want exit code %d, got %v", code, run)
 		}
 		wantGone(t, run.Result.Stdout)
+	}
+	run := systest.AwaitRun(t, sys.Admin, gone)
+	if wantFailure(t, run, vocab.ClassTimeout, "exited with code 0, but left these running"); runtime.GOOS == "linux" {
+		wantFailure(t, run, vocab.ClassTimeout, "sleep (PID "+strings.TrimSpace(run.Result.Stdout)+")")
 	}
 }
 
@@ -213,14 +213,5 @@ func TestAGigabyteKeepsItsHeadAndTail(t *testing.T) {
 	servertest.Exec(t, sys.DatabaseURL, "DELETE FROM runs")
 	if left := servertest.Query[int](t, sys.DatabaseURL, "SELECT count(*) FROM run_logs"); left != 0 {
 		t.Errorf("%d chunks outlived their run", left)
-	}
-}
-
-func TestATimeoutNamesWhatTheCommandLeftBehind(t *testing.T) {
-	t.Parallel()
-	sys := start(t)
-	run := systest.AwaitRun(t, sys.Admin, launch(t, sys.Admin, &pb.Task{Shell: &pb.Shell{Command: `sleep 600 >/dev/null 2>&1 & echo $!`}, TimeoutSeconds: 2}))
-	if wantFailure(t, run, vocab.ClassTimeout, "exited with code 0, but left these running"); runtime.GOOS == "linux" {
-		wantFailure(t, run, vocab.ClassTimeout, "sleep (PID "+strings.TrimSpace(run.Result.Stdout)+")")
 	}
 }
