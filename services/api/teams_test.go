@@ -109,6 +109,7 @@ func TestATeamsCommandRunsAsTheTeamAndRingsEveryMember(t *testing.T) {
 	if run.Result.GetExitCode() != 42 {
 		t.Errorf("the command did not get the team's secret: %v", run)
 	}
+	systest.Await(t, "the message", func() bool { return len(posts) > 0 })
 	var message struct{ Data struct{ URL string } }
 	if err := json.Unmarshal(<-posts, &message); err != nil || message.Data.URL != "https://belfry.example/craft/v1/runs/"+run.Id+"?team="+c.id {
 		t.Errorf("the link is %q, %v", message.Data.URL, err)

@@ -56,20 +56,18 @@ func TestATransferTakesTheHistoryAndSaysWhatIsMissing(t *testing.T) {
 
 func TestARunUnderWayFollowsItsTask(t *testing.T) {
 	t.Parallel()
-	asked, moved := make(chan struct{}), make(chan struct{})
+	asked, moved := make(chan struct{}, 1), make(chan struct{})
 	sys := systest.Start(t, systest.Options{Model: func(modeltest.Request) modeltest.Response {
-		close(asked)
-		<-moved
-		return modeltest.Response{Calls: []modeltest.Call{{Name: "write_file", Input: `{"path": "a", "content": "b"}`}}}
+		asked <- struct{}{}
+		return modeltest.Response{Calls: []modeltest.Call{{Name: "write_file", Input: `{"path": "a", "content": "b"}`}}, Hold: moved}
 	}})
 	c := newCrew(operatorOf(t, sys))
 	alone := c.editor.in("")
 	task := alone.addTask(object{"tool_policy": object{"write_file": "ASK"}})
 	run := alone.post(task+"/run-now", object{}).ok().text("run_id")
-	<-asked
-	transfer := alone.post(task+"/transfer", object{"team_id": c.id})
+	systest.Await(t, "the model to be asked", func() bool { return len(asked) > 0 })
+	alone.post(task+"/transfer", object{"team_id": c.id}).ok()
 	close(moved)
-	transfer.ok()
 	systest.AwaitRun(t, c.viewer.client(), run, vocab.AwaitingApproval)
 	c.viewer.get("/api/build/approvals").lists("run_id", run)
 	systest.AwaitBell(t, c.responder.client(), 1)

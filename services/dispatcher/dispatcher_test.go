@@ -194,4 +194,7 @@ func TestAnOutcomeThatIsRejectedHoldsUpNoOther(t *testing.T) {
 	if run := systest.RunOnce(t, sys.Admin, prompt()); run.GetErrorClass() != vocab.ClassExecutor {
 		t.Errorf("run = %v", run)
 	}
+	if next := systest.RunOnce(t, sys.Admin, &pb.Task{Shell: &pb.Shell{Command: "echo Fine."}}); next.Status != vocab.Succeeded {
+		t.Errorf("the next run = %v", next)
+	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/acptest"
 	"github.com/belfry-scheduler/belfry/services/internal/mcptest"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
+	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/systest"
 )
 
@@ -114,6 +115,9 @@ func TestADryRunWithholdsACommandAndItsFailureIsNoNews(t *testing.T) {
 	systest.AwaitRun(t, sys.Admin, startDry(t, sys, id), vocab.Failed)
 	if task, runs := systest.Task(t, sys.Admin, id), systest.Runs(t, sys.Admin, id, nil); task.Status != vocab.TaskActive || len(runs) != 2 {
 		t.Errorf("task = %v, with runs %v", task, runs)
+	}
+	if servertest.Query[bool](t, sys.DatabaseURL, "SELECT EXISTS (SELECT FROM events) OR EXISTS (SELECT FROM notifications)") {
+		t.Error("the owner is told of the failure")
 	}
 }
 

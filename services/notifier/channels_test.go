@@ -57,6 +57,13 @@ func newReceiver(t *testing.T) *receiver {
 	return r
 }
 
+// next returns the oldest post that has not been taken, once there is one.
+func (r *receiver) next(t *testing.T) post {
+	t.Helper()
+	systest.Await(t, "a post", func() bool { return len(r.posts) > 0 })
+	return <-r.posts
+}
+
 func allowPrivate(t *testing.T, sys *systest.System) *systest.System {
 	t.Helper()
 	if _, err := sys.Admin.Admin.UpdateSettings(t.Context(), &pb.UpdateSettingsRequest{Settings: &pb.Settings{AllowPrivateWebhooks: true}}); err != nil {
@@ -116,7 +123,7 @@ func TestAWebhookIsSignedRetriedAndDoesNotFlood(t *testing.T) {
 
 	key, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(channel.GetSecret(), "whsec_"))
 	for range 2 {
-		got := <-hook.posts
+		got := hook.next(t)
 		mac := hmac.New(sha256.New, key)
 		fmt.Fprintf(mac, "%s.%s.%s", got.header.Get("webhook-id"), got.header.Get("webhook-timestamp"), got.body)
 		var body struct {
@@ -177,9 +184,8 @@ func TestSlackGetsTextAndNeverMarkup(t *testing.T) {
 	notify := &pb.Notify{ChannelIds: []string{addChannel(t, sys.Admin, "slack", hook.url).Id}}
 	task := systest.Create(t, sys.Admin, systest.Distant, &pb.Task{Prompt: new("go"), ToolPolicy: map[string]string{"shell": vocab.Ask}, Notify: notify})
 	systest.RunNow(t, sys.Admin, task.Id)
-	systest.Await(t, "the post", func() bool { return len(hook.posts) > 0 })
 	var message struct{ Text string }
-	if _ = json.Unmarshal((<-hook.posts).body, &message); !strings.Contains(message.Text, "needs your approval") || !strings.Contains(message.Text, "&lt;!channel&gt; &amp; wait") {
+	if _ = json.Unmarshal(hook.next(t).body, &message); !strings.Contains(message.Text, "needs your approval") || !strings.Contains(message.Text, "&lt;!channel&gt; &amp; wait") {
 		t.Errorf("text = %q", message.Text)
 	}
 }

@@ -38,7 +38,7 @@ func TestADefaultChannelHearsOfTasksThatNameNone(t *testing.T) {
 	servertest.Exec(t, sys.DatabaseURL, "UPDATE tasks SET next_run_at = next_run_at - interval '1 year', due_at = due_at - interval '1 year' WHERE id = $1", plain)
 	systest.WakeDispatcher(t, sys)
 	for _, wants := range [][]string{{"task.failure", "to-stdout", "to-stderr"}, {"task.recovery"}, {"task.failure", "did not run"}} {
-		body := string((<-hook.posts).body)
+		body := string(hook.next(t).body)
 		for _, want := range append(wants, plain) {
 			if !strings.Contains(body, want) {
 				t.Errorf("want %q in %s", want, body)
@@ -55,7 +55,7 @@ func TestADefaultChannelHearsOfTasksThatNameNone(t *testing.T) {
 		t.Fatal(err)
 	}
 	systest.RunNow(t, c, systest.AwaitBell(t, c, 3)[2].AdditionalData["task_id"])
-	if body := string((<-hook.posts).body); !strings.Contains(body, "Nightly backup") {
+	if body := string(hook.next(t).body); !strings.Contains(body, "Nightly backup") {
 		t.Errorf("after its channel was removed: %s", body)
 	}
 }
@@ -86,7 +86,7 @@ func TestAMessageThatCannotBeSentRingsAndShowsOnItsRun(t *testing.T) {
 	// A channel that is sent back as it was read keeps its URL.
 	edit(t, c, channel, edit(t, c, channel, &pb.Channel{Name: "ops"}))
 	systest.RunNow(t, c, run.TaskId)
-	if got := <-mended.posts; !strings.Contains(string(got.body), `out\nerr`) || got.header.Get("webhook-signature") == "" {
+	if got := mended.next(t); !strings.Contains(string(got.body), `out\nerr`) || got.header.Get("webhook-signature") == "" {
 		t.Errorf("post = %v %s", got.header, got.body)
 	}
 }

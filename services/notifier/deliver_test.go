@@ -56,11 +56,10 @@ func TestARetryKeepsItsPlace(t *testing.T) {
 	hook.status.Store(http.StatusOK)
 	runAs(t, sys, task, "true")
 	awaitDeliveries(t, sys.Admin, channel, func(d *pb.Delivery) bool { return d.Topic == vocab.TopicRecovery && d.Status == vocab.Delivered })
-	systest.Await(t, "three posts", func() bool { return len(hook.posts) >= 3 })
 	var got []string
 	for range 3 {
 		var body struct{ Type string }
-		_ = json.Unmarshal((<-hook.posts).body, &body)
+		_ = json.Unmarshal(hook.next(t).body, &body)
 		got = append(got, body.Type)
 	}
 	if !slices.Equal(got, []string{"task.failure", "task.failure", "task.recovery"}) {

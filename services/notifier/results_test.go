@@ -91,8 +91,7 @@ func TestAResultArrivesFormattedWithItsOutputs(t *testing.T) {
 	run := systest.RunOnce(t, sys.Admin, &pb.Task{Name: "Prices", Prompt: new(strings.Repeat("A long line. ", 1000)), Notify: notify})
 
 	for kind, parts := range wants {
-		systest.Await(t, kind, func() bool { return len(hooks[kind].posts) > 0 })
-		got := <-hooks[kind].posts
+		got := hooks[kind].next(t)
 		var body any = string(got.body)
 		_ = json.Unmarshal(got.body, &body) // ntfy takes plain text.
 		for _, want := range append(parts, "https://belfry.example/api/build/runs/"+run.Id+"/outputs/the%20table.csv") {
