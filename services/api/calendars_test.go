@@ -13,7 +13,7 @@ import (
 func TestASlotInACalendarIsSkipped(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{})
-	owner := actor{t: t, base: sys.HTTP, token: sys.AdminToken}
+	owner := operatorOf(t, sys)
 	const freeze = "/api/build/calendars/freeze"
 	definition := task(cron("@every 1s"), object{"prompt": nil, "shell": object{"command": "true"}, "except_calendars": []string{"freeze"}})
 	owner.post("/api/build/scheduled-tasks", definition).refused(422, "no calendar named")
@@ -47,7 +47,7 @@ func TestTheNextRunIsNotInACalendar(t *testing.T) {
 func TestAPauseEndsByItself(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{})
-	owner := actor{t: t, base: sys.HTTP, token: sys.AdminToken}
+	owner := operatorOf(t, sys)
 	task, later := owner.addTask(cron("@every 1s"), object{"prompt": nil, "shell": object{"command": "true"}, "status": "PAUSED"}), soon(time.Hour)
 	owner.patch(task, object{"paused_until": soon(-time.Hour)}).refused(422, "past")
 	owner.patch(task, object{"paused_until": later}).has(object{"status": "PAUSED", "paused_until": later, "revision": 1})

@@ -90,7 +90,7 @@ func TestEachReadsOnlyTheChangesThatAreTheirs(t *testing.T) {
 func TestNoCredentialIsRecorded(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{})
-	admin := actor{t: t, base: sys.HTTP, token: sys.AdminToken}
+	admin := operatorOf(t, sys)
 	for _, secret := range []string{"hunter2-first", "hunter2-second"} {
 		admin.call("PUT", "/api/build/secrets/deploy", object{"value": secret}).ok()
 	}
@@ -120,7 +120,7 @@ func TestNoCredentialIsRecorded(t *testing.T) {
 func TestWhatBelfryDoesByItselfSaysSo(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{})
-	admin := actor{t: t, base: sys.HTTP, token: sys.AdminToken}
+	admin := operatorOf(t, sys)
 	monitor := admin.post(tasksPath, task(object{"prompt": nil, "monitor": object{}, "pause_after_failures": 1})).ok()
 	admin.with("").post(monitor.text("ping_path")+"/fail", nil).ok()
 	limited := admin.addTask(shell, cron(systest.EverySecond), object{"max_executions": 1})
@@ -140,7 +140,7 @@ func TestWhatBelfryDoesByItselfSaysSo(t *testing.T) {
 func TestADecisionSaysWhoMadeItAndAnExpiryThatNobodyDid(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{})
-	ana := actor{t: t, base: sys.HTTP, token: sys.AdminToken}.addUser("ana", "user")
+	ana := operatorOf(t, sys).addUser("ana", "user")
 	ask := func(timeout string) (task, approval string) {
 		task = ana.addTask()
 		run := servertest.Query[string](t, sys.DatabaseURL, `
@@ -167,7 +167,7 @@ func TestADecisionSaysWhoMadeItAndAnExpiryThatNobodyDid(t *testing.T) {
 func TestOldChangesAreDeletedButForThoseThatMadeARevision(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{})
-	admin := actor{t: t, base: sys.HTTP, token: sys.AdminToken}
+	admin := operatorOf(t, sys)
 	task := admin.addTask()
 	admin.patch(task, object{"status": "PAUSED"}).ok()
 	servertest.Exec(t, sys.DatabaseURL, "UPDATE changes SET at = at - interval '2 days'")

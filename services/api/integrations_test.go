@@ -12,7 +12,7 @@ const integrationsPath = "/api/admin/integrations"
 
 func TestAKeyInAnMCPServersURLIsHidden(t *testing.T) {
 	t.Parallel()
-	operator := start(t, func(c *api.Config) { c.SecretKey = "0123456789abcdefghijklmnopqrstuvwxyz" }).operator
+	operator := start(t, withKey("a")).operator
 	hidden := object{"url": "https://mcp.example/v1?***"}
 	server := operator.post(integrationsPath, object{"kind": "mcp", "name": "docs", "url": "https://mcp.example/v1?key=s3cret"}).has(hidden)
 	path := integrationsPath + "/" + server.text("id")
@@ -27,7 +27,7 @@ func TestAKeyInAnMCPServersURLIsHidden(t *testing.T) {
 
 func TestIntegrationsKeepTheirSecrets(t *testing.T) {
 	t.Parallel()
-	operator := start(t, func(c *api.Config) { c.SecretKey = "0123456789abcdefghijklmnopqrstuvwxyz" }).operator
+	operator := start(t, withKey("a")).operator
 	app := operator.post(integrationsPath, object{"kind": "app", "name": "crm", "url": "https://crm.example", "credential": "Bearer x"}).
 		has(object{"credential": "", "has_credential": true, "header": "Authorization"})
 	path := integrationsPath + "/" + app.text("id")

@@ -17,6 +17,7 @@ import (
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	"github.com/belfry-scheduler/belfry/services/api"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
+	"github.com/belfry-scheduler/belfry/services/systest"
 )
 
 const (
@@ -83,6 +84,11 @@ type actor struct {
 	team string
 	// elsewhere has the addresses of the gRPC services that the api does not serve.
 	elsewhere map[string]string
+}
+
+// operatorOf returns the first operator of a whole Belfry.
+func operatorOf(t *testing.T, sys *systest.System) actor {
+	return actor{t: t, base: sys.HTTP, grpc: sys.GRPC, token: sys.AdminToken}
 }
 
 func (a actor) in(team string) actor {

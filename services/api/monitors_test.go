@@ -73,7 +73,7 @@ func TestPingsOnNoSlot(t *testing.T) {
 func TestASlotWithoutAPingFailsAndALatePingRecovers(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{})
-	owner := actor{t: t, base: sys.HTTP, token: sys.AdminToken}
+	owner := operatorOf(t, sys)
 	silent, late := owner.addMonitor("@at "+soon(3*time.Second), 1)
 	unwatched, _ := owner.addMonitor("@at "+soon(3*time.Second), 3600)
 	punctual, ping := owner.addMonitor("@at "+soon(3*time.Second), 3600)

@@ -53,7 +53,7 @@ func effects(owner actor) map[string]effect {
 func TestEveryChangeIsRecorded(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{Configure: func(c *up.Config) { c.SSO.Issuer, c.SSO.ClientID = "http://127.0.0.1:0", "belfry" }})
-	admin := actor{t: t, base: sys.HTTP, grpc: sys.GRPC, token: sys.AdminToken}
+	admin := operatorOf(t, sys)
 	admin.id = admin.get("/api/me").text("id")
 	owner := admin.addUser("owner", "user")
 	needed := effects(owner)

@@ -33,7 +33,7 @@ func TestRunsSessionsAndTheBellOverREST(t *testing.T) {
 		}
 		return modeltest.Response{Text: "All quiet."}
 	}})
-	user := actor{t: t, base: sys.HTTP, token: sys.AdminToken}.addUser("ada", "user")
+	user := operatorOf(t, sys).addUser("ada", "user")
 	good := user.addTask(object{"run_immediately": true})
 	systest.Await(t, "the run", func() bool { return user.get(good).text("last_run.finished_at") != "" })
 	run := user.get("/api/build/runs/" + user.get(good+"/runs").text("items.0.id")).has(object{

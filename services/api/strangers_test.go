@@ -62,17 +62,23 @@ func TestStrangersAreRefusedBeforeTheirBodyIsRead(t *testing.T) {
 	}
 }
 
+// wantSlowedDown makes no pause between requests, as on a busy machine they would otherwise stay under the rate.
+func wantSlowedDown(t *testing.T, what string, refused func() bool) {
+	t.Helper()
+	for range 5000 {
+		if refused() {
+			return
+		}
+	}
+	t.Errorf("%s has no limit", what)
+}
+
 func TestStrangersAreSlowedDownAndUsersAreNot(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	user := s.operator.addUser("ada", "user")
 	trigger := s.operator.post(s.operator.addTask()+"/trigger", nil).ok().text("path")
-	// With no pause between them, as on a busy machine the requests would otherwise stay under the rate.
-	for sent := 0; s.operator.with("bfy_wrong").get("/api/me").status != http.StatusTooManyRequests; sent++ {
-		if sent == 5000 {
-			t.Fatal("no request was refused with 429")
-		}
-	}
+	wantSlowedDown(t, "a wrong token", func() bool { return s.operator.with("bfy_wrong").get("/api/me").status == http.StatusTooManyRequests })
 	user.get("/api/me").ok()
 	s.operator.with("").post(trigger, "{}").ok()
 }

@@ -113,6 +113,7 @@ func TestSchedulesThatWouldNeverFire(t *testing.T) {
 
 	soon := user.addTask(cron("@at " + time.Now().UTC().Add(time.Hour).Format("2006-01-02T15:04")))
 	user.patch(soon, object{"timezone": "Asia/Tokyo"}).refused(422, "has passed")
+	user.patch(user.addTask(), object{"end_at": "2020-01-01T00:00:00Z"}).refused(422, "never fire")
 }
 
 func TestMaxExecutionsAndReset(t *testing.T) {
@@ -223,10 +224,4 @@ func TestPreview(t *testing.T) {
 	user.post(preview, object{"cron": "@daily", "count": 1001}).refused(422, "count")
 	user.post(preview, task(object{"name": nil})).refused(422, "unknown field")
 	user.post(preview, nil).refused(422, "give either cron")
-}
-
-func TestAnEditCannotLeaveATaskThatNeverFires(t *testing.T) {
-	t.Parallel()
-	user := start(t).operator
-	user.patch(user.addTask(), object{"end_at": "2020-01-01T00:00:00Z"}).refused(422, "never fire")
 }

@@ -37,10 +37,6 @@ func newCrew(operator actor) crew {
 
 func (c crew) memberPath(who actor) string { return "/api/teams/" + c.id + "/members/" + who.id }
 
-func operatorOf(t *testing.T, sys *systest.System) actor {
-	return actor{t: t, base: sys.HTTP, grpc: sys.GRPC, token: sys.AdminToken}
-}
-
 var finish = modeltest.Response{Calls: []modeltest.Call{{Name: "finish", Input: `{"outcome":"done","summary":"Done."}`}}}
 
 // runToEnd runs a task now, and returns the run once it has a status.
@@ -143,13 +139,10 @@ func TestOnlyAnOperatorChangesWhatACommandDoes(t *testing.T) {
 		c.operator.setSecret(name, "x").ok()
 	}
 	params := []object{{"name": "free", "default": "a"}, {"name": "chosen", "default": "a", "choices": []string{"a", "b"}}}
-	after := func(task string) object {
-		return object{"after": []object{{"task_id": path.Base(task), "name": "before"}}}
-	}
 	root := c.editor.addTask(object{"params": params, "inputs": []object{{"name": "repo", "git": object{"url": "https://example.org/r.git", "secret": "upstream"}}}})
 	c.editor.patch(root, object{"prompt": "Anyone may edit this, until a command follows it."}).ok()
-	middle, other := c.editor.addTask(after(root)), c.editor.addTask()
-	command := c.operator.addTask(after(middle), object{"name": "Backup", "prompt": nil, "params": params, "shell": object{"command": "true", "secrets": object{"S": "read"}}})
+	middle, other := c.editor.addTask(following(root)), c.editor.addTask()
+	command := c.operator.addTask(following(middle), object{"name": "Backup", "prompt": nil, "params": params, "shell": object{"command": "true", "secrets": object{"S": "read"}}})
 	c.operator.patch(command, object{"shell": object{"command": "false"}}).ok()
 	withInput := c.operator.addTask(object{"inputs": []object{{"name": "in", "shell": object{"command": "true", "secrets": object{"S": "input"}}}}})
 	session := servertest.Query[string](t, s.database,
@@ -165,12 +158,12 @@ func TestOnlyAnOperatorChangesWhatACommandDoes(t *testing.T) {
 		"an input":                 e.patch(command, object{"inputs": []object{{"name": "x", "url": "https://example.org"}}}),
 		"a command as an input":    e.patch(other, object{"inputs": []object{{"name": "x", "shell": object{"command": "true"}}}}),
 		"a task with such a one":   e.patch(withInput, object{"prompt": "x"}),
-		"what it follows":          e.patch(command, after(other)),
+		"what it follows":          e.patch(command, following(other)),
 		"a rollback":               e.post(command+"/rollback", object{"revision": 1}),
 		"the step before":          e.patch(middle, object{"prompt": "x"}),
 		"the root's default":       e.patch(root, object{"params": []object{{"name": "free", "default": "b"}}}),
 		"the root's rollback":      e.post(root+"/rollback", object{"revision": 1}),
-		"a new root":               e.patch(root, after(other)),
+		"a new root":               e.patch(root, following(other)),
 		"deleting a step":          e.delete(middle + "?force=true"),
 		"an apply":                 e.post("/api/build/apply", object{"changes": []object{{"id": path.Base(root), "task": task()}}}),
 		"a free param":             e.post(command+"/run-now", free),
@@ -193,7 +186,7 @@ func TestOnlyAnOperatorChangesWhatACommandDoes(t *testing.T) {
 
 	// None of these reaches a command.
 	e.setSecret("unrelated", "y").ok()
-	e.patch(other, after(command)).ok()
+	e.patch(other, following(command)).ok()
 	c.responder.post(command+"/run-now", object{"params": object{"free": "a", "chosen": "b"}}).ok()
 	for _, task := range []string{root, command} {
 		c.responder.patch(task, object{"status": "PAUSED"}).ok()

@@ -63,7 +63,7 @@ func TestALimitedTokenIsRefusedEveryOtherCall(t *testing.T) {
 func TestATokenRunsAndFollowsOnlyItsTasks(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{Model: func(modeltest.Request) modeltest.Response { return modeltest.Response{Text: "Outcome: done"} }})
-	admin := actor{t: t, base: sys.HTTP, grpc: sys.GRPC, token: sys.AdminToken}
+	admin := operatorOf(t, sys)
 	named, other := admin.addTask(object{"name": "named"}), admin.addTask(object{"name": "other"})
 	admin.addTask(object{"name": "next", "editor_mode": "manual", "editor_payload": nil, "after": []object{{"task_id": path.Base(named), "on": "always"}}})
 	runner := admin.limited(object{"scope": "run", "task_ids": []string{path.Base(named), path.Base(named)}})
@@ -145,14 +145,4 @@ func TestSingleSignOnIsLimitedInRateAndToItsTenant(t *testing.T) {
 		return status.Code(err) == codes.ResourceExhausted
 	})
 	operator.get("/api/me").ok()
-}
-
-func wantSlowedDown(t *testing.T, what string, refused func() bool) {
-	t.Helper()
-	for range 1000 {
-		if refused() {
-			return
-		}
-	}
-	t.Errorf("%s has no limit", what)
 }

@@ -100,7 +100,7 @@ func TestWhoMayBeGivenATask(t *testing.T) {
 
 	command := s.operator.addTask(shell)
 	s.operator.post(command+"/transfer", object{"user_id": taker.id}).refused(409, "the right to run commands")
-	follower := s.operator.addTask(object{"after": []object{{"task_id": path.Base(command), "name": "before"}}})
+	follower := s.operator.addTask(following(command))
 	s.operator.post(command+"/transfer", object{"team_id": c.id}).refused(409, "1 other task")
 	s.operator.post(follower+"/transfer", object{"team_id": c.id, "with_chain": true}).ok()
 	c.viewer.get(tasksPath).lists("id", path.Base(follower), path.Base(command))

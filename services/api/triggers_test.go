@@ -18,7 +18,7 @@ func TestATriggersBodyArrivesAsData(t *testing.T) {
 	sys := systest.Start(t, systest.Options{Model: func(req modeltest.Request) modeltest.Response {
 		return modeltest.Response{Text: req.LastText()}
 	}})
-	owner := actor{t: t, base: sys.HTTP, token: sys.AdminToken}
+	owner := operatorOf(t, sys)
 	const body = `$(echo spliced); "; exit 9`
 	fire := func(task object) string {
 		return owner.with("").call("POST", owner.post(owner.addTask(task)+"/trigger", nil).ok().text("path"), body).ok().text("run_id")
@@ -66,7 +66,7 @@ func TestATriggerKeepsToItsTasksRules(t *testing.T) {
 func TestATriggerTakesGitHubsWebhooks(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{})
-	owner := actor{t: t, base: sys.HTTP, token: sys.AdminToken}
+	owner := operatorOf(t, sys)
 	if _, err := sys.Admin.Secrets.SetSecret(t.Context(), &pb.SetSecretRequest{Name: "hook", Value: "hush"}); err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +94,7 @@ func TestATriggerTakesGitHubsWebhooks(t *testing.T) {
 		t.Errorf("the command saw %s", got)
 	}
 	github.call("POST", path, opened, signed("hush", "3", opened)...).has(object{"run_id": id})
-	if runs := systest.Runs(t, sys.Admin, run.TaskId, func(*pb.Run) bool { return true }); len(runs) != 1 {
+	if runs := systest.Runs(t, sys.Admin, run.TaskId, nil); len(runs) != 1 {
 		t.Errorf("runs = %v", runs)
 	}
 

@@ -187,9 +187,7 @@ func TestAWaitEndsByExpiryOrCancel(t *testing.T) {
 	sys := systest.Start(t, systest.Options{Model: thenEcho("shell", `{"command":"true"}`)})
 	c := sys.Admin
 	cancelled := startAsking(t, c, asking())
-	if _, err := c.Runs.CancelRun(t.Context(), &pb.CancelRunRequest{Id: cancelled.RunId}); err != nil {
-		t.Fatal(err)
-	}
+	cancelRun(t, c, cancelled.RunId)
 	impatient := asking()
 	impatient.ApprovalTimeoutSeconds, impatient.Retry = new(int32(1)), &pb.Retry{MaxAttempts: 2}
 	if run := systest.RunOnce(t, c, impatient); run.GetErrorClass() != vocab.ClassApprovalExpired {

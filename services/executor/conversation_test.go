@@ -54,9 +54,7 @@ func TestAFollowUpGoesOnFromARunAndLeavesItAlone(t *testing.T) {
 	_, err := c.Sessions.SendMessage(t.Context(), &pb.SendMessageRequest{SessionId: session, Content: "hello?"})
 	wantRefusal(t, err, codes.FailedPrecondition, "under way")
 	next := systest.AwaitRun(t, c, systest.RunNow(t, c, run.TaskId), vocab.Succeeded)
-	if _, err := c.Runs.CancelRun(t.Context(), &pb.CancelRunRequest{Id: hanging}); err != nil {
-		t.Fatal(err)
-	}
+	cancelRun(t, c, hanging)
 	systest.AwaitRun(t, c, hanging, vocab.Cancelled)
 	systest.AwaitRun(t, c, sendMessage(t, c, session, "$ true"), vocab.Succeeded)
 
@@ -85,9 +83,7 @@ func TestAnInteractiveSession(t *testing.T) {
 	}
 	_, err = c.Sessions.DeleteSession(t.Context(), &pb.DeleteSessionRequest{Id: session.Id})
 	wantRefusal(t, err, codes.FailedPrecondition, "under way")
-	if _, err := c.Runs.CancelRun(t.Context(), &pb.CancelRunRequest{Id: approval.RunId}); err != nil {
-		t.Fatal(err)
-	}
+	cancelRun(t, c, approval.RunId)
 
 	// The call that was left waiting must neither run now nor make the conversation one that the model refuses.
 	if turn := systest.AwaitRun(t, c, sendMessage(t, c, session.Id, "never mind")); turn.GetSummary() != "4: never mind" {

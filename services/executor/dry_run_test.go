@@ -131,9 +131,7 @@ func TestADryRunAndARealOneNeverStandInForEachOther(t *testing.T) {
 		t.Errorf("runs = %v", systest.Runs(t, sys.Admin, id, nil))
 	}
 	for _, run := range []string{wet, first} {
-		if _, err := sys.Admin.Runs.CancelRun(t.Context(), &pb.CancelRunRequest{Id: run}); err != nil {
-			t.Fatal(err)
-		}
+		cancelRun(t, sys.Admin, run)
 	}
 }
 

@@ -17,9 +17,7 @@ func asks(t *testing.T, sys *systest.System, id string) bool {
 	if systest.AwaitRun(t, sys.Admin, id, vocab.AwaitingApproval, vocab.Succeeded, vocab.Failed).Status != vocab.AwaitingApproval {
 		return false
 	}
-	if _, err := sys.Admin.Runs.CancelRun(t.Context(), &pb.CancelRunRequest{Id: id}); err != nil {
-		t.Fatal(err)
-	}
+	cancelRun(t, sys.Admin, id)
 	return true
 }
 

@@ -21,7 +21,6 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/gittest"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
 	"github.com/belfry-scheduler/belfry/services/systest"
-	"github.com/belfry-scheduler/belfry/services/up"
 )
 
 // A website serves documents that a test can change, with an ETag, and counts its answers.
@@ -217,9 +216,7 @@ func TestAHandlerIsGivenItsInputs(t *testing.T) {
 		onDisk, err := os.ReadFile(filepath.Join(job.InputDir, "page"))
 		return string(job.Inputs["page"]) + string(onDisk), err
 	})
-	sys := systest.Start(t, systest.Options{Configure: func(cfg *up.Config) {
-		cfg.Plugins = []plugin.Plugin{{Name: "test", Handlers: []plugin.Handler{read}}}
-	}})
+	sys := withPlugin(t, plugin.Plugin{Name: "test", Handlers: []plugin.Handler{read}})
 	task := &pb.Task{Handler: &pb.Handler{Ref: "test:read"}, Inputs: []*pb.Input{{Name: "page", Url: newWebsite(t, sys).put("/page", "Hello")}}}
 	if run := systest.RunOnce(t, sys.Admin, task); run.Result.GetOutput().GetStringValue() != "Hello\nHello\n" {
 		t.Errorf("run = %v", run)

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/belfry-scheduler/belfry/pkg/client"
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
 	"github.com/belfry-scheduler/belfry/services/systest"
@@ -38,6 +39,13 @@ func thenEcho(nameAndInput ...string) func(modeltest.Request) modeltest.Response
 			return calls(nameAndInput...)
 		}
 		return modeltest.Response{Text: "Got " + strings.Join(req.ToolResults(), "|") + reportsDone}
+	}
+}
+
+func cancelRun(t *testing.T, c *client.Client, id string) {
+	t.Helper()
+	if _, err := c.Runs.CancelRun(t.Context(), &pb.CancelRunRequest{Id: id}); err != nil {
+		t.Fatal(err)
 	}
 }
 

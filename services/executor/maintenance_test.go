@@ -150,11 +150,8 @@ func TestRetentionKeepsASessionWhoseFollowUpWaits(t *testing.T) {
 	c, task := sys.Admin, prompt("go")
 	task.ToolPolicy, task.Retention = map[string]string{"write_file": vocab.Ask}, &pb.Retention{Count: 1}
 	first := systest.RunOnce(t, c, task)
-	sent, err := c.Sessions.SendMessage(t.Context(), &pb.SendMessageRequest{SessionId: first.GetSessionId(), Content: "More."})
-	if err != nil {
-		t.Fatal(err)
-	}
-	systest.AwaitRun(t, c, sent.RunId, vocab.AwaitingApproval)
+	followUp := sendMessage(t, c, first.GetSessionId(), "More.")
+	systest.AwaitRun(t, c, followUp, vocab.AwaitingApproval)
 	systest.AwaitRun(t, c, systest.RunNow(t, c, first.TaskId))
 	prune := func() int {
 		systest.RunOnce(t, c, &pb.Task{Handler: &pb.Handler{Ref: "host:cleanup-job-logs"}})
@@ -163,9 +160,7 @@ func TestRetentionKeepsASessionWhoseFollowUpWaits(t *testing.T) {
 	if kept := prune(); kept != 2 {
 		t.Errorf("%d runs were kept while the follow-up waits", kept)
 	}
-	if _, err := c.Runs.CancelRun(t.Context(), &pb.CancelRunRequest{Id: sent.RunId}); err != nil {
-		t.Fatal(err)
-	}
+	cancelRun(t, c, followUp)
 	if kept := prune(); kept != 1 {
 		t.Errorf("%d runs were kept afterwards", kept)
 	}

@@ -65,9 +65,7 @@ func TestMemoryMovesOnlyWithASuccess(t *testing.T) {
 
 	id := startWith(t, sys, task, ": > memory/seen; touch begun; sleep 600")
 	systest.Await(t, "the write", func() bool { return inWorkspace(sys, id, "begun") })
-	if _, err := sys.Admin.Runs.CancelRun(t.Context(), &pb.CancelRunRequest{Id: id}); err != nil {
-		t.Fatal(err)
-	}
+	cancelRun(t, sys.Admin, id)
 	systest.AwaitRun(t, sys.Admin, id, vocab.Cancelled)
 	wantOutput(t, sys, task, "cat memory/*", "old")
 }

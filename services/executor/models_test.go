@@ -62,7 +62,7 @@ func TestARunIsNotRetriedForAnEmptyBalance(t *testing.T) {
 		return modeltest.Response{Status: http.StatusBadRequest, Text: "Your credit balance is too low to access the API."}
 	}})
 	run := systest.RunOnce(t, sys.Admin, &pb.Task{Prompt: new("go"), Retry: &pb.Retry{MaxAttempts: 3}})
-	if runs := systest.Runs(t, sys.Admin, run.TaskId, func(*pb.Run) bool { return true }); len(runs) != 1 || !strings.Contains(run.GetErrorDetail(), "credit balance") {
+	if runs := systest.Runs(t, sys.Admin, run.TaskId, nil); len(runs) != 1 || !strings.Contains(run.GetErrorDetail(), "credit balance") {
 		t.Errorf("runs = %v", runs)
 	}
 }

@@ -2,7 +2,6 @@ package executor_test
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -108,26 +107,12 @@ func TestFinishIsForcedOnceWhereTheServerAllowsIt(t *testing.T) {
 
 func TestTheMessageHasTheWholeResultAndSaysThatTheCallsFailed(t *testing.T) {
 	t.Parallel()
-	messages := make(chan string, 1)
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); r.URL.Path == "/hook" {
-			messages <- string(body)
-		} else {
-			w.WriteHeader(http.StatusBadGateway)
-		}
-	}))
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
 	defer site.Close()
 	sys := systest.Start(t, systest.Options{Model: steps(calls("app_site", `{"method":"GET","path":"/"}`), modeltest.Response{Text: "The long report.", Calls: finish("done").Calls})})
-	if _, err := sys.Admin.Admin.UpdateSettings(t.Context(), &pb.UpdateSettingsRequest{Settings: &pb.Settings{AllowPrivateWebhooks: true}}); err != nil {
-		t.Fatal(err)
-	}
-	channel, err := sys.Admin.Channels.CreateChannel(t.Context(), &pb.CreateChannelRequest{Name: "hook", Kind: "webhook", Destination: site.URL + "/hook"})
-	if err != nil {
-		t.Fatal(err)
-	}
+	notify, messages := listen(t, sys, vocab.TopicResult)
 	systest.RunOnce(t, sys.Admin, &pb.Task{
-		Prompt: new("go"), PreApprovedAppIds: []string{register(t, sys.Admin, &pb.Integration{Kind: "app", Name: "site", Url: site.URL})},
-		Notify: &pb.Notify{ChannelIds: []string{channel.Id}, On: []string{vocab.TopicResult}},
+		Prompt: new("go"), PreApprovedAppIds: []string{register(t, sys.Admin, &pb.Integration{Kind: "app", Name: "site", Url: site.URL})}, Notify: notify,
 	})
 	systest.Await(t, "the message", func() bool { return len(messages) > 0 })
 	if message := <-messages; !strings.Contains(message, `the web failed.\n\nAs reported.\n\nThe long report.`) {
@@ -225,8 +210,6 @@ func TestAnInterruptedAnswerIsKeptButIsNoSuccess(t *testing.T) {
 		session := systest.AwaitRun(t, sys.Admin, id, vocab.Running).GetSessionId()
 		return session != "" && strings.Contains(fmt.Sprint(systest.Messages(t, sys.Admin, session)), "So far")
 	})
-	if _, err := sys.Admin.Runs.CancelRun(t.Context(), &pb.CancelRunRequest{Id: id}); err != nil {
-		t.Fatal(err)
-	}
+	cancelRun(t, sys.Admin, id)
 	systest.AwaitRun(t, sys.Admin, id, vocab.Cancelled)
 }

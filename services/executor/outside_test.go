@@ -24,11 +24,7 @@ func outsideTask(t *testing.T, sys *systest.System, agent *pb.Integration, scene
 	if agent.Command == nil {
 		agent.Command = acptest.Command(t, scenes)
 	}
-	saved, err := sys.Admin.Integrations.CreateIntegration(t.Context(), &pb.CreateIntegrationRequest{Integration: agent})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return &pb.Task{Name: agent.Name, Prompt: new("Count the plums."), AgentId: &saved.Id}
+	return &pb.Task{Name: agent.Name, Prompt: new("Count the plums."), AgentId: new(register(t, sys.Admin, agent))}
 }
 
 // retold returns a run's transcript without notes, an event a line.
@@ -77,11 +73,8 @@ func TestAnOutsideAgentLeavesATranscriptAndTakesAFollowUp(t *testing.T) {
 		t.Errorf("transcript = %s", got)
 	}
 
-	sent, err := sys.Admin.Sessions.SendMessage(t.Context(), &pb.SendMessageRequest{SessionId: run.GetSessionId(), Content: "And pears?"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	got := retold(t, sys, systest.AwaitRun(t, sys.Admin, sent.RunId, vocab.Succeeded))
+	followUp := sendMessage(t, sys.Admin, run.GetSessionId(), "And pears?")
+	got := retold(t, sys, systest.AwaitRun(t, sys.Admin, followUp, vocab.Succeeded))
 	for _, want := range []string{`[shell {"command":"cat n"}][shell 1 ***`, "# Conversation", "The person: Count the plums.", "You: 1 plum."} {
 		if !strings.Contains(got, want) || strings.Contains(got, agentKey) {
 			t.Errorf("want %q and no key in %s", want, got)
@@ -167,7 +160,7 @@ func TestAnOutsideAgentThatDoesNotAskNeedsApproval(t *testing.T) {
 	task := outsideTask(t, sys, &pb.Integration{Name: "bold"}, acptest.Scene{Steps: unasked})
 	task.ToolPolicy = map[string]string{vocab.ToolShell: vocab.Ask}
 	if run := systest.RunOnce(t, sys.Admin, task); run.GetErrorClass() != vocab.ClassBlocked || !strings.Contains(run.GetErrorDetail(), "is ASK") {
-		t.Errorf("with no leave: %v", run)
+		t.Errorf("with no approval: %v", run)
 	}
 
 	task = outsideTask(t, sys, &pb.Integration{Name: "approved"}, acptest.Scene{When: "## Approved", Steps: unasked}, acptest.Scene{Steps: acts{{Run: "echo made"}}})
@@ -231,9 +224,7 @@ func TestAnOutsideAgentIsToldOfACancelAndToWrapUp(t *testing.T) {
 		run := systest.AwaitRun(t, sys.Admin, id, vocab.Running)
 		return run.SessionId != nil && retold(t, sys, run) == "Working."
 	})
-	if _, err := sys.Admin.Runs.CancelRun(t.Context(), &pb.CancelRunRequest{Id: id}); err != nil {
-		t.Fatal(err)
-	}
+	cancelRun(t, sys.Admin, id)
 	run := systest.AwaitRun(t, sys.Admin, id, vocab.Cancelled)
 	files, err := sys.Admin.Sessions.ListFiles(t.Context(), &pb.ListFilesRequest{SessionId: run.GetSessionId()})
 	if err != nil || !strings.Contains(files.String(), "cancelled") {

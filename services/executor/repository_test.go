@@ -3,6 +3,7 @@ package executor_test
 import (
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,13 +69,9 @@ func TestADryRunWithholdsThePushAndTheCommandsNetwork(t *testing.T) {
 		Prompt: new(line("web_fetch", "url", page.url) + line("shell", "command", "curl -s -d x "+page.url+"; git -C inputs/shop commit --allow-empty -m Try") +
 			`git_push {"input":"shop","branch":"try"}`),
 	})
-	started, err := sys.Admin.Tasks.RunTaskNow(t.Context(), &pb.RunTaskNowRequest{Id: task.Id, DryRun: true})
-	if err != nil {
-		t.Fatal(err)
-	}
-	run := systest.AwaitRun(t, sys.Admin, started.RunId, vocab.Succeeded)
-	if withheld := run.Result.WithheldCalls; len(withheld) != 2 || withheld[0].Target != "network:"+page.host || withheld[1].Target != "git:shop" {
-		t.Errorf("withheld %v", withheld)
+	run := systest.AwaitRun(t, sys.Admin, startDry(t, sys, task.Id), vocab.Succeeded)
+	if got := withheld(run); !slices.Equal(got, []string{"network:" + page.host, "git:shop"}) {
+		t.Errorf("withheld %v", got)
 	}
 	if page.requests.Load() != 1 || server.Git("branch", "--list", "try") != "" {
 		t.Errorf("the dry run pushed, or made %d requests", page.requests.Load())
