@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -56,23 +54,6 @@ func (l *longCommand) wantSaved() {
 	if log := must(client.Collect(l.c.Log(l.c.t.Context(), l.run))); run.Result.Stdout != "saved\n" || len(log) != 1 {
 		l.c.t.Errorf("run = %v, log = %v", run, log)
 	}
-}
-
-// behind returns a URL that leads through a new proxy.
-func behind(t *testing.T, address string) (string, *proxy) {
-	t.Helper()
-	u, p := must(url.Parse(address)), newProxy(t)
-	p.aim(u.Host)
-	u.Host = p.addr()
-	return u.String(), p
-}
-
-// hush lets nothing through a proxy until the result is called.
-func (p *proxy) hush(t *testing.T) (resume func()) {
-	p.silence.Lock()
-	resume = sync.OnceFunc(p.silence.Unlock)
-	t.Cleanup(resume)
-	return resume
 }
 
 // outlastLease sleeps, since what is tested is that nothing happens.
