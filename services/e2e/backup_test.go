@@ -15,14 +15,11 @@ func TestADumpOfARunningBelfryRestores(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, nil, "BELFRY_SECRET_KEY="+strings.Repeat("0123456789", 4))
 	old := []*process{c.api, c.notifier, c.start("dispatcher"), c.start("executor", "--slots=1")}
-	c.call(t, "PUT", "/api/build/secrets/word", `{"value": "swordfish"}`, nil)
-	task := systest.Create(t, c.Client, systest.Distant, &pb.Task{Shell: &pb.Shell{
-		Command: `test "$WORD" = swordfish`, Secrets: map[string]string{"WORD": "word"},
-	}})
-	past := systest.AwaitRun(t, c.Client, systest.RunNow(t, c.Client, task.Id), vocab.Succeeded)
+	task := taskWithSecret(t, c.Client)
+	past := systest.AwaitRun(t, c.Client, systest.RunNow(t, c.Client, task), vocab.Succeeded)
 	running := systest.RunNow(t, c.Client, systest.Create(t, c.Client, systest.Distant, &pb.Task{Shell: &pb.Shell{Command: "sleep 300"}}).Id)
 	systest.AwaitRun(t, c.Client, running, vocab.Running)
-	queued := systest.RunNow(t, c.Client, task.Id)
+	queued := systest.RunNow(t, c.Client, task)
 
 	bin := servertest.Query[string](t, c.database, "SELECT setting FROM pg_config WHERE name = 'BINDIR'")
 	dump, restored := filepath.Join(t.TempDir(), "belfry.dump"), servertest.EmptyDatabase(t)

@@ -25,7 +25,7 @@ func TestServicesStartBeforeTheirServersAndRideOutRestarts(t *testing.T) {
 	awaitProbe := func(want int, services ...*process) {
 		t.Helper()
 		for _, p := range services {
-			servertest.Await(t, "/readyz to be "+http.StatusText(want), func() bool { got, _ := p.probe(t, "/readyz"); return got == want })
+			p.awaitReadiness(t, want)
 			if alive, _ := p.probe(t, "/healthz"); alive != http.StatusOK {
 				t.Errorf("%v is not alive", p.cmd.Args)
 			}
@@ -63,7 +63,7 @@ func TestANotifierThatStartsWithoutNATSServesTheBell(t *testing.T) {
 	c.notifier.kill()
 	nats.Stop()
 	late := launch(t, c.env, belfry(t), "notifier", "--grpc", at)
-	servertest.Await(t, "the notifier to be ready", func() bool { got, _ := late.probe(t, "/readyz"); return got == http.StatusOK })
+	late.awaitReadiness(t, http.StatusOK)
 	systest.AwaitBell(t, c.Client, 1)
 	c.call(t, "GET", "/api/channels", "", nil)
 	late.signal(syscall.SIGTERM)

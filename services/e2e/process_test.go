@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -61,6 +62,16 @@ func launch(t *testing.T, env []string, program string, args ...string) *process
 		}
 	})
 	return p
+}
+
+// wantCommand runs the binary, which must end with a code and print what matches a pattern. It returns the output.
+func wantCommand(t *testing.T, env []string, code int, pattern string, args ...string) string {
+	t.Helper()
+	p := launch(t, env, belfry(t), args...)
+	if got := p.exitCode(t); got != code || !regexp.MustCompile(pattern).MatchString(p.output()) {
+		t.Fatalf("belfry %v exited with %d; want %d and %q", args, got, code, pattern)
+	}
+	return p.output()
 }
 
 func (p *process) output() string {
@@ -144,4 +155,9 @@ func (p *process) probe(t *testing.T, path string) (status int, body string) {
 	defer resp.Body.Close()
 	raw, _ := io.ReadAll(resp.Body)
 	return resp.StatusCode, string(raw)
+}
+
+func (p *process) awaitReadiness(t *testing.T, want int) {
+	t.Helper()
+	servertest.Await(t, "/readyz to be "+http.StatusText(want), func() bool { got, _ := p.probe(t, "/readyz"); return got == want })
 }

@@ -11,11 +11,6 @@ import (
 	"github.com/belfry-scheduler/belfry/services/systest"
 )
 
-func (p *process) awaitReadiness(t *testing.T, want int) {
-	t.Helper()
-	servertest.Await(t, "/readyz to be "+http.StatusText(want), func() bool { got, _ := p.probe(t, "/readyz"); return got == want })
-}
-
 func TestAServiceWhoseWorkKeepsFailingIsNotReady(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, nil)

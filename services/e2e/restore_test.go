@@ -14,16 +14,6 @@ import (
 	"github.com/belfry-scheduler/belfry/services/systest"
 )
 
-// wantCommand runs the binary to its end, and checks its exit code and a part of its output.
-func wantCommand(t *testing.T, env []string, code int, output string, args ...string) string {
-	t.Helper()
-	p := launch(t, env, belfry(t), args...)
-	if got := p.exitCode(t); got != code || !strings.Contains(p.output(), output) {
-		t.Fatalf("%v exited with %d; want %d and %q", args, got, code, output)
-	}
-	return p.output()
-}
-
 // taskWithSecret returns a task that succeeds only where its secret can be opened.
 func taskWithSecret(t *testing.T, c *client.Client) string {
 	t.Helper()

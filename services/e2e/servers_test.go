@@ -60,15 +60,6 @@ func startServer(t *testing.T, port string, args ...string) (stop func()) {
 	return stop
 }
 
-func writeTemp(t *testing.T, content []byte) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(path, content, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 func TestRealServersEverything(t *testing.T) {
 	const program = "mcp-server-everything"
 	for transport, path := range map[string]string{"stdio": "", "streamableHttp": "/mcp?team=7", "sse": "/sse"} {
@@ -136,11 +127,11 @@ func TestRealServersMailpit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	certificate := writeTemp(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}))
+	certificate := tempFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
 	smtp, web := unusedPort(t), "127.0.0.1:"+unusedPort(t)
 	startServer(t, smtp, "mailpit", "--smtp=127.0.0.1:"+smtp, "--listen="+web, "--disable-version-check", "--smtp-disable-rdns", "--smtp-require-starttls",
-		"--database="+filepath.Join(t.TempDir(), "mail.db"), "--smtp-auth-file="+writeTemp(t, []byte("me:right\n")),
-		"--smtp-tls-cert="+certificate, "--smtp-tls-key="+writeTemp(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+		"--database="+filepath.Join(t.TempDir(), "mail.db"), "--smtp-auth-file="+tempFile(t, "me:right\n"),
+		"--smtp-tls-cert="+certificate, "--smtp-tls-key="+tempFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))))
 
 	for password, want := range map[string]string{"right": vocab.Delivered, "wrong": vocab.Failed} {
 		sys := systest.Start(t, systest.Options{Configure: func(c *up.Config) {
@@ -191,7 +182,7 @@ func TestRealServersPgBouncer(t *testing.T) {
 	if direct.Password != "" {
 		target += " password=" + direct.Password
 	}
-	startServer(t, port, "pgbouncer", "--quiet", writeTemp(t, fmt.Appendf(nil, "[databases]\nsession = %s pool_size=60\ntransaction = %[1]s pool_mode=transaction\n"+
+	startServer(t, port, "pgbouncer", "--quiet", tempFile(t, fmt.Sprintf("[databases]\nsession = %s pool_size=60\ntransaction = %[1]s pool_mode=transaction\n"+
 		"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %s\nunix_socket_dir =\nauth_type = any\n%s\n", target, port, user)))
 	pooled := func(mode string) string {
 		return "postgres://belfry@127.0.0.1:" + port + "/" + mode + "?sslmode=disable"

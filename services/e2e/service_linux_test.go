@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -61,7 +62,7 @@ func TestTheServiceRunsWithTheSettingsOfItsInstallation(t *testing.T) {
 	wantCommand(t, env, 0, "", "task", "create", "Notes", "--prompt", "go", "--daily", "09:00")
 	wantCommand(t, env, 0, vocab.Succeeded, "task", "run", "Notes", "--wait")
 	trial, _, _ := startUp(t, []string{env[0], "BELFRY_DATABASE_URL=" + servertest.Database(t)}, filepath.Join(home, "trial"))
-	wantCommand(t, env, 0, settings, "service", "--user", "status")
+	wantCommand(t, env, 0, regexp.QuoteMeta(settings), "service", "--user", "status")
 	wantCommand(t, append(env, "OPENAI_API_KEY=stale"), 0, "keeps its stored value", "service", "--user", "install", "--slots=7")
 	if again := string(must(os.ReadFile(settings))); strings.Replace(again, "BELFRY_SLOTS=7\n", "", 1) != stored || again == stored {
 		t.Errorf("a second installation left: %s", again)
@@ -69,7 +70,7 @@ func TestTheServiceRunsWithTheSettingsOfItsInstallation(t *testing.T) {
 	trial.signal(syscall.SIGTERM)
 	trial.exitCode(t)
 	backup := filepath.Join(home, "backup.zip")
-	wantCommand(t, append(env, "PATH="+os.Getenv("PATH")), 0, "Backed up "+filepath.Dir(settings), "backup", backup)
+	wantCommand(t, append(env, "PATH="+os.Getenv("PATH")), 0, "Backed up "+regexp.QuoteMeta(filepath.Dir(settings)), "backup", backup)
 	wantCommand(t, env, 2, "uses no private database", "restore", "--replace", backup)
 
 	wantCommand(t, env, 0, "still in", "service", "--user", "uninstall")
