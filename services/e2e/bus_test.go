@@ -3,7 +3,6 @@ package e2e
 import (
 	"crypto/rand"
 	"net/url"
-	"strconv"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -123,12 +122,10 @@ func TestACrashBetweenCommitAndPublishLosesNothing(t *testing.T) {
 func TestLosingTheWholeStreamLosesNothing(t *testing.T) {
 	t.Parallel()
 	token := rand.Text()
-	server, err := local.StartNATS(local.NATSOptions{Dir: t.TempDir(), Token: token})
-	if err != nil {
-		t.Fatal(err)
-	}
+	server := must(local.StartNATS(local.NATSOptions{Dir: t.TempDir(), Token: token}))
 	t.Cleanup(server.Stop)
-	c := newClusterOn(t, servertest.Database(t), server.URL(), obliging)
+	address, link := behind(t, server.URL())
+	c := newClusterOn(t, servertest.Database(t), address, obliging)
 	c.start("dispatcher")
 	good, bad := c.startPrompt("go"), c.startPrompt("fail")
 	_, stream := c.stream()
@@ -137,14 +134,10 @@ func TestLosingTheWholeStreamLosesNothing(t *testing.T) {
 		return err == nil && info.State.Msgs == 2
 	})
 
-	server.Stop()
-	u, _ := url.Parse(c.nats)
-	port, _ := strconv.Atoi(u.Port())
-	empty, err := local.StartNATS(local.NATSOptions{Dir: t.TempDir(), Token: token, Port: port})
-	if err != nil {
-		t.Fatal(err)
-	}
+	empty := must(local.StartNATS(local.NATSOptions{Dir: t.TempDir(), Token: token}))
 	t.Cleanup(empty.Stop)
+	link.aim(must(url.Parse(empty.URL())).Host)
+	server.Stop()
 	c.start("executor")
 	systest.AwaitRun(t, c.Client, good, vocab.Succeeded)
 	c.wantOneBell(bad)

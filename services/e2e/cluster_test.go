@@ -39,7 +39,7 @@ func newClusterOn(t *testing.T, database, nats string, script func(modeltest.Req
 	if script != nil {
 		c.env = slices.Concat(c.env, modeltest.New(t, script).Env("openai"))
 	}
-	c.notifier = c.start("notifier")
+	c.notifier = c.start("notifier", "--grpc", unusedAddress(t))
 	c.startAPI()
 	return c
 }

@@ -3,12 +3,14 @@ package e2e
 import (
 	"flag"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
@@ -69,6 +71,29 @@ func tempFile(t *testing.T, content string) string {
 		t.Fatal(err)
 	}
 	return path
+}
+
+var portsTried atomic.Int32
+
+// unusedPort returns a port for a server that cannot pick its own, or that must come back at the same address.
+// It lies below the range from which the kernel assigns ports, so no other test takes it while the server is down.
+func unusedPort(t *testing.T) int {
+	t.Helper()
+	const first, count = 10_000, 20_000
+	for range count {
+		// Test binaries that run at the same time start far apart.
+		port := first + (os.Getpid()*100+int(portsTried.Add(1)))%count
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil && listener.Close() == nil {
+			return port
+		}
+	}
+	t.Fatal("no port is free")
+	return 0
+}
+
+func unusedAddress(t *testing.T) string {
+	t.Helper()
+	return fmt.Sprint("127.0.0.1:", unusedPort(t))
 }
 
 func must[T any](value T, err error) T {

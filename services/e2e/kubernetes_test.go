@@ -59,15 +59,9 @@ func TestKubernetesTiltfile(t *testing.T) {
 	}
 }
 
-func freeAddress() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func TestKubernetesAcceptsBothOverlays(t *testing.T) {
 	t.Parallel()
-	etcd, peer, server, token := "http://"+freeAddress(), "http://"+freeAddress(), freeAddress(), rand.Text()
+	etcd, peer, server, token := "http://"+unusedAddress(t), "http://"+unusedAddress(t), unusedAddress(t), rand.Text()
 	launch(t, nil, "etcd", "--data-dir", t.TempDir(), "--listen-client-urls", etcd, "--advertise-client-urls", etcd,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
 	cert, key := selfSigned(t)

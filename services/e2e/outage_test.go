@@ -3,8 +3,6 @@ package e2e
 import (
 	"crypto/rand"
 	"net/http"
-	"net/url"
-	"strconv"
 	"syscall"
 	"testing"
 
@@ -16,11 +14,10 @@ import (
 
 func TestServicesStartBeforeTheirServersAndRideOutRestarts(t *testing.T) {
 	t.Parallel()
-	port := func(address string) int { return must(strconv.Atoi(must(url.Parse(address)).Port())) }
-	pgOptions, natsOptions := local.PostgresOptions{Dir: t.TempDir(), Disposable: true}, local.NATSOptions{Dir: t.TempDir(), Token: rand.Text()}
+	pgOptions := local.PostgresOptions{Dir: t.TempDir(), Port: unusedPort(t), Disposable: true}
+	natsOptions := local.NATSOptions{Dir: t.TempDir(), Port: unusedPort(t), Token: rand.Text()}
 	postgres, nats := must(local.StartPostgres(t.Context(), pgOptions)), must(local.StartNATS(natsOptions))
 	t.Cleanup(func() { _ = postgres.Stop(); nats.Stop() })
-	pgOptions.Port, natsOptions.Port = port(postgres.URL()), port(nats.URL())
 	c := newClusterOn(t, postgres.URL(), nats.URL(), obliging)
 	awaitProbe := func(want int, services ...*process) {
 		t.Helper()

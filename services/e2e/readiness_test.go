@@ -67,7 +67,7 @@ func TestAServiceWithTheWrongKeyIsNotReady(t *testing.T) {
 	c := newCluster(t, nil, "BELFRY_SECRET_KEY="+strings.Repeat("r", 32))
 	c.call(t, "PUT", "/api/build/secrets/word", `{"value": "swordfish"}`, nil)
 	for _, service := range []string{"api", "executor", "notifier"} {
-		p := launch(t, append(c.env, "BELFRY_DATA_DIR="+t.TempDir()), belfry(t), service, "--secret-key", strings.Repeat("w", 32))
+		p := launch(t, append(c.env, "BELFRY_DATA_DIR="+t.TempDir(), "BELFRY_HTTP=127.0.0.1:0"), belfry(t), service, "--secret-key", strings.Repeat("w", 32))
 		if why := p.line(t, `"msg":"not ready"`); !strings.Contains(why, "key is not the one") {
 			t.Error(why)
 		}

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -34,12 +33,7 @@ const (
 // startOllama serves the model that make has fetched, and returns the server's URL.
 func startOllama(t *testing.T) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address, program := listener.Addr().String(), realModelDir+"/ollama/bin/ollama"
-	_ = listener.Close()
+	address, program := unusedAddress(t), realModelDir+"/ollama/bin/ollama"
 	env := []string{"HOME=" + t.TempDir(), "OLLAMA_HOST=" + address, "OLLAMA_CONTEXT_LENGTH=4096", "OLLAMA_NO_CLOUD=1"}
 	server := launch(t, env, program, "serve")
 	t.Cleanup(func() {

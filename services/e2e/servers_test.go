@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -29,16 +30,6 @@ import (
 )
 
 var anyKey = "BELFRY_SECRET_KEY=" + strings.Repeat("5a", 32)
-
-func unusedPort(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
-}
 
 // startServer runs a program from PATH, waits until it listens on a port, and returns what stops it.
 func startServer(t *testing.T, port string, args ...string) (stop func()) {
@@ -64,7 +55,7 @@ func TestRealServersEverything(t *testing.T) {
 	const program = "mcp-server-everything"
 	for transport, path := range map[string]string{"stdio": "", "streamableHttp": "/mcp?team=7", "sse": "/sse"} {
 		t.Run(transport, func(t *testing.T) {
-			port, stop, restart := unusedPort(t), func() {}, make(chan struct{})
+			port, stop, restart := strconv.Itoa(unusedPort(t)), func() {}, make(chan struct{})
 			c := newCluster(t, func(req modeltest.Request) modeltest.Response {
 				call := func(name, input string) modeltest.Response {
 					return modeltest.Response{Calls: []modeltest.Call{{Name: "mcp_all_" + name, Input: input}}}
@@ -128,7 +119,7 @@ func TestRealServersMailpit(t *testing.T) {
 		t.Fatal(err)
 	}
 	certificate := tempFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
-	smtp, web := unusedPort(t), "127.0.0.1:"+unusedPort(t)
+	smtp, web := strconv.Itoa(unusedPort(t)), unusedAddress(t)
 	startServer(t, smtp, "mailpit", "--smtp=127.0.0.1:"+smtp, "--listen="+web, "--disable-version-check", "--smtp-disable-rdns", "--smtp-require-starttls",
 		"--database="+filepath.Join(t.TempDir(), "mail.db"), "--smtp-auth-file="+tempFile(t, "me:right\n"),
 		"--smtp-tls-cert="+certificate, "--smtp-tls-key="+tempFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))))
@@ -174,7 +165,7 @@ func TestRealServersPgBouncer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	port, user := unusedPort(t), ""
+	port, user := strconv.Itoa(unusedPort(t)), ""
 	if os.Geteuid() == 0 {
 		user = "user = nobody"
 	}
