@@ -40,7 +40,10 @@ func TestOperatorsInspectSweepAndDrain(t *testing.T) {
 
 	ctx := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+c.token)
 	running := c.startPrompt("hang")
-	systest.AwaitRun(t, c.Client, running, vocab.Running)
+	// The run's row says RUNNING a moment before its executor lists it.
+	servertest.Await(t, "the executor to list the run", func() bool {
+		return len(must(executor.ListActiveRuns(ctx, &pb.ListActiveRunsRequest{})).Runs) == 1
+	})
 	if drained, err := executor.Drain(ctx, &pb.DrainRequest{}); err != nil || drained.ActiveRuns != 1 {
 		t.Fatalf("Drain = %v, %v", drained, err)
 	}
