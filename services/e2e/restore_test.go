@@ -80,7 +80,7 @@ func TestARestoreIntoARunningUpKeepsWhatItReplaces(t *testing.T) {
 
 	said := wantCommand(t, env, 0, "starts again", "restore", "--replace", file)
 	wantCommand(t, env, 0, vocab.Succeeded, "task", "run", secret, "--wait")
-	wantCommand(t, env, 1, "", "task", "show", later)
+	wantCommand(t, env, 1, "no such task", "task", "show", later)
 	up.signal(syscall.SIGTERM)
 	if code := up.exitCode(t); code != 0 {
 		t.Errorf("exit code %d", code)
