@@ -31,6 +31,7 @@ func TestATaskIsRolledBackAndRestored(t *testing.T) {
 	p.inspect("changes")
 	p.follow("/tasks")
 	p.click("main a", "Deleted tasks")
+	p.sees(`[data-action="task.deleted"]`, "Backup")
 	p.lacks(`[data-action="task.created"]`)
 	p.click(`[data-action="task.deleted"] a`, "Backup")
 	p.sees("h1", "Backup")

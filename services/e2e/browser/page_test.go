@@ -104,6 +104,7 @@ func (p page) visit(path string) {
 }
 
 // evaluate calls a JavaScript function in the page, and reports whether it returns something true.
+// A promise is not awaited, and counts as true.
 func (p page) evaluate(function string, args ...any) (bool, error) {
 	encoded, _ := json.Marshal(append([]any{}, args...))
 	return chromedp.Run(p.ctx, chromedp.Evaluate[bool](fmt.Sprintf("Boolean((%s)(...%s))", function, encoded)))

@@ -1,10 +1,13 @@
 package browser_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
@@ -180,9 +183,13 @@ func TestAlwaysCanCoverAPatternOfPaths(t *testing.T) {
 func TestACallReadsAsOneLine(t *testing.T) {
 	t.Parallel()
 	p := signedIn(t, nil)
-	p.must("summing up calls", `async () => {
-		const { callGist } = await import("/static/ui/call.js");
-		return callGist("app_crm", '{"method": "post", "path": "/notes", "body": "{}"}') === "POST /notes" &&
-			callGist("mcp_chat_send", '{"to": "team", "id": 1234567890123456789}') === "to: team, id: 1234567890123456789";
-	}`)
+	for _, c := range []struct{ tool, input, want string }{
+		{"app_crm", `{"method": "post", "path": "/notes", "body": "{}"}`, "POST /notes"},
+		{"mcp_chat_send", `{"to": "team", "id": 1234567890123456789}`, "to: team, id: 1234567890123456789"},
+	} {
+		gist := fmt.Sprintf(`import("/static/ui/call.js").then(({ callGist }) => callGist(%q, %q))`, c.tool, c.input)
+		if got, err := chromedp.Run(p.ctx, chromedp.Evaluate[string](gist, chromedp.EvalAwaitPromise)); got != c.want {
+			t.Errorf("%s: got %q, %v; want %q", c.tool, got, err, c.want)
+		}
+	}
 }
