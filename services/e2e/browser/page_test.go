@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"github.com/belfry-scheduler/belfry/pkg/plugin"
@@ -189,7 +190,15 @@ func (p page) doubleClick(selector, text string) {
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	p.do(chromedp.MouseClickXY(aim[0], aim[1]), chromedp.Sleep(150*time.Millisecond), chromedp.MouseClickXY(aim[0], aim[1]))
+	// The app goes by a click's own time, so a busy machine that delivers the second one late does not make it a new click.
+	clickAt := func(at time.Time) chromedp.Action[chromedp.Void] {
+		return chromedp.MouseClickXY(aim[0], aim[1], func(click *input.DispatchMouseEventParams) {
+			click.Timestamp = input.TimeSinceEpoch(at.UnixMilli()) / 1000
+		})
+	}
+	const gap = 150 * time.Millisecond
+	first := time.Now()
+	p.do(clickAt(first), chromedp.Sleep(gap), clickAt(first.Add(gap)))
 }
 
 // loseAnswer lets the next POST to a URL with this ending reach the server, and fails it in the page.
