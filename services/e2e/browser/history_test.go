@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/pkg/client"
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 	"github.com/belfry-scheduler/belfry/services/systest"
@@ -15,7 +16,13 @@ func TestATasksStateIsToldAsItIs(t *testing.T) {
 	limited := command("Limited", "true")
 	limited.MaxExecutions = new(int32(1))
 	limited = systest.Create(t, p.Admin, systest.EverySecond, limited)
-	once := systest.Create(t, p.Admin, "@at "+time.Now().UTC().Add(3*time.Second).Format("2006-01-02T15:04:05"), command("Once", "true"))
+	var once *pb.Task
+	// The task is refused if its time passes before the request arrives.
+	systest.Await(t, "a task that runs once to be saved", func() bool {
+		soon := client.At(time.Now().Add(2 * time.Second))
+		once, _ = p.Admin.Tasks.CreateTask(t.Context(), &pb.CreateTaskRequest{Task: soon.Apply(command("Once", "true"))})
+		return once != nil
+	})
 	p.visit("/tasks/" + limited.Id)
 	p.sees(".notice", "as often as its limit allows")
 	systest.Update(t, p.Admin, limited.Id, &pb.Task{MaxExecutions: new(int32(5))})

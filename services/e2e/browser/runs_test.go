@@ -113,7 +113,7 @@ func TestAPastRunShowsWhatItRanAndItsRetry(t *testing.T) {
 	t.Parallel()
 	p := signedIn(t, nil)
 	task := command("Flaky", "seq 500; sleep 600")
-	task.TimeoutSeconds, task.Retry = 1, &pb.Retry{MaxAttempts: 2, BackoffSeconds: 3600}
+	task.TimeoutSeconds, task.Retry = 3, &pb.Retry{MaxAttempts: 2, BackoffSeconds: 3600}
 	run := systest.RunOnce(t, p.Admin, task)
 	systest.Update(t, p.Admin, run.TaskId, &pb.Task{Shell: &pb.Shell{Command: "true"}})
 	p.visit("/runs/" + run.Id)

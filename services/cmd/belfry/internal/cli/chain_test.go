@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
@@ -120,8 +119,8 @@ func TestAChainIsCancelledWholeAndSkippedWithItsRoot(t *testing.T) {
 	first := systest.RunNow(t, sys.Admin, root.Id)
 	systest.AwaitRun(t, sys.Admin, first, vocab.Running)
 
-	term.ok("task", "edit", "root", "--at", time.Now().Add(3*time.Second).Format(time.RFC3339))
-	if skip := systest.AwaitRuns(t, sys.Admin, step.Id, 1, systest.Is(vocab.Skipped))[0]; skip.GetSkipReason() != vocab.SkipPriorInFlight || skip.ScheduledFor == nil {
+	term.ok("task", "edit", "root", "--every", "1s")
+	if skip := systest.AwaitRuns(t, sys.Admin, step.Id, 1, systest.Is(vocab.SkipPriorInFlight))[0]; skip.Status != vocab.Skipped || skip.ScheduledFor == nil {
 		t.Errorf("the step of a slot that was skipped: %v", skip)
 	}
 	term.ok("run", "cancel", first, "--chain")

@@ -43,18 +43,18 @@ func TestEveryFlagReachesTheTaskAndEditKeepsTheRest(t *testing.T) {
 	term.ok("secret", "set", "prod")
 	created := answer(term, &pb.Task{}, words(`task create backup --description nightly --group ops --paused
 		--shell true --work-dir /srv --env A=1;2 --env B=x=y --secret KEY=prod --stdin hello
-		--daily 9:30 --weekdays fri-mon --tz Europe/Berlin --dialect vixie --start 2030-01-01 --end 2031-07-01T12:00
+		--daily 9:30 --weekdays fri-mon --tz Europe/Berlin --dialect vixie --start 2098-01-01 --end 2099-07-01T12:00
 		--timeout 1d2h --concurrency parallel --max-concurrency 3 --scope all_node --max-executions 7 --catch-up all
 		--catch-up-window 2h --jitter 30s --max-attempts 4 --backoff 5s --max-backoff 1m --pause-after-failures 2
 		--keep-days 9 --keep-runs 8`)...)
 	hasFields(t, created, `{"name": "backup", "description": "nightly", "group_id": "`+group.Id+`", "status": "PAUSED",
 		"shell": {"command": "true", "work_dir": "/srv", "env": {"A": "1;2", "B": "x=y"}, "secrets": {"KEY": "prod"}, "stdin": "hello"},
 		"cron_expression": "30 9 * * 0,1,5,6", "timezone": "Europe/Berlin", "dialect": "vixie",
-		"start_at": "2029-12-31T23:00:00Z", "end_at": "2031-07-01T10:00:00Z",
+		"start_at": "2097-12-31T23:00:00Z", "end_at": "2099-07-01T10:00:00Z",
 		"timeout_seconds": 93600, "concurrency": "parallel", "max_concurrency": 3, "scope": "all_node", "max_executions": 7,
 		"catch_up": "all", "catch_up_window_seconds": 7200, "jitter_seconds": 30, "pause_after_failures": 2,
 		"retry": {"max_attempts": 4, "backoff_seconds": 5, "max_backoff_seconds": 60}, "retention": {"days": 9, "count": 8}}`)
-	contains(t, term.ok("task", "show", "backup"), "ops", "2030-01-01 08:00:00 JST", "1d2h", "0 of 7", "4 attempts", "A=1;2")
+	contains(t, term.ok("task", "show", "backup"), "ops", "2098-01-01 08:00:00 JST", "1d2h", "0 of 7", "4 attempts", "A=1;2")
 
 	edited := answer(term, &pb.Task{}, words("task edit backup --env C=3 --unset-env A --backoff 6s --keep-runs 0")...)
 	want := proto.CloneOf(created)
