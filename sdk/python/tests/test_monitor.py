@@ -1,5 +1,6 @@
 import os
 import subprocess
+import time
 from contextlib import nullcontext
 
 import pytest
@@ -44,9 +45,14 @@ def test_a_job_does_not_wait_for_its_first_ping(receiver: Receiver, caplog: pyte
     assert not caplog.records
 
 
-def test_a_silent_server_does_not_hold_a_job(receiver: Receiver) -> None:
+def test_a_silent_server_does_not_hold_a_job(receiver: Receiver, caplog: pytest.LogCaptureFixture) -> None:
     with pytest.raises(KeyError), Monitor(receiver.url, timeout=0.05):
         raise KeyError
+    # The pings may outlast the job, and their warnings must not land in the next test's log.
+    deadline = time.monotonic() + 60
+    while len(caplog.records) < 2 and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert [record.levelname for record in caplog.records] == ["WARNING", "WARNING"]
 
 
 @pytest.mark.parametrize("base", ["{belfry}", "", "http://["])
