@@ -7,12 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/belfry-scheduler/belfry/services/internal/core"
-
 	"github.com/google/uuid"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/core"
 )
 
 var nine = time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)

@@ -46,7 +46,7 @@ func FuzzPrintable(f *testing.F) {
 	})
 }
 
-func FuzzSpan(f *testing.F) {
+func FuzzLength(f *testing.F) {
 	for _, seed := range []string{"90s", "1d12h", "0", "99999d", "1d-1h", "1.5s", "2562047h"} {
 		f.Add(seed)
 	}
