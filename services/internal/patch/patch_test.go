@@ -56,3 +56,16 @@ func TestApplyRefusesUnknownPaths(t *testing.T) {
 		}
 	}
 }
+
+func FuzzApply(f *testing.F) {
+	for _, path := range []string{"name", "retry.max_attempts", "shell.env.A", "inputs.0.name", "start_at.seconds", "shell.."} {
+		f.Add(path)
+	}
+	f.Fuzz(func(t *testing.T, path string) {
+		const fields = `"name":"a","retry":{"max_attempts":2},"shell":{"env":{"A":"1"}},"inputs":[{"name":"b"}],"start_at":"2027-01-01T00:00:00Z"`
+		task := parse(t, fields)
+		if err := patch.Apply(task, parse(t, fields), []string{path}); !proto.Equal(task, parse(t, fields)) {
+			t.Errorf("a patch of %q with the same values gave %v, %v", path, task, err)
+		}
+	})
+}

@@ -25,3 +25,19 @@ func TestEveryEntryOfAToolPolicyCanApply(t *testing.T) {
 		}
 	}
 }
+
+func FuzzCheckTarget(f *testing.F) {
+	for _, target := range []string{"shell", "git:repo", "app:a:post:/notes/*", "mcp:a:Tool:x", "web:Bücher.example.:8443", "web:[::1]"} {
+		f.Add(target)
+	}
+	f.Fuzz(func(t *testing.T, given string) {
+		target, err := taskspec.CheckTarget(given)
+		if err != nil {
+			return
+		}
+		// Each edit of a task checks its saved policy again.
+		if again, err := taskspec.CheckTarget(target); again != target {
+			t.Errorf("%q became %q, and then %q, %v", given, target, again, err)
+		}
+	})
+}

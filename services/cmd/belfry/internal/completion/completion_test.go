@@ -7,8 +7,7 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-func TestCandidates(t *testing.T) {
-	t.Parallel()
+func commands() *kong.Node {
 	var grammar struct {
 		Task struct {
 			Server string `short:"s"`
@@ -23,7 +22,12 @@ func TestCandidates(t *testing.T) {
 		Token struct{} `cmd:""`
 		Trap  struct{} `cmd:"" hidden:""`
 	}
-	root := kong.Must(&grammar).Model.Node
+	return kong.Must(&grammar).Model.Node
+}
+
+func TestCandidates(t *testing.T) {
+	t.Parallel()
+	root := commands()
 	for line, want := range map[string]string{
 		"t":                       "task token",
 		"task ":                   "list link",
@@ -48,4 +52,20 @@ func TestCandidates(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", line, got, want)
 		}
 	}
+}
+
+func FuzzCandidates(f *testing.F) {
+	for _, line := range []string{"t", "task -s = x list --kind=", "task link left -"} {
+		f.Add(line)
+	}
+	root := commands()
+	f.Fuzz(func(t *testing.T, line string) {
+		words := strings.Split(line, " ")
+		typed := strings.TrimPrefix(words[len(words)-1], "=")
+		for _, candidate := range Candidates(root, words) {
+			if candidate.Word == "" || candidate.Word == "trap" || !strings.HasPrefix(candidate.Word, typed) {
+				t.Errorf("%q is offered %q", line, candidate.Word)
+			}
+		}
+	})
 }
