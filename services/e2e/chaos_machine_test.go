@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,9 @@ var (
 // runApart runs the test in a process of its own, which can be suspended without other tests, and whose mounts nobody else sees.
 func runApart(t *testing.T) {
 	t.Helper()
+	// Pdeathsig comes when the thread that started the process ends. Under root, starting PostgreSQL ends whichever free thread it used.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	start := func(attr syscall.SysProcAttr) (*exec.Cmd, error) {
 		cmd := exec.CommandContext(t.Context(), must(os.Executable()), "-test.run=^"+t.Name()+"$", "-test.v", "-apart",
 			fmt.Sprint("-own-mounts=", attr.Unshareflags != 0), "-binary="+belfry(t), "-released="+*released,
