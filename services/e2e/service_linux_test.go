@@ -26,7 +26,7 @@ case "$*" in
 esac
 `
 
-func TestTheServiceRunsWithTheSettingsOfItsInstallation(t *testing.T) {
+func TestTheServiceRunsWithItsStoredSettings(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
 	for name, script := range map[string]string{"systemctl": systemctl, "loginctl": "#!/bin/sh\nexit 1\n"} {
