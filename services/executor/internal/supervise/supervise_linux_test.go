@@ -66,14 +66,13 @@ func TestPipesStayOpenAndCloseWithTheCommand(t *testing.T) {
 func TestStopReachesEveryProcess(t *testing.T) {
 	t.Parallel()
 	const sleeper = `sh -c 'echo $$; exec sleep 600'`
-	// Groups are signalled in any order, so a shell whose child is in another one waits for input, and not for that child.
 	for name, c := range map[string]struct {
 		script string
 		grace  time.Duration
 		want   Exit
 	}{
 		"in the group":     {sleeper + " & wait", time.Hour, Exit{Code: 143, Signal: syscall.SIGTERM}},
-		"in a new session": {"setsid " + sleeper + " & read _", time.Hour, Exit{Code: 143, Signal: syscall.SIGTERM}},
+		"in a new session": {"setsid " + sleeper + " & wait", time.Hour, Exit{Code: 143, Signal: syscall.SIGTERM}},
 		"deaf to SIGTERM":  {"trap '' TERM; (setsid " + sleeper + " &); sleep 600", 50 * time.Millisecond, Exit{Code: 137, Signal: syscall.SIGKILL}},
 		"with no grace":    {"exec " + sleeper, 0, Exit{Code: 137, Signal: syscall.SIGKILL}},
 		"stopped":          {`sh -c 'kill -STOP $PPID; echo $PPID'; sleep 600`, time.Hour, Exit{Code: 143, Signal: syscall.SIGTERM}},
@@ -88,6 +87,19 @@ func TestStopReachesEveryProcess(t *testing.T) {
 				t.Errorf("process %d is left", pid)
 			}
 		})
+	}
+}
+
+func TestAStoppedScriptDoesNotGoOn(t *testing.T) {
+	t.Parallel()
+	for range 20 {
+		p, _, out := converse(t, `for i in 1 2 3 4 5 6 7 8; do setsid sleep 600 & done; setsid sh -c 'echo $$; exec sleep 600'; echo went on`)
+		readPID(t, out)
+		p.Stop(time.Second)
+		wantExit(t, p, Exit{Code: 143, Signal: syscall.SIGTERM})
+		if rest, _ := io.ReadAll(out); len(rest) > 0 {
+			t.Fatalf("the script %s", rest)
+		}
 	}
 }
 

@@ -26,17 +26,18 @@ func adopt() error {
 func awaitOrphans(int) {}
 
 // signalAll signals each group that has a descendant in it. A group cannot span
-// sessions, so none of them holds a stranger.
+// sessions, so none of them holds a stranger. Parents come first, or a script
+// could see its child end, and go on to its next line.
 func signalAll(_ int, signals ...syscall.Signal) {
-	self, targets := os.Getpid(), map[int]bool{}
+	self, signalled := os.Getpid(), map[int]bool{}
 	for _, p := range scan().descendants(self) {
+		target := -p.group
 		if p.group == self {
-			targets[p.pid] = true
-		} else if p.group > 1 {
-			targets[-p.group] = true
+			target = p.pid
+		} else if p.group <= 1 || signalled[target] {
+			continue
 		}
-	}
-	for target := range targets {
+		signalled[target] = true
 		for _, sig := range signals {
 			_ = syscall.Kill(target, sig) // It may have ended since.
 		}
