@@ -27,7 +27,7 @@ const (
 func WatchSize(ctx context.Context, folder string, limit int64) error {
 	ticker := time.NewTicker(freeInterval)
 	defer ticker.Stop()
-	mostFree, measured, shrankBefore := freeBytes(folder), time.Now(), false
+	mostFree, measured := freeBytes(folder), time.Now()
 	for {
 		select {
 		case <-ctx.Done():
@@ -36,16 +36,10 @@ func WatchSize(ctx context.Context, folder string, limit int64) error {
 		}
 		free := freeBytes(folder)
 		mostFree = max(mostFree, free)
-		shrunk := mostFree-free >= measureStep
-		if !shrunk && time.Since(measured) < measureInterval {
+		if mostFree-free < measureStep && time.Since(measured) < measureInterval {
 			continue
 		}
-		used := size(folder)
-		// The last measurement may have used a list that was older than the file which took the room.
-		if shrunk || shrankBefore {
-			used += unlinkedSize(folder, openUnlinked.descriptors(time.Now))
-		}
-		shrankBefore = shrunk
+		used := size(folder) + unlinkedSize(folder, openUnlinked.descriptors(time.Now))
 		switch mostFree, measured = free, time.Now(); {
 		case used > limit:
 			return fmt.Errorf("the workspace grew past its limit of %d MiB", limit>>20)

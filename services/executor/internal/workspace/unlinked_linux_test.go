@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"os"
 	"testing"
 	"time"
@@ -40,4 +41,23 @@ func TestOneSearchForUnlinkedFilesServesManyMeasurements(t *testing.T) {
 	grow(file)
 	expect("once a known file has grown", folder, 2)
 	expect("in another folder", t.TempDir(), 0)
+}
+
+// The disk loses no room during the watch, as when something else frees as much as the run takes.
+func TestAnUnlinkedFileCountsEvenIfTheDiskDidNotShrink(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	file, err := os.CreateTemp(folder, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if _, err := file.Write(make([]byte, 2<<20)); err != nil || os.Remove(file.Name()) != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if WatchSize(ctx, folder, 1<<20) == nil {
+		t.Error("the file was not counted")
+	}
 }
