@@ -20,6 +20,7 @@ func (s *sessionService) CreateSession(ctx context.Context, req *pb.CreateSessio
 	}
 	spec, err := taskspec.ForTurn(&pb.Task{
 		Timezone: cmp.Or(req.Timezone, s.defaultZone), Model: req.Model, AgentId: req.AgentId, ToolPolicy: req.ToolPolicy, Budget: req.Budget,
+		AllowedHosts: req.AllowedHosts, Integrations: req.Integrations,
 	})
 	name := cmp.Or(req.Name, text.Summary(req.Content))
 	nameErr := fault.Name("name", &name)

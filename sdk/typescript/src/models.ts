@@ -2191,11 +2191,13 @@ export interface components {
         };
         CreateSessionRequest: {
             agent_id?: string | null;
+            allowed_hosts?: string[] | null;
             budget?: components["schemas"]["BudgetFields"] | null;
             /** @description The first message. Without one, the session waits for SendMessage. */
             content?: string | null;
             /** @description A repeat with the same key answers with the first session. */
             idempotency_key?: string | null;
+            integrations?: string[] | null;
             /** @description These are as in a task. */
             model?: string | null;
             /** @description Defaults to the start of `content`. */
@@ -3622,7 +3624,7 @@ export interface components {
             /** @description The plugin that declared the task; `host` for Belfry's own maintenance. */
             declared_by?: string;
             description?: string;
-            /** @description standard or vixie. Defaults to vixie for intervals of minutes or hours, else to standard. */
+            /** @description standard or vixie. Defaults to vixie, unless that would change the expression's days. */
             dialect: string;
             /** @description interval, daily_weekly or advanced. Always given with `editor_payload`. */
             editor_mode: string;
@@ -3817,7 +3819,7 @@ export interface components {
             /** @description The plugin that declared the task; `host` for Belfry's own maintenance. */
             declared_by?: string | null;
             description?: string | null;
-            /** @description standard or vixie. Defaults to vixie for intervals of minutes or hours, else to standard. */
+            /** @description standard or vixie. Defaults to vixie, unless that would change the expression's days. */
             dialect?: string | null;
             /** @description interval, daily_weekly or advanced. Always given with `editor_payload`. */
             editor_mode?: string | null;

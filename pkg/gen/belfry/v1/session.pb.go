@@ -669,10 +669,12 @@ type CreateSessionRequest struct {
 	// The first message. Without one, the session waits for SendMessage.
 	Content string `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
 	// These are as in a task.
-	Model      *string           `protobuf:"bytes,3,opt,name=model,proto3,oneof" json:"model,omitempty"`
-	AgentId    *string           `protobuf:"bytes,4,opt,name=agent_id,json=agentId,proto3,oneof" json:"agent_id,omitempty"`
-	ToolPolicy map[string]string `protobuf:"bytes,5,rep,name=tool_policy,json=toolPolicy,proto3" json:"tool_policy,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Budget     *Budget           `protobuf:"bytes,6,opt,name=budget,proto3" json:"budget,omitempty"`
+	Model        *string           `protobuf:"bytes,3,opt,name=model,proto3,oneof" json:"model,omitempty"`
+	AgentId      *string           `protobuf:"bytes,4,opt,name=agent_id,json=agentId,proto3,oneof" json:"agent_id,omitempty"`
+	ToolPolicy   map[string]string `protobuf:"bytes,5,rep,name=tool_policy,json=toolPolicy,proto3" json:"tool_policy,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Budget       *Budget           `protobuf:"bytes,6,opt,name=budget,proto3" json:"budget,omitempty"`
+	AllowedHosts []string          `protobuf:"bytes,9,rep,name=allowed_hosts,json=allowedHosts,proto3" json:"allowed_hosts,omitempty"`
+	Integrations []string          `protobuf:"bytes,10,rep,name=integrations,proto3" json:"integrations,omitempty"`
 	// The zone in which the agent is told the time. Defaults to the server's.
 	Timezone string `protobuf:"bytes,7,opt,name=timezone,proto3" json:"timezone,omitempty"`
 	// A repeat with the same key answers with the first session.
@@ -749,6 +751,20 @@ func (x *CreateSessionRequest) GetToolPolicy() map[string]string {
 func (x *CreateSessionRequest) GetBudget() *Budget {
 	if x != nil {
 		return x.Budget
+	}
+	return nil
+}
+
+func (x *CreateSessionRequest) GetAllowedHosts() []string {
+	if x != nil {
+		return x.AllowedHosts
+	}
+	return nil
+}
+
+func (x *CreateSessionRequest) GetIntegrations() []string {
+	if x != nil {
+		return x.Integrations
 	}
 	return nil
 }
@@ -1305,7 +1321,7 @@ const file_belfry_v1_session_proto_rawDesc = "" +
 	"\n" +
 	"started_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x12;\n" +
 	"\vfinished_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"finishedAt\"\x97\x03\n" +
+	"finishedAt\"\xe0\x03\n" +
 	"\x14CreateSessionRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12\x19\n" +
@@ -1313,7 +1329,10 @@ const file_belfry_v1_session_proto_rawDesc = "" +
 	"\bagent_id\x18\x04 \x01(\tH\x01R\aagentId\x88\x01\x01\x12P\n" +
 	"\vtool_policy\x18\x05 \x03(\v2/.belfry.v1.CreateSessionRequest.ToolPolicyEntryR\n" +
 	"toolPolicy\x12)\n" +
-	"\x06budget\x18\x06 \x01(\v2\x11.belfry.v1.BudgetR\x06budget\x12\x1a\n" +
+	"\x06budget\x18\x06 \x01(\v2\x11.belfry.v1.BudgetR\x06budget\x12#\n" +
+	"\rallowed_hosts\x18\t \x03(\tR\fallowedHosts\x12\"\n" +
+	"\fintegrations\x18\n" +
+	" \x03(\tR\fintegrations\x12\x1a\n" +
 	"\btimezone\x18\a \x01(\tR\btimezone\x12'\n" +
 	"\x0fidempotency_key\x18\b \x01(\tR\x0eidempotencyKey\x1a=\n" +
 	"\x0fToolPolicyEntry\x12\x10\n" +

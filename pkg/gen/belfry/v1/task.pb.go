@@ -47,7 +47,7 @@ type Task struct {
 	EditorPayload *EditorPayload `protobuf:"bytes,21,opt,name=editor_payload,json=editorPayload,proto3" json:"editor_payload,omitempty"`
 	// An IANA name. Defaults to the server's default zone.
 	Timezone string `protobuf:"bytes,22,opt,name=timezone,proto3" json:"timezone,omitempty"`
-	// standard or vixie. Defaults to vixie for intervals of minutes or hours, else to standard.
+	// standard or vixie. Defaults to vixie, unless that would change the expression's days.
 	Dialect string `protobuf:"bytes,23,opt,name=dialect,proto3" json:"dialect,omitempty"`
 	// No slot before this instant fires.
 	StartAt *timestamppb.Timestamp `protobuf:"bytes,24,opt,name=start_at,json=startAt,proto3" json:"start_at,omitempty"`

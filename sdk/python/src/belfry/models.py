@@ -381,6 +381,7 @@ class CreateLoginCodeRequest(TypedDict):
 
 class CreateSessionRequest(TypedDict):
     agent_id: NotRequired[str | None]
+    allowed_hosts: NotRequired[list[str] | None]
     budget: NotRequired[BudgetFields | None]
     content: NotRequired[str | None]
     """
@@ -390,6 +391,7 @@ class CreateSessionRequest(TypedDict):
     """
     A repeat with the same key answers with the first session.
     """
+    integrations: NotRequired[list[str] | None]
     model: NotRequired[str | None]
     """
     These are as in a task.
@@ -2869,7 +2871,7 @@ class Task(TypedDict):
     description: NotRequired[str]
     dialect: str
     """
-    standard or vixie. Defaults to vixie for intervals of minutes or hours, else to standard.
+    standard or vixie. Defaults to vixie, unless that would change the expression's days.
     """
     editor_mode: str
     """
@@ -3126,7 +3128,7 @@ class TaskFields(TypedDict):
     description: NotRequired[str | None]
     dialect: NotRequired[str | None]
     """
-    standard or vixie. Defaults to vixie for intervals of minutes or hours, else to standard.
+    standard or vixie. Defaults to vixie, unless that would change the expression's days.
     """
     editor_mode: NotRequired[str | None]
     """

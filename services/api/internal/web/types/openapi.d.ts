@@ -645,6 +645,8 @@ export interface definitions {
     agent_id?: string;
     tool_policy?: { [key: string]: string };
     budget?: definitions["Budget"];
+    allowed_hosts?: string[];
+    integrations?: string[];
     /** @description The zone in which the agent is told the time. Defaults to the server's. */
     timezone?: string;
     /** @description A repeat with the same key answers with the first session. */
@@ -1670,7 +1672,7 @@ export interface definitions {
     editor_payload?: definitions["EditorPayload"];
     /** @description An IANA name. Defaults to the server's default zone. */
     timezone?: string;
-    /** @description standard or vixie. Defaults to vixie for intervals of minutes or hours, else to standard. */
+    /** @description standard or vixie. Defaults to vixie, unless that would change the expression's days. */
     dialect?: string;
     /**
      * Format: date-time

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,6 +93,18 @@ func TestSessionsAndTheirFiles(t *testing.T) {
 	term.ok("session", "delete", id)
 	term.fails(1, "no such session", "session", "show", id)
 	term.fails(1, "ended as FAILED", "session", "start", "Take a note.", "--max-model-calls", "1")
+}
+
+func TestASessionKeepsToItsIntegrationsAndHosts(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, func(r modeltest.Request) modeltest.Response {
+		return modeltest.Response{Text: fmt.Sprint("Offered the app: ", slices.Contains(r.Tools, "app_crm"))}
+	})
+	term.ok(words("app add crm --url http://127.0.0.1:1")...)
+	contains(t, term.ok("session", "start", "Hello."), "Offered the app: true")
+	contains(t, term.ok("session", "start", "Hello.", "--integration", "none"), "Offered the app: false")
+	term.fails(2, "--integration", "session", "start", "Hello.", "--integration", "app:absent")
+	term.fails(2, "--allowed-host", "session", "start", "Hello.", "--allowed-host", "not a host")
 }
 
 func TestAgentFlagsPricesAndCost(t *testing.T) {

@@ -36,6 +36,7 @@ func (c *sessionStart) Run(ctx context.Context, r *console.Remote) error {
 	session, err := r.Sessions.CreateSession(ctx, &pb.CreateSessionRequest{
 		Name: c.Name, Content: content, Timezone: console.MachineZone(),
 		Model: settings.Model, AgentId: settings.AgentId, ToolPolicy: settings.ToolPolicy, Budget: settings.Budget,
+		AllowedHosts: settings.AllowedHosts, Integrations: settings.Integrations,
 	})
 	if err != nil {
 		return tasks.FlagNames().Reword(err)
