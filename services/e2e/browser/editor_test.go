@@ -120,3 +120,29 @@ func TestATaskCanBeSavedAfterItsAppIsRemoved(t *testing.T) {
 		t.Errorf("saved %v", got)
 	}
 }
+
+func TestATaskBecomesAMonitorWithTheDefaultGrace(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, nil)
+	task := systest.Create(t, p.Admin, systest.Distant, &pb.Task{Shell: &pb.Shell{Command: "true"}})
+	p.visit("/tasks/" + task.Id + "/edit")
+	p.click("label", "Monitor")
+	p.click(id("save-task"), "")
+	p.sees("pre.secret", "/ping/")
+	if got := systest.Task(t, p.Admin, task.Id); got.Shell != nil || got.Monitor.GetGraceSeconds() != 300 {
+		t.Errorf("saved %v", got)
+	}
+}
+
+func TestAnEditOfOneParamKeepsAnothersEmptyDefault(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, nil)
+	task := systest.Create(t, p.Admin, systest.Distant, &pb.Task{Prompt: new("report"), Params: []*pb.Param{{Name: "a"}, {Name: "b", Default: new("")}}})
+	p.visit("/tasks/" + task.Id + "/edit")
+	p.click("summary", "Chain and params")
+	p.fill(`[data-input="param-name"]`, "first")
+	p.save()
+	if got := systest.Task(t, p.Admin, task.Id).Params; got[0].Name != "first" || got[0].Default != nil || got[1].Default == nil {
+		t.Errorf("saved %v", got)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"testing"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -45,6 +46,9 @@ func TestFromARecipeToADryRun(t *testing.T) {
 	p.click(id("save-task"), "")
 	p.sees("main", "one of which must change")
 	p.sees("main", "/stock")
+	if topics := p.tasks()[0].Notify.GetOn(); !slices.Contains(topics, "result") {
+		t.Errorf("a channel that is added later would be sent only %v", topics)
+	}
 
 	p.click(id("dry-run"), "")
 	p.sees(`[data-run-status="succeeded"]`, "Dry run")

@@ -33,10 +33,10 @@ export function chainFold(draft) {
   const params = rowsControl({
     noun: "param",
     blank: () => /** @type {Row} */ ({}),
-    parse: (row) => ({ ...row, default: row.default || null, choices: (row.choices ?? []).map((/** @type {string} */ choice) => choice.trim()).filter(Boolean) }),
+    parse: (row) => ({ ...row, choices: (row.choices ?? []).map((/** @type {string} */ choice) => choice.trim()).filter(Boolean) }),
     parts: (row, set) => [
       h("label", "Name", input("text", ...bind(row, set, "name"), { class: "mono", "data-input": "param-name" })),
-      h("label", "Default", input("text", ...bind(row, set, "default"), {})),
+      h("label", "Default", input("text", row.default ?? "", (typed) => set({ ...row, default: typed || null }), {})),
       h("label", "Description", input("text", ...bind(row, set, "description"), {})),
       h("label", "Choices, with commas between them", input("text", String(row.choices ?? ""), (typed) => set({ ...row, choices: typed.split(",") }), {})),
       h("label", "A value is", dropdown({ "": "optional", true: "required" }, String(row.required || ""), (typed) => set({ ...row, required: typed === "true" }), {})),

@@ -66,7 +66,8 @@ function Editor({ id, me, task, catalog }) {
     const andRun = submitter?.dataset.testid === "save-and-run-now";
     // This reads every field, so that one which is wrong stops the save even if it is not among the changes.
     const whole = { ...draft.body(), ...scheduleOf(draft) };
-    if (!id) return navigate(`/tasks/${await create(whole, andRun, key)}`);
+    // A recipe's topics have no field while there is no channel.
+    if (!id) return navigate(`/tasks/${await create({ notify: task.notify, ...whole }, andRun, key)}`);
     await update(id, draft);
     if (andRun) await runNow({ id }, key).catch((error) => toast(`Saved, but not run. ${reason(error)}`, "bad"));
     navigate(`/tasks/${id}`);
@@ -113,7 +114,9 @@ async function create(task, andRun, key) {
 
 /** Sends only what was changed, and only to the revision that it was changed from. @param {string} id @param {Draft} draft */
 async function update(id, draft) {
-  const changes = { ...draft.changes(), ...(scheduleChanged(draft) && scheduleOf(draft)) };
+  // Another kind of work is sent whole, since it may have nothing but defaults.
+  const work = draft.changed("ui.kind") && draft.body((path) => path.split(".")[0] === draft.get("ui.kind"));
+  const changes = { ...draft.changes(), ...work, ...(scheduleChanged(draft) && scheduleOf(draft)) };
   if (!Object.keys(changes).length) return;
   try {
     await api.patch(taskRoute, { id }, { ...changes, expected_revision: draft.saved.revision }).then(revealPingURL);
