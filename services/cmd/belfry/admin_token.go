@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -17,15 +16,15 @@ import (
 
 // adminTokenCommand is the way back in after the last admin's token was lost or revoked.
 type adminTokenCommand struct {
-	DatabaseURL string `help:"PostgreSQL's URL. Without one, the private database of a stopped 'belfry up' is used, and its admin-token file is replaced."`
-	DataDir     string `type:"path" help:"The data directory of that 'belfry up'."`
+	DatabaseURL string `help:"PostgreSQL's URL. Without one, that of the 'belfry up' on this machine is used, and its admin-token file is replaced."`
+	localData
 	process.Logging
 }
 
 func (c adminTokenCommand) Run(ctx context.Context, io *console.IO) error {
 	issue := c.issue
 	if c.DatabaseURL == "" {
-		issue = c.issuePrivate
+		issue = c.issueLocal
 	}
 	token, err := issue(ctx)
 	if err == nil {
@@ -34,10 +33,13 @@ func (c adminTokenCommand) Run(ctx context.Context, io *console.IO) error {
 	return served(err)
 }
 
-func (c adminTokenCommand) issuePrivate(ctx context.Context) (string, error) {
-	dir := cmp.Or(c.DataDir, client.DefaultDataDir())
+func (c adminTokenCommand) issueLocal(ctx context.Context) (string, error) {
+	local, err := c.installation()
+	if err != nil {
+		return "", err
+	}
 	var token string
-	err := withPrivateDatabase(ctx, dir, func(url string) (err error) {
+	err = local.withDatabase(ctx, func(url string) (err error) {
 		c.DatabaseURL = url
 		token, err = c.issue(ctx)
 		return err
@@ -45,7 +47,7 @@ func (c adminTokenCommand) issuePrivate(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return token, vault.WriteText(filepath.Join(dir, client.TokenFile), token+"\n")
+	return token, vault.WriteText(filepath.Join(local.dir, client.TokenFile), token+"\n")
 }
 
 func (c adminTokenCommand) issue(ctx context.Context) (string, error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -17,13 +16,13 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/local"
 	"github.com/belfry-scheduler/belfry/services/internal/process"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
-	"github.com/belfry-scheduler/belfry/services/up"
 )
 
 const pollInterval = 100 * time.Millisecond
 
 type backupCommand struct {
-	File string `arg:"" optional:"" type:"path" help:"The file to make. Default: belfry-TIME.zip."`
+	File        string `arg:"" optional:"" type:"path" help:"The file to make. Default: belfry-TIME.zip."`
+	DatabaseURL string `help:"PostgreSQL's URL, for a stopped 'belfry up' that is given one and is no service."`
 	localData
 	vault.Key
 	process.Logging
@@ -34,28 +33,18 @@ func (c backupCommand) Run(ctx context.Context, streams *console.IO) error {
 	if _, err := os.Lstat(file); err == nil {
 		return console.BadInput("%s exists: name a new file", file)
 	}
-	dir, err := c.dir()
+	source, err := c.installation()
 	if err != nil {
 		return err
 	}
-	variables, err := variablesOf(dir)
-	if err != nil {
-		return err
+	if source.database = cmp.Or(source.database, c.DatabaseURL); c.DatabaseURL != "" && c.DatabaseURL != source.database {
+		return fault.Invalid("--database-url", "is not that of the Belfry of %s: unset it and BELFRY_DATABASE_URL, or name another --data-dir", source.dir)
 	}
-	key := cmp.Or(c.Key, joinedKey(variables), vault.Key{SecretKeyFile: filepath.Join(dir, datadir.KeyFile)})
-	backUp := func(database string) error {
-		return datadir.Source{Dir: dir, DatabaseURL: database, Key: key}.BackUp(ctx, file, c.Logger())
-	}
-	switch database := variables["BELFRY_DATABASE_URL"]; {
-	case database != "":
-		err = backUp(database)
-	case datadir.HasDatabase(dir):
-		err = withPrivateDatabase(ctx, dir, backUp)
-	default:
-		err = fault.Invalid("--data-dir", "%s has no private database, and no Belfry runs on it", dir)
-	}
+	err = source.withDatabase(ctx, func(database string) error {
+		return datadir.Source{Dir: source.dir, DatabaseURL: database, Key: cmp.Or(c.Key, source.key)}.BackUp(ctx, file, c.Logger())
+	})
 	if err == nil {
-		fmt.Fprintf(streams.Out, "Backed up %s to %s.\nIt holds the key of secrets and the admin's token, so keep it private.\n", dir, file)
+		fmt.Fprintf(streams.Out, "Backed up %s to %s.\nIt holds the key of secrets and the admin's token, so keep it private.\n", source.dir, file)
 	}
 	return served(err)
 }
@@ -74,13 +63,14 @@ func (c restoreCommand) Run(ctx context.Context, streams *console.IO) error {
 		return err
 	}
 	defer backup.Close()
-	dir, err := c.dir()
+	target, err := c.installation()
 	if err != nil {
 		return err
 	}
-	if err := c.check(dir, backup); err != nil {
+	if err := c.check(target, backup); err != nil {
 		return err
 	}
+	dir := target.dir
 	hadData := datadir.HasData(dir)
 	aside, err := backup.Stage(ctx, dir, c.CatchUp, c.Logger())
 	if err != nil {
@@ -104,16 +94,13 @@ func (c restoreCommand) Run(ctx context.Context, streams *console.IO) error {
 }
 
 // check refuses a restore that was not meant, or that the directory's Belfry would not use.
-func (c restoreCommand) check(dir string, backup *datadir.Backup) error {
-	variables, err := variablesOf(dir)
-	if err != nil {
-		return err
-	}
-	if database := variables["BELFRY_DATABASE_URL"]; database != "" && !local.IsURLOf(up.PostgresDir(dir), database) {
+func (c restoreCommand) check(target installation, backup *datadir.Backup) error {
+	dir := target.dir
+	if !target.private() {
 		return fault.Invalid("--data-dir", "the Belfry of %s uses no private database: restore into another directory, or unzip the file and use pg_restore", dir)
 	}
-	if key := joinedKey(variables); key != (vault.Key{}) && key.SecretKeyFile != filepath.Join(dir, datadir.KeyFile) {
-		given, _ := key.Ring() // One that cannot be read is not the same.
+	if target.key.SecretKeyFile != target.ownKey().SecretKeyFile {
+		given, _ := target.key.Ring() // One that cannot be read is not the same.
 		if needed, _ := (vault.Key{SecretKey: backup.Key()}).Ring(); !slices.Equal(given, needed) {
 			return fault.Invalid("--data-dir", "the Belfry of %s is given a key that is not the backup's: take that setting away first", dir)
 		}

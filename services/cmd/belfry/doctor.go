@@ -57,7 +57,7 @@ func (c doctorCommand) Run(ctx context.Context, streams *console.IO) error {
 		joined := up.ReadJoinFile(c.DataDir)
 		c.DatabaseURL, c.NATSURL = cmp.Or(c.DatabaseURL, joined["BELFRY_DATABASE_URL"]), cmp.Or(c.NATSURL, joined["BELFRY_NATS_URL"])
 		if c.DatabaseURL == joined["BELFRY_DATABASE_URL"] {
-			c.Key = cmp.Or(c.Key, joinedKey(joined))
+			c.Key = cmp.Or(c.Key, keyIn(joined))
 		}
 	}
 	var findings []finding
@@ -144,7 +144,7 @@ func (c doctorCommand) checkKey(ctx context.Context) []finding {
 }
 
 func (c doctorCommand) checkModel(ctx context.Context) []finding {
-	if c.Model == "" {
+	if c.Model == "" && len(c.OtherModels) == 0 {
 		return []finding{{"model", "warning", "none is set in this environment, and prompts need one", "Set BELFRY_MODEL to openai/NAME or anthropic/NAME, with that vendor's key."}}
 	}
 	err := executor.Options{Model: c.Model, OtherModels: c.OtherModels}.TryModels(ctx)

@@ -6,18 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
-	"github.com/belfry-scheduler/belfry/services/internal/datadir"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/keyring"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/process"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 	"github.com/belfry-scheduler/belfry/services/internal/vault"
-	"github.com/belfry-scheduler/belfry/services/up"
 )
 
 type keyCommand struct {
@@ -51,28 +48,18 @@ func (c *keyCommand) edit(ctx context.Context, change func(keyTarget) error) err
 			return change(target)
 		})
 	}
-	dir, err := localData{c.DataDir}.dir()
+	local, err := localData{c.DataDir}.installation()
 	if err != nil {
 		return err
 	}
-	joined := up.ReadJoinFile(dir)
-	if c.DatabaseURL != "" && c.DatabaseURL != joined["BELFRY_DATABASE_URL"] {
+	if c.DatabaseURL != local.database && !local.isPrivate(c.DatabaseURL) {
 		return run(c.DatabaseURL, keyTarget{key: c.Key})
 	}
-	own := vault.Key{SecretKeyFile: filepath.Join(dir, up.KeyFile)}
-	key := cmp.Or(c.Key, joinedKey(joined), own)
-	target := keyTarget{key: key, inPlace: key == own && datadir.HasDatabase(dir)}
-	if joined["BELFRY_DATABASE_URL"] != "" && isRunning(dir) {
-		return run(joined["BELFRY_DATABASE_URL"], target)
-	}
-	if c.DatabaseURL != "" && !datadir.HasDatabase(dir) {
-		return run(c.DatabaseURL, target)
-	}
-	return withPrivateDatabase(ctx, dir, func(database string) error { return run(database, target) })
-}
-
-func joinedKey(joined map[string]string) vault.Key {
-	return vault.Key{SecretKey: joined["BELFRY_SECRET_KEY"], SecretKeyFile: joined["BELFRY_SECRET_KEY_FILE"]}
+	local.database = cmp.Or(c.DatabaseURL, local.database)
+	key := cmp.Or(c.Key, local.key)
+	return local.withDatabase(ctx, func(database string) error {
+		return run(database, keyTarget{key: key, inPlace: local.private() && key == local.ownKey()})
+	})
 }
 
 type rotateKeyCommand struct {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/datadir"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/local"
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 	"github.com/belfry-scheduler/belfry/services/up"
 )
 
@@ -37,12 +39,59 @@ func isRunning(dataDir string) bool {
 	return err != nil
 }
 
-// variablesOf returns the settings of the Belfry that runs on a data directory or, if none does, those that its service would have.
-func variablesOf(dataDir string) (map[string]string, error) {
-	if isRunning(dataDir) {
-		return up.ReadJoinFile(dataDir), nil
+// An installation is the Belfry that runs on a data directory or, if none does, the one that its service would start.
+type installation struct {
+	dir     string
+	running bool
+	// database is empty if nothing names one.
+	database string
+	key      vault.Key
+}
+
+func (l localData) installation() (installation, error) {
+	dir, err := l.dir()
+	if err != nil {
+		return installation{}, err
 	}
-	return datadir.ReadSettings(dataDir)
+	running, variables := isRunning(dir), up.ReadJoinFile(dir)
+	if !running {
+		variables, err = datadir.ReadSettings(dir)
+	}
+	found := installation{dir: dir, running: running, database: variables["BELFRY_DATABASE_URL"]}
+	found.key = cmp.Or(keyIn(variables), found.ownKey())
+	return found, err
+}
+
+func keyIn(variables map[string]string) vault.Key {
+	return vault.Key{SecretKey: variables["BELFRY_SECRET_KEY"], SecretKeyFile: variables["BELFRY_SECRET_KEY_FILE"]}
+}
+
+// ownKey is the key that `belfry up` makes if it is given none.
+func (i installation) ownKey() vault.Key {
+	return vault.Key{SecretKeyFile: filepath.Join(i.dir, datadir.KeyFile)}
+}
+
+// private reports whether the database is the one in the data directory. That may be left over from before a move to another.
+func (i installation) private() bool { return i.isPrivate(i.database) }
+
+func (i installation) isPrivate(database string) bool {
+	return database == "" || local.IsURLOf(up.PostgresDir(i.dir), database)
+}
+
+// withDatabase calls use with the database's URL. It runs the private database of a stopped Belfry for as long as that takes.
+func (i installation) withDatabase(ctx context.Context, use func(url string) error) error {
+	if !i.private() || i.running && i.database != "" {
+		return use(i.database)
+	}
+	if !datadir.HasDatabase(i.dir) {
+		return fault.Invalid("--data-dir", "%s has no private database: name another, or give --database-url", i.dir)
+	}
+	unlock, err := lockData(i.dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return usePrivateDatabase(ctx, i.dir, use)
 }
 
 // lockData claims the data directory of a stopped `belfry up`, and completes a restore that was cut short.
@@ -57,20 +106,7 @@ func lockData(dataDir string) (unlock func(), err error) {
 	return unlock, nil
 }
 
-// withPrivateDatabase runs the private database of a stopped `belfry up` for as long as use takes.
-func withPrivateDatabase(ctx context.Context, dataDir string, use func(url string) error) error {
-	if !datadir.HasDatabase(dataDir) {
-		return fault.Invalid("--data-dir", "%s has no private database: name another, or give --database-url", dataDir)
-	}
-	unlock, err := lockData(dataDir)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return usePrivateDatabase(ctx, dataDir, use)
-}
-
-// usePrivateDatabase is withPrivateDatabase for a caller that has claimed the directory.
+// usePrivateDatabase runs the private database, for a caller that has claimed the directory.
 func usePrivateDatabase(ctx context.Context, dataDir string, use func(url string) error) error {
 	postgres, err := local.StartPostgres(ctx, local.PostgresOptions{Dir: up.PostgresDir(dataDir)})
 	if err != nil {
