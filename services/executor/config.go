@@ -31,7 +31,7 @@ type Options struct {
 	Search       string        `placeholder:"ENGINE" help:"The engine behind web_search: searxng, brave or tavily."`
 	SearchURL    string        `placeholder:"URL" help:"The search server. Only searxng needs it."`
 	SearchKey    string        `placeholder:"KEY" help:"The search server's key. Give it as BELFRY_SEARCH_KEY, since other users can see flags."`
-	PrivatePaths []string      `placeholder:"PATH" help:"Files and folders under the system's own that agents must not read."`
+	PrivatePaths []string      `type:"path" placeholder:"PATH" help:"Files and folders under the system's own that agents must not read."`
 	NoSandbox    bool          `help:"Act as on a machine that has no sandbox."`
 	Skip         []string      `enum:"prompt,shell,wasm" placeholder:"KIND" help:"Kinds of work to leave to other executors: prompt, shell or wasm."`
 }

@@ -17,7 +17,7 @@ import (
 const dataDirVariable = "BELFRY_DATA_DIR"
 
 // otherVariables are those that `belfry up` reads and that have no flag.
-var otherVariables = regexp.MustCompile(`^((OPENAI|ANTHROPIC)_(API_KEY|BASE_URL)|BELFRY_OPENAI_PROTOCOL|OTEL_\w+|(?i:(https?|no)_proxy)|SSL_CERT_(FILE|DIR)|PATH|XDG_(DATA|CACHE)_HOME)$`)
+var otherVariables = regexp.MustCompile(`^((OPENAI|ANTHROPIC)_(API_KEY|BASE_URL)|BELFRY_OPENAI_PROTOCOL|OTEL_\w+|(?i:(https?|no)_proxy)|SSL_CERT_(FILE|DIR)|PG[A-Z_]+|(LD_LIBRARY_)?PATH|XDG_(DATA|CACHE)_HOME)$`)
 
 func upParser(up *upCommand) *kong.Kong {
 	return kong.Must(up, kong.Name("belfry up"), kong.PostBuild(func(k *kong.Kong) error {
@@ -60,15 +60,27 @@ func inheritedSettings() datadir.Settings {
 	}
 	for _, flag := range upParser(new(upCommand)).Model.Flags {
 		for _, name := range flag.Envs {
-			if value := strings.TrimSpace(os.Getenv(name)); value != "" && flag.Tag.Type == "path" {
-				// The service starts in another folder.
-				settings[name] = kong.ExpandPath(value)
-			} else if value != "" {
-				settings[name] = value
+			if value := strings.TrimSpace(os.Getenv(name)); value != "" {
+				settings[name] = forAnyFolder(flag, value)
 			}
 		}
 	}
 	return settings
+}
+
+// forAnyFolder makes the paths in a flag's value absolute, since the service starts in another folder.
+func forAnyFolder(flag *kong.Flag, value string) string {
+	switch {
+	case flag.Tag.Type != "path":
+		return value
+	case !flag.IsSlice():
+		return kong.ExpandPath(value)
+	}
+	paths := kong.SplitEscaped(value, ',')
+	for i, path := range paths {
+		paths[i] = kong.ExpandPath(path)
+	}
+	return kong.JoinEscaped(paths, ',')
 }
 
 // upWith puts the settings in the environment, and returns the `belfry up` that they make, if they are valid.

@@ -9,8 +9,10 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
@@ -125,6 +127,7 @@ func (s Source) smallFiles() (map[string]string, error) {
 	for _, name := range []string{"BELFRY_DATABASE_URL", "BELFRY_NATS_URL", "BELFRY_SECRET_KEY", "BELFRY_SECRET_KEY_FILE", "XDG_DATA_HOME"} {
 		delete(settings, name)
 	}
+	maps.DeleteFunc(settings, func(name, _ string) bool { return strings.HasPrefix(name, "PG") })
 	files[SettingsFile], err = settings.text()
 	return files, err
 }
