@@ -111,7 +111,7 @@ func set(message protoreflect.Message, field protoreflect.FieldDescriptor, node 
 	case field.Kind() == protoreflect.BoolKind:
 		target = new(bool)
 	}
-	if node.Decode(target) != nil {
+	if keepDates(node, map[*yaml.Node]bool{}); node.Decode(target) != nil {
 		return notTaken(node, keyOf(field))
 	}
 	encoded, err := json.Marshal(map[string]any{field.TextName(): target})
@@ -149,4 +149,18 @@ func eachText(message protoreflect.Message, visit func(field protoreflect.FieldD
 		}
 		return true
 	})
+}
+
+// keepDates has a date in free-form data, such as a handler's params, stay as it was written. JSON has no dates.
+func keepDates(node *yaml.Node, seen map[*yaml.Node]bool) {
+	if node == nil || seen[node] {
+		return
+	}
+	if seen[node] = true; node.Tag == "!!timestamp" {
+		node.Tag = "!!str"
+	}
+	keepDates(node.Alias, seen)
+	for _, inner := range node.Content {
+		keepDates(inner, seen)
+	}
 }

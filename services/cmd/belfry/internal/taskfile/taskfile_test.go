@@ -3,6 +3,7 @@ package taskfile
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -41,6 +42,19 @@ tasks:
 	if entries[0].Task.Name != "no" || task.Name != "1.10" || entries[1].Group != "2027" || task.StartAt.AsTime().Hour() != 8 ||
 		task.EditorPayload.GetTimeOfDay() != "9:00" || task.Shell.Command != "true" || task.Shell.Env["PORT"] != "0800" || task.Shell.Env["DEBUG"] != "yes" {
 		t.Errorf("entries = %v", entries)
+	}
+}
+
+func TestADateInParamsStaysAsItWasWritten(t *testing.T) {
+	entries, err := read(`
+tasks:
+  - {name: a, description: &day 2020-01-02, daily: 9:00, handler: {ref: "a:b", params: {since: 2020-01-01, days: [*day], n: 1}}}
+`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprintf("%#v", entries[0].Task.Handler.Params.AsMap()); !strings.Contains(got, `{"2020-01-02"}, "n":1, "since":"2020-01-01"}`) {
+		t.Error(got)
 	}
 }
 
