@@ -115,6 +115,12 @@ func TestAnAssistantSetsUpADigest(t *testing.T) {
 	s.refused("edit_task", `{"task":"Digest","channels":["mail"]}`, `"hook"`)
 	s.refused("edit_task", `{"task":"Digest","inputs":[{"name":"news","feed":"`+feed.URL+`/?***"}]}`, "hidden")
 	s.ok("edit_task", `{"task":"Digest","schedule":{"daily":"09:30"},"channels":["hook"],"send_results":true}`, "T09:30:00+09:00", `"send_results":true`, "Digest it.", "news")
+	s.refused("edit_task", `{"task":"Digest","inputs":[{"name":"a","page":"`+feed.URL+`"},{"name":"a","feed":"`+feed.URL+`"}]}`, "name")
+	s.ok("edit_task", `{"task":"Digest","remove_inputs":["news"],"inputs":[{"name":"news","feed":"`+feed.URL+`/again"}]}`, "/again")
+	s.ok("edit_task", `{"task":"Digest","description":"Quiet.","channels":[]}`)
+	if tasks := must(sys.Admin.Tasks.ListTasks(t.Context(), &pb.ListTasksRequest{Q: "Digest"})); len(tasks.Items[0].Notify.GetChannelIds()) > 0 {
+		t.Error("an empty list left the task its channel")
+	}
 	s.ok("edit_task", `{"task":"Digest","name":"Empty","remove_inputs":["news"],"only_if_changed":false}`)
 	s.ok("run_task", `{"task":"Empty"}`, "FAILED", "refused")
 	s.ok("needs_attention", `{}`, `"task":"Empty"`, `"failures_in_a_row":1`)

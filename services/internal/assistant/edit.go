@@ -30,7 +30,7 @@ type fields struct {
 	Inputs        []input  `json:"inputs,omitempty" jsonschema:"pages and feeds to add, each in place of any input of its name"`
 	OnlyIfChanged *bool    `json:"only_if_changed,omitempty" jsonschema:"skip a run, at no cost, if no input has changed"`
 	SendResults   *bool    `json:"send_results,omitempty" jsonschema:"send each result to the task's channels, or else to the user's default ones"`
-	Channels      []string `json:"channels,omitempty" jsonschema:"the names of the user's channels, such as mail or Slack, that the task is to report to"`
+	Channels      []string `json:"channels,omitempty" jsonschema:"the names of the user's channels, such as mail or Slack, that the task is to report to. With none, it reports to the default ones"`
 }
 
 type creation struct {
@@ -81,14 +81,16 @@ func (t tools) editTask(ctx context.Context, in edit) (taskView, error) {
 	if err != nil {
 		return taskView{}, err
 	}
-	paths, err := t.set(ctx, task, in.fields)
-	if err != nil {
-		return taskView{}, err
-	}
 	for _, name := range in.RemoveInputs {
 		if !removeInput(task, name) {
 			return taskView{}, fmt.Errorf("the task has no input %.80q", name)
 		}
+	}
+	paths, err := t.set(ctx, task, in.fields)
+	if err != nil {
+		return taskView{}, err
+	}
+	if len(in.RemoveInputs) > 0 {
 		paths = append(paths, "inputs")
 	}
 	if in.Schedule != nil {
@@ -141,9 +143,12 @@ func (t tools) set(ctx context.Context, task *pb.Task, f fields) (paths []string
 			return nil, fmt.Errorf("the URL of the input %.80q has its query hidden: leave the input out to keep it as it is", in.Name)
 		}
 		removeInput(task, in.Name)
+	}
+	// Two of one name are both sent, for the API to refuse.
+	for _, in := range f.Inputs {
 		task.Inputs, paths = append(task.Inputs, &pb.Input{Name: in.Name, Url: optional(in.Page), Selector: optional(in.Selector), Feed: optional(in.Feed)}), append(paths, "inputs")
 	}
-	if f.SendResults != nil || len(f.Channels) > 0 {
+	if f.SendResults != nil || f.Channels != nil {
 		paths, err = append(paths, "notify"), t.setNotify(ctx, task, f)
 	}
 	return paths, err
@@ -155,7 +160,7 @@ func (t tools) setNotify(ctx context.Context, task *pb.Task, f fields) error {
 		return err
 	}
 	notify := cmp.Or(task.Notify, &pb.Notify{})
-	if task.Notify = notify; len(f.Channels) > 0 {
+	if task.Notify = notify; f.Channels != nil {
 		notify.ChannelIds = nil
 	}
 	names := each(channels, (*pb.Channel).GetName)
