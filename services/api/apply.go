@@ -76,6 +76,8 @@ func receiveChanges(stream pb.TaskService_ApplyTasksServer) (*pb.ApplyTasksReque
 
 func (s *taskService) change(who core.Caller, settings *pb.Settings, req *pb.TaskChange) (change scheduling.Change, err error) {
 	switch {
+	case req.Id != "" && req.NewId != "":
+		err = fault.Invalid("new_id", "is for a task that is created, and goes with no id")
 	case req.Id != "":
 		change.ID = rpc.ID(req.Id)
 	case req.Task == nil:

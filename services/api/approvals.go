@@ -48,6 +48,8 @@ func (s *approvalService) DecideApproval(ctx context.Context, req *pb.DecideAppr
 		return nil, fault.Invalid("decision", "must be APPROVED or REJECTED")
 	case req.Always && req.Decision == vocab.Rejected:
 		return nil, fault.Invalid("always", "goes with APPROVED only: to refuse for good, set the target to DENY in the task's tool_policy")
+	case req.Reason != "" && req.Decision == vocab.Approved:
+		return nil, fault.Invalid("reason", "goes with REJECTED only: an approval allows the call as it is, and can set no condition")
 	case req.Pattern != "" && !req.Always:
 		return nil, fault.Invalid("pattern", "goes with always only")
 	}

@@ -155,6 +155,7 @@ func TestADecisionSaysWhoMadeItAndAnExpiryThatNobodyDid(t *testing.T) {
 	}
 	ignored, _ := ask("-1 second")
 	decided, approval := ask("1 day")
+	ana.post("/api/build/approvals/"+approval+"/decision", object{"decision": "APPROVED", "reason": "only on staging"}).refused(422, "reason")
 	ana.post("/api/build/approvals/"+approval+"/decision", object{"decision": "APPROVED", "always": true}).has(object{"decided_by_name": "ana"})
 	ana.get(changesOf(decided)).has(object{
 		"items.0.action": "approval.approved", "items.0.actor_name": "ana", "items.0.subject_id": approval, "items.0.fields.1.after": "curl -u ana:*** x",

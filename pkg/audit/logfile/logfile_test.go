@@ -194,6 +194,14 @@ func TestAssumptionsAreStated(t *testing.T) {
 	}
 }
 
+func TestAHostThatCannotNarrowATableIsStated(t *testing.T) {
+	t.Parallel()
+	input, err := read(t, Options{Host: "web"}, hourly, twoRun)
+	if err != nil || !strings.Contains(strings.Join(input.Assumptions, "\n"), "selects only among cron's lines") {
+		t.Error(input, err)
+	}
+}
+
 func TestEachWarningOfACrontabsLineIsStated(t *testing.T) {
 	t.Parallel()
 	input, err := read(t, Options{}, "*/90 22-2,5 * * * job\n", "Mar  2 05:00:01 web CRON[7]: (root) CMD (job)\n")

@@ -30,9 +30,11 @@ func (r *reader) readRuns(in *text) error {
 		return nil
 	}
 	if jsonStart.Match(in.head) {
+		r.noteUnfiltered(in)
 		return r.readJSON(in, r.runForm, r.takeRun)
 	}
 	if h, found := findHeader(in.head, r.runForm); found {
+		r.noteUnfiltered(in)
 		return r.readCSV(in, r.runForm, h, r.takeRun)
 	}
 	if supercronicLine.Match(in.head) {
@@ -42,6 +44,12 @@ func (r *reader) readRuns(in *text) error {
 		return r.readSyslog(in)
 	}
 	return in.unknown(r.runForm, "a log of cron or supercronic with a time on each line")
+}
+
+func (r *reader) noteUnfiltered(in *text) {
+	if r.opts.User+r.opts.Host != "" {
+		r.assume("All records of %s were read: a user or a host selects only among cron's lines.", in.name)
+	}
 }
 
 func checkID(id string) error {

@@ -61,8 +61,10 @@ type hit struct{ Title, URL, Content, Description string }
 func (s Search) Check() error {
 	e, known := engines[s.Engine]
 	switch {
-	case s.Engine == "":
+	case s == Search{}:
 		return nil
+	case s.Engine == "":
+		return errors.New("BELFRY_SEARCH_URL and BELFRY_SEARCH_KEY need BELFRY_SEARCH, which names the engine")
 	case !known:
 		return fmt.Errorf("BELFRY_SEARCH must be searxng, brave or tavily, not %q", s.Engine)
 	case e.server != "" && s.Key == "":

@@ -123,6 +123,7 @@ func TestAChainIsCancelledWholeAndSkippedWithItsRoot(t *testing.T) {
 	if skip := systest.AwaitRuns(t, sys.Admin, step.Id, 1, systest.Is(vocab.SkipPriorInFlight))[0]; skip.Status != vocab.Skipped || skip.ScheduledFor == nil {
 		t.Errorf("the step of a slot that was skipped: %v", skip)
 	}
+	term.fails(2, "can't be used together", words("run cancel --task root --chain")...)
 	term.ok("run", "cancel", first, "--chain")
 	if chain, err := sys.Admin.WaitForChain(t.Context(), first); err != nil || states(chain) != "root:CANCELLED step:upstream_failed" {
 		t.Error(states(chain), err)

@@ -30,6 +30,8 @@ func TestMonitorsAndCalendars(t *testing.T) {
 	contains(t, term.ok("export"), "monitor")
 	contains(t, term.ok("task", "show", "Sync"), "ACTIVE")
 
+	term.fails(2, "--grace is for --as-monitors", words("import crontab - --grace 5m")...)
+	term.fails(2, "can't be used together", words("import crontab - --as-monitors --as root")...)
 	pinging := term.with("@yearly /usr/bin/rotate\n").ok(words("import crontab - --as-monitors")...)
 	contains(t, pinging, "@yearly trap 'curl", "; /usr/bin/rotate\n")
 	if again := term.with(pinging).ok(words("import crontab - --as-monitors")...); again != pinging || !pingURL.MatchString(pinging) {

@@ -28,14 +28,14 @@ type ImportCommands struct {
 }
 
 type importCrontab struct {
-	File       string         `arg:"" help:"The crontab; - for standard input, as in: crontab -l | belfry import crontab -"`
-	System     bool           `help:"Lines name a user, as in /etc/crontab and /etc/cron.d."`
-	TZ         string         `name:"tz" placeholder:"ZONE" help:"The zone of lines under no CRON_TZ. Default: this machine's."`
-	As         string         `placeholder:"USER" help:"The account that executors run as. Default: yours."`
-	Notify     []string       `sep:"none" placeholder:"CHANNEL" help:"A channel, by name or ID, for the tasks to report to, beside those of MAILTO. May be repeated."`
-	AsMonitors bool           `help:"Leave the jobs in cron: make a monitor for each, and print the crontab with the pings added."`
-	Grace      console.Length `default:"1h" placeholder:"LENGTH" help:"With --as-monitors: how long each job may take. Default: ${default}."`
-	DryRun     bool           `help:"Only show the tasks. Needs no server."`
+	File       string          `arg:"" help:"The crontab; - for standard input, as in: crontab -l | belfry import crontab -"`
+	System     bool            `help:"Lines name a user, as in /etc/crontab and /etc/cron.d."`
+	TZ         string          `name:"tz" placeholder:"ZONE" help:"The zone of lines under no CRON_TZ. Default: this machine's."`
+	As         string          `xor:"runner" placeholder:"USER" help:"The account that executors run as. Default: yours."`
+	Notify     []string        `sep:"none" placeholder:"CHANNEL" help:"A channel, by name or ID, for the tasks to report to, beside those of MAILTO. May be repeated."`
+	AsMonitors bool            `xor:"runner" help:"Leave the jobs in cron: make a monitor for each, and print the crontab with the pings added."`
+	Grace      *console.Length `placeholder:"LENGTH" help:"With --as-monitors: how long each job may take. Default: 1h."`
+	DryRun     bool            `help:"Only show the tasks. Needs no server."`
 }
 
 // An imported is a crontab as tasks.
@@ -49,6 +49,9 @@ type imported struct {
 func (c *importCrontab) Run(ctx context.Context, streams *console.IO, parent *ImportCommands) error {
 	if c.AsMonitors {
 		return c.monitor(ctx, streams, parent)
+	}
+	if c.Grace != nil {
+		return console.BadInput("--grace is for --as-monitors")
 	}
 	table, err := c.read(streams)
 	if err != nil {

@@ -2,6 +2,7 @@ package moving
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/taskfile"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
+
+const defaultGrace console.Length = 60 * 60
 
 // examplePingURL stands for the real ones in a dry run.
 const examplePingURL = "http://localhost:8080/ping/00000000-0000-0000-0000-000000000000"
@@ -34,7 +37,7 @@ func (c *importCrontab) monitor(ctx context.Context, streams *console.IO, parent
 	if len(table.Entries) == 0 {
 		return c.refuse(table, newImported(table, c.machine()), out)
 	}
-	jobs, warnings := table.Monitors(c.Grace.Duration())
+	jobs, warnings := table.Monitors(cmp.Or(c.Grace, new(defaultGrace)).Duration())
 	changes := make([]taskfile.Change, len(jobs))
 	for i, job := range jobs {
 		changes[i] = taskfile.Change{

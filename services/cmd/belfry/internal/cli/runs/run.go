@@ -95,8 +95,8 @@ func (c *runShow) Run(ctx context.Context, r *console.Remote) error {
 
 type runCancel struct {
 	Ref   string  `arg:"" optional:"" name:"run" help:"A run's ID; or a task's name or ID, for its latest run that is under way."`
-	Task  *string `placeholder:"TASK" help:"Instead, cancel all of this task's runs that are queued or wait for an approval."`
-	Chain bool    `help:"Cancel every step of the run's chain."`
+	Task  *string `xor:"which" placeholder:"TASK" help:"Instead, cancel all of this task's runs that are queued or wait for an approval."`
+	Chain bool    `xor:"which" help:"Cancel every step of the run's chain."`
 }
 
 func (c *runCancel) cancelWaiting(ctx context.Context, r *console.Remote) error {
