@@ -62,11 +62,11 @@ func TestAFailedStagingChangesNothing(t *testing.T) {
 
 func TestSettingsAreTakenAsWritten(t *testing.T) {
 	t.Parallel()
-	got, err := parseSettings("# note\r\nA=$HOME #1\r\n\nexport B = \"two words\"\nC=\nD=x=y")
+	got, err := ParseSettings("\ufeff# note\r\nA=$HOME #1\r\n\nexport B = \"two words\"\nC=\nD=x=y")
 	if want := (Settings{"A": "$HOME #1", "B": "two words", "C": "", "D": "x=y"}); !maps.Equal(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if _, err := parseSettings("A=1\nhunter2"); err == nil || err.Error() != "line 2 must look like NAME=value" {
+	if _, err := ParseSettings("A=1\nhunter2"); err == nil || err.Error() != "line 2 must look like NAME=value" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -76,12 +76,12 @@ func FuzzSettings(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		settings, err := parseSettings(text)
+		settings, err := ParseSettings(text)
 		if err != nil {
 			return
 		}
 		written, err := settings.text()
-		if again, _ := parseSettings(written); err != nil || !maps.Equal(again, settings) {
+		if again, _ := ParseSettings(written); err != nil || !maps.Equal(again, settings) {
 			t.Errorf("%q came back as %q, %v", settings, again, err)
 		}
 	})

@@ -29,17 +29,17 @@ func ReadSettings(dir string) (Settings, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	settings, err := parseSettings(string(text))
+	settings, err := ParseSettings(string(text))
 	if err != nil {
 		return nil, fault.Invalid(path, "%v", err)
 	}
 	return settings, nil
 }
 
-// parseSettings takes a value as it stands, apart from the spaces and one pair of quotes around it.
-func parseSettings(text string) (Settings, error) {
+// ParseSettings reads lines of NAME=value. It takes a value as it stands, apart from the spaces and one pair of quotes around it.
+func ParseSettings(text string) (Settings, error) {
 	settings := Settings{}
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

@@ -3,12 +3,12 @@ package manage
 import (
 	"context"
 	"os"
-	"regexp"
 	"strings"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
+	"github.com/belfry-scheduler/belfry/services/internal/datadir"
 )
 
 // EndpointFlags reach an integration over HTTP.
@@ -49,8 +49,8 @@ func (f CommandFlags) fill(_ context.Context, streams *console.IO, i *pb.Integra
 		if err != nil {
 			return err
 		}
-		if env, err = parseEnvFile(text); err != nil {
-			return err
+		if env, err = datadir.ParseSettings(text); err != nil {
+			return console.BadInput("--env-file: %v", err)
 		}
 	}
 	for _, entry := range f.Env {
@@ -65,28 +65,6 @@ func (f CommandFlags) fill(_ context.Context, streams *console.IO, i *pb.Integra
 	}
 	i.Env = console.Take(m, "env", &env)
 	return nil
-}
-
-var envLine = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)=(.*)$`)
-
-// parseEnvFile expands nothing, and drops one pair of quotes around a value. It never quotes a line, which may be a secret.
-func parseEnvFile(text string) (map[string]string, error) {
-	env := map[string]string{}
-	for n, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		parts := envLine.FindStringSubmatch(line)
-		if parts == nil {
-			return nil, console.BadInput("--env-file: line %d is not NAME=VALUE", n+1)
-		}
-		value := parts[2]
-		if last := len(value) - 1; last > 0 && value[0] == value[last] && (value[0] == '"' || value[0] == '\'') {
-			value = value[1:last]
-		}
-		env[parts[1]] = value
-	}
-	return env, nil
 }
 
 type appFlags struct{ EndpointFlags }
