@@ -169,6 +169,17 @@ func (j *jobs) list() []*job {
 	return slices.Collect(maps.Values(j.active))
 }
 
+// unfinished counts the jobs, and the slots for which a claim is under way.
+func (j *jobs) unfinished() int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	claiming := j.taken
+	for _, held := range j.held {
+		claiming -= held
+	}
+	return len(j.active) + claiming
+}
+
 // busy returns how many slots hold a job. One whose outcome is still to be committed holds none.
 func (j *jobs) busy() (slots int) {
 	j.mu.Lock()

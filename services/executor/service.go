@@ -26,5 +26,5 @@ func (s service) ListActiveRuns(context.Context, *pb.ListActiveRunsRequest) (*pb
 
 func (s service) Drain(context.Context, *pb.DrainRequest) (*pb.DrainResponse, error) {
 	s.drain()
-	return &pb.DrainResponse{ActiveRuns: int32(len(s.jobs.list()))}, nil
+	return &pb.DrainResponse{ActiveRuns: int32(s.jobs.unfinished())}, nil
 }
