@@ -98,3 +98,14 @@ func FuzzErrorResponse(f *testing.F) {
 		}
 	})
 }
+
+func FuzzParseWait(f *testing.F) {
+	for _, value := range []string{"1.5", "-1", "NaN", "Inf", "1e400"} {
+		f.Add(value)
+	}
+	f.Fuzz(func(t *testing.T, value string) {
+		if wait, _ := parseWait(value, time.Second); wait < 0 || wait > 2*maxRetryAfter {
+			t.Errorf("%q is a wait of %v", value, wait)
+		}
+	})
+}
