@@ -23,7 +23,7 @@ FROM (
            unnest(@dry_runs::boolean[]) AS dry_run, unnest(@root_run_ids::uuid[]) AS root_run_id, unnest(@params::text[]) AS params,
            unnest(@ping_bys::timestamptz[]) AS ping_by
 ) new_runs
-ON CONFLICT DO NOTHING;
+ON CONFLICT (task_id, scheduled_for, lane, attempt) WHERE scheduled_for IS NOT NULL DO NOTHING;
 
 -- The pool's connections plan each statement afresh, and that goes for each row's check of its foreign
 -- keys too. After this, until the next or the transaction's end, one plan serves all, and it uses the index.

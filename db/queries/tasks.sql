@@ -3,8 +3,8 @@ INSERT INTO tasks (id, tenant_id, owner_id, revision, declared_by) VALUES (@id, 
 
 -- A person's task counts as saved by that person, and a team's by whichever member saved it.
 -- name: InsertRevision :exec
-INSERT INTO task_revisions (task_id, revision, spec, rules, name, kind, route, saved_by_admin)
-SELECT t.id, @revision, @spec, @rules, @name, @kind, @route, u.role IN ('admin', 'system') OR u.role = 'team' AND t.role = 'scheduled' AND @by_admin::boolean
+INSERT INTO task_revisions (task_id, revision, spec, binary_spec, rules, name, kind, route, saved_by_admin)
+SELECT t.id, @revision, @spec, @binary_spec, @rules, @name, @kind, @route, u.role IN ('admin', 'system') OR u.role = 'team' AND t.role = 'scheduled' AND @by_admin::boolean
 FROM tasks t JOIN users u ON u.id = t.owner_id WHERE t.id = @task_id;
 
 -- name: GetTask :one
@@ -61,8 +61,7 @@ SELECT due.id::uuid FROM busy CROSS JOIN LATERAL (
 
 -- name: GetDueTasks :many
 SELECT t.id, t.tenant_id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, a.effectively_enabled,
-       t.skipped_since, t.skips_reported_at,
-       v.rules
+       t.skipped_since, t.skips_reported_at, v.rules::text AS stored_rules
 FROM tasks t
 JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 JOIN accounts a ON a.id = t.owner_id

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/services/internal/core"
-	"github.com/belfry-scheduler/belfry/services/internal/policy"
 )
 
 // fire turns one batch of due slots into runs, and returns how long to sleep.
@@ -26,16 +25,13 @@ func (d *dispatcher) fireBacklog(ctx context.Context) (time.Duration, error) {
 
 // fireBatch returns how many tasks it took.
 func (d *dispatcher) fireBatch(ctx context.Context) (int, error) {
-	fired, err := d.store.Dispatch.FireDue(ctx, d.QueueTTL, batch)
+	fired, err := d.store.Dispatch.FireDue(ctx, d.QueueTTL, batch, d.backlog.Wake)
 	if err != nil {
 		return 0, err
 	}
 	d.publishSoon(fired.Queued)
 	if fired.InDoubt {
 		d.sweepNow.Wake()
-	}
-	if fired.Tasks >= policy.SmallestBurst {
-		d.backlog.Wake()
 	}
 	return fired.Tasks, nil
 }

@@ -107,7 +107,7 @@ func TestACrashBetweenCommitAndPublishLosesNothing(t *testing.T) {
 	defer st.DB.Close()
 	var fired dispatch.Fired
 	servertest.Await(t, "the slot", func() bool {
-		if fired, err = st.Dispatch.FireDue(t.Context(), time.Hour, 10); err != nil {
+		if fired, err = st.Dispatch.FireDue(t.Context(), time.Hour, 10, func() {}); err != nil {
 			t.Fatal(err)
 		}
 		return len(fired.Queued) > 0

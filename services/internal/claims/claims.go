@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/sqlc-dev/pqtype"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
@@ -70,9 +71,7 @@ func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration,
 	ids, generations := columns(refs)
 	rows, err := s.db.ByKey.ClaimRuns(ctx, dbgen.ClaimRunsParams{NodeID: node, Lease: lease, Ids: ids, Generations: generations, Most: int32(most)})
 	return postgres.Map(rows, func(r dbgen.ClaimRunsRow) Claim {
-		// Decoding needs a deep stack, which this goroutine has already, and each run's own would have to grow.
-		task := &pb.Task{}
-		unreadable := postgres.DecodeJSON.Unmarshal(r.Spec, task)
+		task, unreadable := claimedTask(r)
 		return Claim{
 			RunRef: core.RunRef{RunID: r.ID, Generation: r.Generation}, TaskID: r.TaskID, OwnerID: r.OwnerID,
 			Route: r.Route, Input: core.RunInput{
@@ -84,6 +83,15 @@ func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration,
 			Worked: r.Worked, Trace: r.Trace, task: task, unreadable: unreadable, usage: r.Usage,
 		}
 	}), err
+}
+
+// claimedTask decodes a run's revision. One that was saved before migration 27 is stored only as JSON.
+func claimedTask(r dbgen.ClaimRunsRow) (*pb.Task, error) {
+	task := &pb.Task{}
+	if r.BinarySpec == nil {
+		return task, postgres.DecodeJSON.Unmarshal([]byte(r.JsonSpec), task)
+	}
+	return task, proto.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(r.BinarySpec, task)
 }
 
 // LoadInput returns all of a claimed run's input. It reads nothing for most kinds of trigger.

@@ -60,14 +60,14 @@ func writeAhead(ctx context.Context, q *dbgen.Queries, burst policy.Burst, ids [
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := q.GetDueTasks(ctx, ids)
+	tasks, err := dueTasks(ctx, q, ids)
 	if err != nil {
 		return nil, err
 	}
 	fired := firings{Batch: scheduling.Batch{Now: burst.DueAt, HeadStart: min(events.ShortestRepublish+burst.Drain(), events.LongestRepublish), Ahead: true}}
 	for _, task := range tasks {
 		// FireDue tells the owner of a schedule that cannot be read.
-		if due, err := dueTask(task, nil); err == nil && busy[task.ID] == nil {
+		if due, err := task.due(nil); err == nil && busy[task.ID] == nil {
 			if firing := policy.Fire(due, nil, burst.DueAt); firing.Plain(due) {
 				fired.add(task, bulk[task.OwnerID], firing, due.Timetable.Delay)
 			}

@@ -34,18 +34,21 @@ type Fired struct {
 }
 
 // FireDue takes about batch due tasks that no other dispatcher holds, writes
-// the rows for their slots, and advances their schedules.
-func (s *Store) FireDue(ctx context.Context, queueTTL time.Duration, batch int32) (Fired, error) {
+// the rows for their slots, and advances their schedules. If they are a burst, it calls onBurst as soon as it has them.
+func (s *Store) FireDue(ctx context.Context, queueTTL time.Duration, batch int32, onBurst func()) (Fired, error) {
 	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (Fired, error) {
 		ids, err := q.LockDueTasks(ctx, batch)
 		if err != nil || len(ids) == 0 {
 			return Fired{}, err
 		}
+		if len(ids) >= policy.SmallestBurst {
+			onBurst()
+		}
 		loads, err := settledLoads(ctx, q, queueTTL, ids)
 		if err != nil {
 			return Fired{}, err
 		}
-		tasks, err := q.GetDueTasks(ctx, ids)
+		tasks, err := dueTasks(ctx, q, ids)
 		if err != nil {
 			return Fired{}, err
 		}
@@ -61,14 +64,14 @@ func (s *Store) FireDue(ctx context.Context, queueTTL time.Duration, batch int32
 		if err != nil {
 			return Fired{}, err
 		}
-		bulk := bulkOwners(postgres.Map(tasks, func(t dbgen.GetDueTasksRow) member { return member{t.TenantID, t.OwnerID} }))
+		bulk := bulkOwners(postgres.Map(tasks, func(t dueTask) member { return member{t.TenantID, t.OwnerID} }))
 		if err := addBacklogged(ctx, q, bulk); err != nil {
 			return Fired{}, err
 		}
 		result, fired := Fired{Tasks: len(ids)}, firings{Batch: scheduling.Batch{Now: now, HeadStart: events.ShortestRepublish}}
 		calendars := catalog.Calendars{}
 		for _, task := range tasks {
-			due, err := dueTask(task, loads[task.ID])
+			due, err := task.due(loads[task.ID])
 			if due.RestoredAt = restoredAt; err == nil {
 				if due.Excepted, err = calendars.Load(ctx, q, task.OwnerID, due.Calendars); err != nil && !fault.Is(err, codes.FailedPrecondition) {
 					return Fired{}, err
@@ -103,15 +106,6 @@ func settledLoads(ctx context.Context, q *dbgen.Queries, queueTTL time.Duration,
 		return nil, err
 	}
 	return scheduling.LaneLoads(ctx, q, queueTTL, busy...)
-}
-
-func dueTask(t dbgen.GetDueTasksRow, loads map[string]policy.Load) (policy.Due, error) {
-	table, err := t.Rules.Timetable(t.ID)
-	return policy.Due{
-		Rules: t.Rules, Timetable: table, NextRunAt: postgres.Value(t.NextRunAt), Executions: int(t.ExecutionCount),
-		OwnerEnabled: t.EffectivelyEnabled, BudgetSpentUntil: postgres.Value(t.ExhaustedUntil), Loads: loads,
-		Skips: policy.SkipStreak{Since: postgres.Value(t.SkippedSince), Reported: postgres.Value(t.SkipsReportedAt)},
-	}, err
 }
 
 // UntilDue returns how long it is until some task is due.

@@ -12,6 +12,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/events"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
+	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 	"github.com/belfry-scheduler/belfry/services/internal/scheduling"
 )
@@ -27,7 +28,7 @@ type firings struct {
 }
 
 // add takes the firing of a task that is due delay after each of its slots.
-func (f *firings) add(task dbgen.GetDueTasksRow, bulk bool, firing policy.Firing, delay time.Duration) {
+func (f *firings) add(task dueTask, bulk bool, firing policy.Firing, delay time.Duration) {
 	template := scheduling.Template{
 		TaskID: task.ID, OwnerID: task.OwnerID, Revision: task.Revision, Route: task.Rules.Route, Bulk: bulk,
 		Input: core.RunInput{Trigger: vocab.TriggerScheduled, Params: task.Rules.Defaults},
@@ -63,5 +64,5 @@ func (f *firings) write(ctx context.Context, q *dbgen.Queries) ([]core.QueuedRun
 	if err != nil {
 		return nil, err
 	}
-	return ready, errors.Join(f.notRun.Write(ctx, q), q.AdvanceTasks(ctx, f.advance), changes.RecordPauses(ctx, q, f.paused))
+	return ready, errors.Join(f.notRun.Write(ctx, q), postgres.ReusingPlansIfMany(ctx, q, len(f.advance.Ids), func() error { return q.AdvanceTasks(ctx, f.advance) }), changes.RecordPauses(ctx, q, f.paused))
 }

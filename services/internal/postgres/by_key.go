@@ -20,6 +20,17 @@ func ReusingPlans(ctx context.Context, q *dbgen.Queries, work func() error) erro
 	return InOrder(func() error { return q.ReuseQueryPlans(ctx) }, work, func() error { return q.StopReusingQueryPlans(ctx) })
 }
 
+// manyRows is enough rows to repay two more trips to the database.
+const manyRows = 50
+
+// ReusingPlansIfMany is [ReusingPlans] for work on so many rows that it pays.
+func ReusingPlansIfMany(ctx context.Context, q *dbgen.Queries, rows int, work func() error) error {
+	if rows < manyRows {
+		return work()
+	}
+	return ReusingPlans(ctx, q, work)
+}
+
 // byKey sends each statement behind reusePlans, in one transaction and one trip to the database.
 type byKey struct{ pool *pgxpool.Pool }
 

@@ -125,7 +125,7 @@ func TestATaskThatIsDueAgainBehindAStaleRunIsNotSkipped(t *testing.T) {
 	f := newField(t, 1)
 	f.writeAhead()
 	f.abandon()
-	if offers := must(f.Dispatch.FireDue(t.Context(), time.Hour, 1000)).Queued; len(offers) != policy.SmallestBurst {
+	if offers := must(f.Dispatch.FireDue(t.Context(), time.Hour, 1000, func() {})).Queued; len(offers) != policy.SmallestBurst {
 		t.Errorf("%d runs", len(offers))
 	}
 	if missed := servertest.Query[int](t, f.database, "SELECT count(*) FROM runs WHERE skip_reason = 'missed'"); missed != policy.SmallestBurst {

@@ -15,9 +15,6 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
-// manyRows is enough rows to repay two more trips to the database.
-const manyRows = 50
-
 // A Template is what the new runs of one task have in common.
 type Template struct {
 	TaskID, OwnerID uuid.UUID
@@ -161,10 +158,7 @@ func addRow(p *dbgen.InsertRunsParams, run NewRun, readyAt time.Time) {
 }
 
 func insertRuns(ctx context.Context, q *dbgen.Queries, p dbgen.InsertRunsParams) error {
-	if len(p.Ids) < manyRows {
-		return q.InsertRuns(ctx, p)
-	}
-	return postgres.ReusingPlans(ctx, q, func() error { return q.InsertRuns(ctx, p) })
+	return postgres.ReusingPlansIfMany(ctx, q, len(p.Ids), func() error { return q.InsertRuns(ctx, p) })
 }
 
 // observe counts the skips, and gives each run its trace: that of the request in ctx, or else a new one.

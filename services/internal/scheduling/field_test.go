@@ -96,7 +96,7 @@ func (f *field) isAhead(task uuid.UUID) bool {
 // dispatch does what a dispatcher would, and returns the runs that it fires.
 func (f *field) dispatch() []core.QueuedRun {
 	must(f.Dispatch.SettleOverdue(f.t.Context(), 1000))
-	return must(f.Dispatch.FireDue(f.t.Context(), time.Hour, 1000)).Queued
+	return must(f.Dispatch.FireDue(f.t.Context(), time.Hour, 1000, func() {})).Queued
 }
 
 func (f *field) runNow(task uuid.UUID) {

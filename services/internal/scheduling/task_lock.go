@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/changes"
@@ -165,13 +166,14 @@ func (t *lockedTask) revise(ctx context.Context, spec taskspec.Spec) error {
 
 // InsertRevision stores a definition of a task.
 func InsertRevision(ctx context.Context, q *dbgen.Queries, task uuid.UUID, revision int32, spec taskspec.Spec) error {
-	encoded, err := postgres.EncodeJSON.Marshal(spec.Task)
-	if err != nil {
+	encoded, jsonErr := postgres.EncodeJSON.Marshal(spec.Task)
+	binary, binaryErr := proto.Marshal(spec.Task)
+	if err := errors.Join(jsonErr, binaryErr); err != nil {
 		return err
 	}
 	who, _ := core.CallerOf(ctx)
 	return q.InsertRevision(ctx, dbgen.InsertRevisionParams{
-		TaskID: task, Revision: revision, Spec: encoded, Rules: spec.Rules, Name: spec.Task.Name, Kind: spec.Kind, Route: spec.Rules.Route, ByAdmin: who.Admin,
+		TaskID: task, Revision: revision, Spec: encoded, BinarySpec: binary, Rules: spec.Rules, Name: spec.Task.Name, Kind: spec.Kind, Route: spec.Rules.Route, ByAdmin: who.Admin,
 	})
 }
 

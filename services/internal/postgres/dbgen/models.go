@@ -341,6 +341,7 @@ type TaskRevision struct {
 	Scope        string
 	SavedByAdmin bool
 	Rules        policy.Rules
+	BinarySpec   []byte
 }
 
 type Tenant struct {

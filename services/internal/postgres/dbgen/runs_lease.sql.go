@@ -40,7 +40,7 @@ SELECT c.id, c.generation, c.task_id, c.owner_id, c.trigger_source, c.scheduled_
        c.session_id, c.worked, c.usage, c.trace, c.dry_run, c.root_run_id, c.params, a.effectively_enabled,
        -- Only an operator can give a team a command.
        (a.privileged OR a.team AND v.kind <> 'handler')::boolean AS privileged,
-       v.route, v.spec,
+       v.route, v.binary_spec, (CASE WHEN v.binary_spec IS NULL THEN v.spec::text ELSE '' END)::text AS json_spec,
        EXISTS (SELECT FROM tasks t WHERE t.id = c.task_id AND t.deleted_at IS NOT NULL) AS task_deleted
 FROM claimed c JOIN owners a ON a.id = c.owner_id JOIN task_revisions v USING (task_id, revision)
 `
@@ -72,7 +72,8 @@ type ClaimRunsRow struct {
 	EffectivelyEnabled bool
 	Privileged         bool
 	Route              string
-	Spec               []byte
+	BinarySpec         []byte
+	JsonSpec           string
 	TaskDeleted        bool
 }
 
@@ -115,7 +116,8 @@ func (q *Queries) ClaimRuns(ctx context.Context, arg ClaimRunsParams) ([]ClaimRu
 			&i.EffectivelyEnabled,
 			&i.Privileged,
 			&i.Route,
-			&i.Spec,
+			&i.BinarySpec,
+			&i.JsonSpec,
 			&i.TaskDeleted,
 		); err != nil {
 			return nil, err

@@ -188,7 +188,7 @@ FROM (
            unnest($21::boolean[]) AS dry_run, unnest($22::uuid[]) AS root_run_id, unnest($23::text[]) AS params,
            unnest($24::timestamptz[]) AS ping_by
 ) new_runs
-ON CONFLICT DO NOTHING
+ON CONFLICT (task_id, scheduled_for, lane, attempt) WHERE scheduled_for IS NOT NULL DO NOTHING
 `
 
 type InsertRunsParams struct {

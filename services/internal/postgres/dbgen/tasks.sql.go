@@ -162,8 +162,7 @@ func (q *Queries) ExtendFailureStreak(ctx context.Context, runID uuid.UUID, iD u
 
 const getDueTasks = `-- name: GetDueTasks :many
 SELECT t.id, t.tenant_id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, a.effectively_enabled,
-       t.skipped_since, t.skips_reported_at,
-       v.rules
+       t.skipped_since, t.skips_reported_at, v.rules::text AS stored_rules
 FROM tasks t
 JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 JOIN accounts a ON a.id = t.owner_id
@@ -181,7 +180,7 @@ type GetDueTasksRow struct {
 	EffectivelyEnabled bool
 	SkippedSince       *time.Time
 	SkipsReportedAt    *time.Time
-	Rules              policy.Rules
+	StoredRules        string
 }
 
 func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTasksRow, error) {
@@ -204,7 +203,7 @@ func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTas
 			&i.EffectivelyEnabled,
 			&i.SkippedSince,
 			&i.SkipsReportedAt,
-			&i.Rules,
+			&i.StoredRules,
 		); err != nil {
 			return nil, err
 		}
@@ -217,7 +216,7 @@ func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTas
 }
 
 const getTask = `-- name: GetTask :one
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, v.binary_spec, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND listed(t)
 `
@@ -266,13 +265,14 @@ func (q *Queries) GetTask(ctx context.Context, iD uuid.UUID, owners []uuid.UUID)
 		&i.TaskRevision.Scope,
 		&i.TaskRevision.SavedByAdmin,
 		&i.TaskRevision.Rules,
+		&i.TaskRevision.BinarySpec,
 		&i.AheadFor,
 	)
 	return i, err
 }
 
 const getTaskRevision = `-- name: GetTaskRevision :one
-SELECT v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules FROM task_revisions v JOIN tasks t ON t.id = v.task_id
+SELECT v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, v.binary_spec FROM task_revisions v JOIN tasks t ON t.id = v.task_id
 WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND v.revision = $3
 `
 
@@ -290,25 +290,27 @@ func (q *Queries) GetTaskRevision(ctx context.Context, iD uuid.UUID, owners []uu
 		&i.Scope,
 		&i.SavedByAdmin,
 		&i.Rules,
+		&i.BinarySpec,
 	)
 	return i, err
 }
 
 const insertRevision = `-- name: InsertRevision :exec
-INSERT INTO task_revisions (task_id, revision, spec, rules, name, kind, route, saved_by_admin)
-SELECT t.id, $1, $2, $3, $4, $5, $6, u.role IN ('admin', 'system') OR u.role = 'team' AND t.role = 'scheduled' AND $7::boolean
-FROM tasks t JOIN users u ON u.id = t.owner_id WHERE t.id = $8
+INSERT INTO task_revisions (task_id, revision, spec, binary_spec, rules, name, kind, route, saved_by_admin)
+SELECT t.id, $1, $2, $3, $4, $5, $6, $7, u.role IN ('admin', 'system') OR u.role = 'team' AND t.role = 'scheduled' AND $8::boolean
+FROM tasks t JOIN users u ON u.id = t.owner_id WHERE t.id = $9
 `
 
 type InsertRevisionParams struct {
-	Revision int32
-	Spec     []byte
-	Rules    policy.Rules
-	Name     string
-	Kind     string
-	Route    string
-	ByAdmin  bool
-	TaskID   uuid.UUID
+	Revision   int32
+	Spec       []byte
+	BinarySpec []byte
+	Rules      policy.Rules
+	Name       string
+	Kind       string
+	Route      string
+	ByAdmin    bool
+	TaskID     uuid.UUID
 }
 
 // A person's task counts as saved by that person, and a team's by whichever member saved it.
@@ -316,6 +318,7 @@ func (q *Queries) InsertRevision(ctx context.Context, arg InsertRevisionParams) 
 	_, err := q.db.Exec(ctx, insertRevision,
 		arg.Revision,
 		arg.Spec,
+		arg.BinarySpec,
 		arg.Rules,
 		arg.Name,
 		arg.Kind,
@@ -348,7 +351,7 @@ func (q *Queries) InsertTask(ctx context.Context, arg InsertTaskParams) error {
 }
 
 const listTasks = `-- name: ListTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, v.binary_spec, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = $1 AND listed(t)
   AND (t.created_at, t.id) < ($2::timestamptz, $3::uuid)
@@ -436,6 +439,7 @@ func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTas
 			&i.TaskRevision.Scope,
 			&i.TaskRevision.SavedByAdmin,
 			&i.TaskRevision.Rules,
+			&i.TaskRevision.BinarySpec,
 			&i.AheadFor,
 		); err != nil {
 			return nil, err

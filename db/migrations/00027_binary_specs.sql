@@ -1,0 +1,3 @@
+-- +goose Up
+-- The spec again, in protobuf's binary form, which a claim reads several times as fast. Earlier revisions have none.
+ALTER TABLE task_revisions ADD COLUMN binary_spec bytea;
