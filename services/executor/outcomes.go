@@ -12,7 +12,7 @@ const (
 	// outcomesPerSlot bounds the outcomes that wait to be committed. Past it, work that has ended keeps its slot.
 	outcomesPerSlot = 4
 	// A batch of outcomes gives way to a burst for at most longestYield, and looks every yieldPoll whether that is over.
-	longestYield, yieldPoll = 250 * time.Millisecond, 5 * time.Millisecond
+	longestYield, yieldPoll = time.Second, 5 * time.Millisecond
 )
 
 // yieldToBurst lets runs that are due start before those that have ended are recorded, as both wait for the same database.

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"log/slog"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -23,6 +24,7 @@ func (e *executor) start(claim claims.Claim, d *delivery, leased time.Duration) 
 	j.leased.Advance(leased)
 	e.jobs.add(j)
 	go func() {
+		growStack()
 		j.outcome = e.work(ctx, j)
 		stop(nil)
 		e.logEnd(traced, j)
@@ -32,6 +34,15 @@ func (e *executor) start(claim claims.Claim, d *delivery, leased time.Duration) 
 		e.ended <- j
 		e.jobs.vacate(j)
 	}()
+}
+
+// growStack has the runtime enlarge a new goroutine's stack in one step, while there are no frames to move.
+// Left until a run needs it, that takes a fifth of an executor's time in the benchmark herd.
+//
+//go:noinline
+func growStack() {
+	var frame [9 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 func (e *executor) logEnd(ctx context.Context, j *job) {
