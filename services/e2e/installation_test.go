@@ -20,7 +20,7 @@ func TestAPrivateDatabaseThatWasLeftBehindIsNotTakenForTheRealOne(t *testing.T) 
 	stop(private)
 
 	database := servertest.Database(t)
-	moved := append(env[:2:2], "BELFRY_DATABASE_URL="+database)
+	moved := []string{env[0], env[1], "BELFRY_DATABASE_URL=" + database}
 	running, c, _ := startUp(t, moved, dataDir)
 	task := taskWithSecret(t, c)
 	wantCommand(t, env, 2, "--new-key-file", "key", "rotate")
