@@ -89,9 +89,10 @@ func readFeed(ctx context.Context, document readable.Document, known map[string]
 	}
 	for _, entry := range parsed.Items {
 		body := cmp.Or(entry.Content, entry.Description)
-		i := item{ID: cmp.Or(entry.GUID, entry.Link), Title: entry.Title, Link: entry.Link, Published: cmp.Or(entry.Published, entry.Updated)}
+		i := item{ID: entry.GUID, Title: entry.Title, Link: entry.Link, Published: cmp.Or(entry.Published, entry.Updated)}
 		if i.ID == "" {
-			i.ID = digest([]byte(entry.Title), []byte(body))
+			// A link alone will not do: the items of a changelog or a status page may all have the same.
+			i.ID = digest([]byte(cmp.Or(entry.Link, body)), []byte(cmp.Or(entry.Title, body)))
 		}
 		if present = append(present, i.key()); known[i.key()] {
 			continue
