@@ -40,6 +40,8 @@ func TestOutcomes(t *testing.T) {
 		"words, then blocked":     {script{say("I could not do it."), finish("blocked")}, vocab.ClassBlocked, "blocked", "I could not do it."},
 		"words, then a line":      {script{say("All good."), say("Outcome: done")}, "", "done", "All good."},
 		"words with a line":       {script{say("No news.\n**Outcome:** nothing to do")}, "", "nothing_to_do", "No news."},
+		"work, then only a line":  {script{{Text: "The long report.", Calls: look.Calls}, say("Outcome: done")}, "", "done", "The long report."},
+		"only a line":             {script{say("Outcome: done")}, "", "done", "The agent reported the work done, and said no more."},
 		"words, then work":        {script{say("Starting on it now."), {Calls: look.Calls, Unforced: true}, done}, "", "done", reported},
 		"only words":              {script{say("Starting on it now."), say("Any moment.")}, vocab.ClassNoOutcome, "", "Starting on it now."},
 		"a call as text":          {script{say(asText)}, vocab.ClassNoOutcome, "", asText},

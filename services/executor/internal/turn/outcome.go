@@ -24,6 +24,7 @@ const (
 	OutcomeLines = "one of these lines: `Outcome: done`, `Outcome: nothing_to_do`, or `Outcome: blocked` if you could not do the work."
 
 	allCallsFailed = "Every call to an app, a server or the web failed."
+	doneInSilence  = "The agent reported the work done, and said no more."
 )
 
 // outcomeLine allows for the emphasis that models add.
@@ -97,6 +98,10 @@ func (t *Turn) Judge(a Answer) core.Outcome {
 	refused, outsideFailed := reviewCalls(t.Current())
 	outcome := core.Outcome{Status: vocab.Succeeded}
 	output, mismatch := t.output(a)
+	if a == (Answer{Outcome: vocab.OutcomeDone}) {
+		// An empty result would be sent to nobody.
+		a.Text = cmp.Or(lastWords(t.Current()), doneInSilence)
+	}
 	switch {
 	case a.Outcome == vocab.OutcomeBlocked:
 		outcome = core.Failure(vocab.ClassBlocked, "The agent reported that it was blocked: %s", cmp.Or(a.Reason, a.Text))
@@ -134,4 +139,21 @@ func reviewCalls(entries []sessions.Entry) (refused *pb.ToolCall, outsideFailed 
 		tried, reached = tried || e.Outward, reached || e.Outward && !e.IsError
 	}
 	return refused, tried && !reached
+}
+
+// lastWords returns the latest text of the agent's that is more than an outcome. A text is stored in pieces.
+func lastWords(entries []sessions.Entry) (words string) {
+	var pieces strings.Builder
+	for _, e := range entries {
+		switch {
+		case e.Type == vocab.MessageText && e.Role == vocab.FromAssistant:
+			pieces.WriteString(e.Content)
+		case e.Type == vocab.MessageRetry:
+			pieces.Reset()
+		case e.Type != vocab.MessageNote:
+			words = cmp.Or(ReadAnswer(pieces.String()).Text, words)
+			pieces.Reset()
+		}
+	}
+	return cmp.Or(ReadAnswer(pieces.String()).Text, words)
 }
