@@ -54,7 +54,7 @@ func TestAFixIsPushedAfterItsDiffIsApproved(t *testing.T) {
 	if results := ofType(systest.Messages(t, user, run.GetSessionId()), vocab.MessageToolResult); !strings.Contains(results[len(results)-1].Content, "Raise the price") {
 		t.Errorf("the follow-up %v found %v", followUp, results[len(results)-1])
 	}
-	if pushed := server.Git("rev-parse", "fix/price"); pushed != shown["commit"] || strings.Contains(run.Result.GetText(), "not saved") {
+	if pushed := server.Git("rev-parse", "fix/price"); pushed != shown["commit"] || strings.Contains(run.Result.GetText(), "Not saved") {
 		t.Errorf("pushed %s after approving %v: %v", pushed, shown["commit"], run)
 	}
 }

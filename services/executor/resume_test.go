@@ -29,7 +29,7 @@ func TestAWorkspaceOutlastsAWaitAndTheAgentHearsWhatDidNot(t *testing.T) {
 	}
 	approval := startAsking(t, sys.Admin, &pb.Task{Prompt: new("go"), ToolPolicy: map[string]string{vocab.ToolWriteFile: vocab.Ask}})
 	approveOnce(t, sys.Admin, approval)
-	if run := systest.AwaitRun(t, sys.Admin, approval.RunId); run.GetSummary() != "heads /no/where mine brief 1100 told=true" {
+	if run := systest.AwaitRun(t, sys.Admin, approval.RunId); run.GetSummary() != "heads /no/where mine brief 1100 told=true" || !strings.Contains(run.Result.GetText(), ": pipe.") {
 		t.Errorf("run = %v", run)
 	}
 }

@@ -54,6 +54,10 @@ func TestAHostedServerIsSignedInToOnceAndRefreshedUnattended(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantRefusal(t, finish(query), codes.FailedPrecondition, "has been used")
+	err := finish(consent())
+	if recorded := servertest.Query[int](t, sys.DatabaseURL, "SELECT count(*) FROM changes WHERE kind = 'integration' AND verb = 'updated'"); err != nil || recorded != 2 {
+		t.Errorf("of two sign-ins, the record has %d: %v", recorded, err)
+	}
 	if stored := servertest.Query[string](t, sys.DatabaseURL, "SELECT spec::text || encode(sealed_sign_in, 'escape') FROM integrations"); strings.Contains(stored, hosted.AccessToken()) {
 		t.Error("the token is stored in the clear")
 	}

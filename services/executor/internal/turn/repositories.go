@@ -139,9 +139,11 @@ func (t *Turn) saveRepositories() (bundles []core.File, lost []string) {
 		}
 		switch {
 		case err != nil && bundle != nil:
-			lost = append(lost, fmt.Sprintf("Of the work in %s, only the current branch's commits were saved: %v.", name, err))
+			lost = append(lost, fmt.Sprintf("%s: the work in %s, apart from the current branch's commits: %v.", lossMark, name, err))
+		case err != nil && t.Sandbox != nil:
+			lost = append(lost, fmt.Sprintf("%s: any work in %s: %v.", lossMark, name, err))
 		case err != nil:
-			lost = append(lost, fmt.Sprintf("Any work in %s was not saved: %v.", name, err))
+			lost = append(lost, fmt.Sprintf("Without a sandbox, no work in %s is kept.", name))
 		}
 	}
 	return bundles, lost

@@ -22,6 +22,9 @@ const (
 	skillsFolder = "skills"
 
 	namesShown = 10
+
+	// lossMark begins each notice of lost work. The result repeats them all, those from a wait for approval too.
+	lossMark = "Not saved"
 )
 
 var sessionQuota = workspace.Quota{Files: 10_000, Bytes: 20 << 20}
@@ -111,17 +114,18 @@ func (t *Turn) save(outcome core.Outcome) (core.Outcome, error) {
 	}
 	if left = append(leftOutputs, left...); len(left) > 0 {
 		err = errors.Join(err, t.Notice(fmt.Sprintf(
-			"Not saved, and so gone from the workspace from here on: %s. A session keeps up to %d files, folders and links, of %d MiB in all.",
-			someOf(left), sessionQuota.Files, sessionQuota.Bytes>>20)))
-		if outcome.Status == vocab.Succeeded && outcome.Result != nil {
-			outcome.Result.Text += "\n\nThese files of the workspace were not saved: " + someOf(left) + "."
-		}
+			"%s, and so gone from the workspace from here on: %s. A session keeps up to %d files, folders and links, of %d MiB in all.",
+			lossMark, someOf(left), sessionQuota.Files, sessionQuota.Bytes>>20)))
 	}
 	bundles, lost := t.saveRepositories()
 	for _, loss := range lost {
 		err = errors.Join(err, t.Notice(loss))
-		if outcome.Status == vocab.Succeeded && outcome.Result != nil && t.Sandbox != nil {
-			outcome.Result.Text += "\n\n" + loss
+	}
+	if outcome.Status == vocab.Succeeded && outcome.Result != nil {
+		for _, e := range t.Current() {
+			if e.Type == vocab.MessageNotice && strings.HasPrefix(e.Content, lossMark) && !strings.Contains(outcome.Result.Text, e.Content) {
+				outcome.Result.Text += "\n\n" + e.Content
+			}
 		}
 	}
 	return outcome, errors.Join(err, t.Store.Sessions.SaveFiles(t.ctx, t.Session, workspace.Overlay(slices.Concat(memory, outputs, others, results), bundles)))
