@@ -31,8 +31,10 @@ const maxIntegrations = 100
 type Integration struct {
 	*pb.Integration
 	// Trusted is whether operators registered it, and so whether it may reach private addresses.
-	Trusted         bool
-	TenantID        uuid.UUID
+	Trusted  bool
+	TenantID uuid.UUID
+	// NewSignIn is how a change tells [ChangeSignIn] that someone has signed in, perhaps in another's place.
+	NewSignIn       bool
 	sealed          []byte
 	secretsRevision int32
 	// storedURL is the shown URL, followed by a digest of the whole one if they differ.

@@ -49,6 +49,10 @@ func ChangeSignIn[State any](ctx context.Context, s *Store, v vault.Vault, tenan
 		if err := q.SetIntegrationSignIn(ctx, i.SignIn, sealed, id); err != nil {
 			return i, err
 		}
-		return i, changes.Record(ctx, q, integrationChange(row, &pb.Integration{SignIn: row.SignIn}, &pb.Integration{SignIn: i.SignIn}))
+		entry := integrationChange(row, &pb.Integration{SignIn: row.SignIn}, &pb.Integration{SignIn: i.SignIn})
+		if i.NewSignIn && i.SignIn == row.SignIn {
+			entry.Fields = []*pb.FieldChange{changes.Hidden("sign_in")}
+		}
+		return i, changes.Record(ctx, q, entry)
 	})
 }

@@ -186,7 +186,7 @@ func (c Client) Finish(ctx context.Context, tenant uuid.UUID, query string) (*pb
 		if err != nil {
 			return fault.Conflict("the sign-in gave no token: %v", reason(err))
 		}
-		*s, server.SignIn = stored{Grant: &a.Grant}, vocab.SignedIn
+		*s, server.SignIn, server.NewSignIn = stored{Grant: &a.Grant}, vocab.SignedIn, true
 		return nil
 	})
 	return server.Integration, err
