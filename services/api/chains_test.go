@@ -12,3 +12,24 @@ func TestAStepSaysThatItFollowsOthers(t *testing.T) {
 	step := object{"task_id": create("totals", root).has(object{"human_readable_schedule": "After another task"}).text("id")}
 	create("report", root, step).has(object{"human_readable_schedule": "After 2 other tasks"})
 }
+
+func TestOnlyIfChangedIsRefusedWhereAChainWouldOverruleIt(t *testing.T) {
+	t.Parallel()
+	user := start(t).operator
+	root := user.post("/api/build/scheduled-tasks", object{"name": "dump", "prompt": "x", "editor_mode": "manual"}).ok()
+	step := object{
+		"name": "step", "prompt": "x", "after": []object{{"task_id": root.text("id")}}, "only_if_changed": true, "inputs": []object{{"name": "page", "url": "https://example.org"}},
+	}
+	user.post("/api/build/scheduled-tasks", step).refused(422, "has no effect on a step")
+	step["editor_mode"], step["editor_payload"] = "advanced", object{"cron": "@yearly"}
+	user.post("/api/build/scheduled-tasks", step).ok()
+}
+
+func TestAFailedMonitorIsNotRunAgain(t *testing.T) {
+	t.Parallel()
+	user := start(t).operator
+	monitor, ping := user.addMonitor("@manual", 60)
+	user.addTask(following(monitor))
+	user.with("").get(ping + "/fail").ok()
+	user.post("/api/build/runs/"+user.get(monitor+"/runs").text("items.0.id")+"/chain/rerun", object{}).refused(409, "is a monitor")
+}

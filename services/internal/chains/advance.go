@@ -114,7 +114,7 @@ func (c *chainRun) runsOf(ctx context.Context, q *dbgen.Queries, step policy.Ste
 	}
 	template := scheduling.Template{TaskID: task.ID, OwnerID: task.OwnerID, Revision: task.Revision, Route: task.Rules.Route, Input: input}
 	if !slot.IsZero() {
-		if template.PriorAttempts, err = q.LastAttempt(ctx, task.ID, &slot); err != nil {
+		if template.PriorAttempts, err = scheduling.LastAttempt(ctx, q, task.ID, task.OwnerID, slot); err != nil {
 			return nil, err
 		}
 		// The first attempt is kept for the task's own schedule, if that has the same slot.

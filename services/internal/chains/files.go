@@ -60,7 +60,7 @@ func resultFiles(run *pb.Run) map[string][]byte {
 		encoded, _ := protojson.Marshal(value) // It was decoded from JSON.
 		files["result.json"], output = encoded, string(encoded)
 	}
-	files["result.txt"] = []byte(cmp.Or(run.Result.GetText(), run.Result.GetStdout(), output))
+	files["result.txt"] = []byte(cmp.Or(run.Result.GetText(), output, run.Result.GetStdout()))
 	if run.Status != vocab.Succeeded {
 		files["error.txt"] = []byte(strings.TrimSpace(fmt.Sprintf("%s %s\n%s", run.Status, cmp.Or(run.GetErrorClass(), run.GetSkipReason()), run.GetErrorDetail())) + "\n")
 	}

@@ -86,6 +86,8 @@ func (s *Store) Rerun(ctx context.Context, who core.Caller, run uuid.UUID) (*pb.
 		for _, id := range failures {
 			if task := c.tasks[id]; task.Deleted || task.ID != id {
 				return fault.Conflict("the task that failed has been deleted")
+			} else if task.Rules.Route == policy.RouteMonitor {
+				return fault.Conflict("“%s” is a monitor, whose work Belfry cannot run: run that job again, and its ping will start the chain", task.Name)
 			}
 		}
 		runs, err := c.start(ctx, q, postgres.Map(failures, func(task uuid.UUID) policy.Step { return policy.Step{Task: task} }))

@@ -123,6 +123,14 @@ func Admit(ctx context.Context, q *dbgen.Queries, task, owner uuid.UUID, rules p
 	return postgres.Map(places, func(place policy.Place) policy.Entry { return rules.Admit(core.Wait, place, loads[place.Lane]) }), err
 }
 
+// LastAttempt returns the highest attempt that a slot has. It locks the task, so that the next number stays free.
+func LastAttempt(ctx context.Context, q *dbgen.Queries, task, owner uuid.UUID, slot time.Time) (int32, error) {
+	if err := q.LockTask(ctx, task, []uuid.UUID{owner}); err != nil {
+		return 0, err
+	}
+	return q.LastAttempt(ctx, task, &slot)
+}
+
 // LoadInput completes what a run's row says of its input with what is stored beside the row.
 func LoadInput(ctx context.Context, q *dbgen.Queries, run uuid.UUID, input core.RunInput) (core.RunInput, error) {
 	if !core.Trigger(input.Trigger).HasBody {

@@ -33,7 +33,7 @@ func (s *Store) retryFailures(ctx context.Context, q *dbgen.Queries, runs []*Fin
 	var retries Batch
 	for _, row := range rows {
 		run := failed[row.ID]
-		retry, err := retryOf(ctx, q, run, row, nodes)
+		retry, err := retryOf(ctx, q, run, row, nodes, retries.Runs)
 		if run.Retried = len(retry) > 0; err == nil && !run.Retried {
 			err = s.extendStreak(ctx, q, run)
 		}
@@ -48,8 +48,8 @@ func (s *Store) retryFailures(ctx context.Context, q *dbgen.Queries, runs []*Fin
 	return err
 }
 
-// retryOf returns the next attempt of a failed run, if it is to have one.
-func retryOf(ctx context.Context, q *dbgen.Queries, run *FinishedRun, row dbgen.GetFailuresRow, nodes []policy.Node) ([]NewRun, error) {
+// retryOf returns the next attempt of a failed run, if it is to have one. The unwritten retries come before it.
+func retryOf(ctx context.Context, q *dbgen.Queries, run *FinishedRun, row dbgen.GetFailuresRow, nodes []policy.Node, unwritten []NewRun) ([]NewRun, error) {
 	rule := &pb.Retry{}
 	_ = postgres.DecodeJSON.Unmarshal(row.Retry, rule) // A rule that cannot be read is no reason to lose the outcome: the failure then stands.
 	nodeGone := row.Lane != "" && !slices.ContainsFunc(nodes, func(node policy.Node) bool { return node.ID == row.Lane })
@@ -65,14 +65,28 @@ func retryOf(ctx context.Context, q *dbgen.Queries, run *FinishedRun, row dbgen.
 		places, _ := row.Rules.Places(nodes)
 		place = places[0]
 	}
+	attempts, slot := row.Attempt, postgres.Value(row.ScheduledFor)
+	if !slot.IsZero() && row.Lane == "" {
+		// A task that has a schedule and also follows another can have two lines of attempts for one slot.
+		last, err := LastAttempt(ctx, q, run.TaskID, run.OwnerID, slot)
+		if err != nil {
+			return nil, err
+		}
+		for _, other := range unwritten {
+			if other.TaskID == run.TaskID && other.Slot.Equal(slot) {
+				last = other.PriorAttempts + 1
+			}
+		}
+		attempts = last
+	}
 	// It gets a session of its own.
 	input, err := LoadInput(ctx, q, run.RunID, core.RunInput{
 		Trigger: run.Trigger, RootRunID: *cmp.Or(row.RootRunID, &row.ID), Params: core.ReadParams(row.Params.RawMessage),
 	})
 	return Template{
-		TaskID: run.TaskID, OwnerID: run.OwnerID, Revision: row.Revision, Route: row.Rules.Route, Input: input, PriorAttempts: row.Attempt, Bulk: row.Bulk,
+		TaskID: run.TaskID, OwnerID: run.OwnerID, Revision: row.Revision, Route: row.Rules.Route, Input: input, PriorAttempts: attempts, Bulk: row.Bulk,
 		retries: row.Retries + 1, delay: wait, firstQueued: row.FirstQueuedAt, trace: row.Trace,
-	}.Runs(policy.Entry{Slot: postgres.Value(row.ScheduledFor), Slots: 1, Place: place}), err
+	}.Runs(policy.Entry{Slot: slot, Slots: 1, Place: place}), err
 }
 
 // extendStreak counts a failure that stands, and pauses a task that has now failed too often in a row.

@@ -224,7 +224,7 @@ func (q *Queries) LatestResults(ctx context.Context, ownerID uuid.UUID, most int
 const skippedSlots = `-- name: SkippedSlots :many
 SELECT t.id, v.name, r.skip_reason::text AS reason, least(sum(r.slot_count), 2e9)::integer AS slots, max(r.queued_at)::timestamptz AS last_at
 FROM runs r JOIN tasks t ON t.id = r.task_id JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
-WHERE r.owner_id = $1 AND r.queued_at >= $2 AND r.skip_reason NOT IN ('not_primary', 'unchanged', 'calendar') AND listed(t)
+WHERE r.owner_id = $1 AND r.queued_at >= $2 AND r.skip_reason NOT IN ('not_primary', 'unchanged', 'calendar', 'upstream_failed') AND listed(t)
 GROUP BY t.id, v.name, r.skip_reason
 ORDER BY last_at DESC, t.id
 LIMIT $3

@@ -76,7 +76,7 @@ const runsToAudit = `-- name: RunsToAudit :many
 SELECT audited.task_id, audited.id, audited.scheduled_for, audited.slot_count, audited.lane, audited.started_at, audited.finished_at, audited.scope, audited.parallel, audited.planned, audited.skip_reason, audited.last_slot, audited.silent FROM unnest($1::uuid[]) AS given (id) CROSS JOIN LATERAL (
     SELECT r.task_id, r.id, r.scheduled_for::timestamptz AS scheduled_for, r.slot_count, r.lane, r.started_at, r.finished_at,
            (v.rules ->> 'Scope')::text AS scope, (v.rules -> 'Parallel')::boolean AS parallel,
-           (r.trigger_source = 'SCHEDULED' AND r.retries = 0)::boolean AS planned, coalesce(r.skip_reason, '')::text AS skip_reason, r.last_slot,
+           (r.trigger_source = 'SCHEDULED' AND r.retries = 0 AND r.root_run_id IS NULL)::boolean AS planned, coalesce(r.skip_reason, '')::text AS skip_reason, r.last_slot,
            (r.error_class IS NOT DISTINCT FROM 'no_ping' AND r.started_at IS NULL)::boolean AS silent
     FROM runs r JOIN task_revisions v USING (task_id, revision)
     WHERE NOT provisional(r) AND r.task_id = given.id AND r.skip_reason IS DISTINCT FROM 'not_primary' AND r.trigger_source <> 'AFTER'

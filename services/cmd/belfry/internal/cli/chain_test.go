@@ -161,3 +161,33 @@ func TestParamsAreCheckedAndKeptApart(t *testing.T) {
 	term.ok("run", "cancel", "--task", "t")
 	term.ok("run", "cancel", "t")
 }
+
+func TestARerunOfAScheduledRootIsNoDuplicate(t *testing.T) {
+	t.Parallel()
+	term, sys := start(t, nil)
+	root := answer(term, &pb.Task{}, "task", "create", "root", "--every", "1s", "--max-executions", "1", "--shell", "false")
+	term.ok(words("task create step --after root --shell true")...)
+	first := systest.AwaitRuns(t, sys.Admin, root.Id, 1, systest.Is(vocab.Failed))[0]
+	term.fails(1, "root", "run", "rerun", first.Id, "--wait")
+	term.ok("audit", "history")
+	overview, err := sys.Admin.Overview.GetOverview(t.Context(), &pb.GetOverviewRequest{})
+	if err != nil || strings.Contains(fmt.Sprint(overview.NotRun), vocab.SkipUpstreamFailed) {
+		t.Errorf("a step that had no reason to run needs attention: %v, %v", overview, err)
+	}
+}
+
+func TestARetryFindsItsNumberAmongAStepsOtherRunsForTheSlot(t *testing.T) {
+	t.Parallel()
+	term, sys := start(t, nil)
+	gate := filepath.Join(t.TempDir(), "gate")
+	term.ok(words("task create root --cron @yearly --tz UTC --shell true")...)
+	step := answer(term, &pb.Task{}, "task", "create", "step", "--cron", "@yearly", "--tz", "UTC", "--after", "root", "--max-attempts", "2", "--backoff", "1s",
+		"--shell", "until test -e "+gate+"; do sleep 0.05; done; false")
+	term.ok(words("task backfill step --from 2020-01-01 --to 2020-01-02")...)
+	term.ok(words("task backfill root --from 2020-01-01 --to 2020-01-02")...)
+	systest.AwaitRuns(t, sys.Admin, step.Id, 2, func(*pb.Run) bool { return true })
+	if err := os.WriteFile(gate, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	systest.AwaitRuns(t, sys.Admin, step.Id, 4, systest.Is(vocab.Failed))
+}

@@ -53,7 +53,7 @@ export function Chain({ run, changed }) {
   const { data, reload } = useLoad(() => api.get("/api/build/runs/{run_id}/chain", params), [run.status], (chain) => (chain.finished ? 15_000 : 1000));
   if (!data || data.steps.length < 2) return null;
   const refresh = () => Promise.all([reload(), changed()]);
-  const broken = data.steps.some((step) => ["FAILED", "CANCELLED"].includes(step.run?.status));
+  const broken = data.steps.some((step) => ["FAILED", "CANCELLED"].includes(step.run?.status) && step.run?.kind !== "monitor");
   return h(
     "section",
     { "data-testid": "chain" },
