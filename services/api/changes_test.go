@@ -206,6 +206,30 @@ func TestRevisionsAndRollback(t *testing.T) {
 	ana.get(task + "/revisions?cursor=" + page.text("next_cursor")).has(object{"items.0.revision": 1, "items.0.actor_name": "", "items.1": nil})
 }
 
+func TestARollbackKeepsAnIntervalsSlotsAndOutlivesAChannel(t *testing.T) {
+	t.Parallel()
+	sys := systest.Start(t, systest.Options{})
+	ana := operatorOf(t, sys)
+	addChannel := func(name string) string {
+		return ana.post("/api/channels", object{"name": name, "kind": "slack", "destination": "http://127.0.0.1:0"}).ok().text("id")
+	}
+	old, kept := addChannel("old"), addChannel("kept")
+	task := ana.addTask(object{"editor_mode": "interval", "editor_payload": object{"unit": "days", "every": 3, "time_of_day": "7:30"}, "notify": object{"channel_ids": []string{old}}})
+	const anchored = "@every 3d from 2020-01-01T07:30"
+	servertest.Exec(t, sys.DatabaseURL, "UPDATE task_revisions SET rules = rules || jsonb_build_object('Cron', $2::text) WHERE task_id = $1", path.Base(task), anchored)
+	ana.patch(task, object{"editor_mode": "advanced", "editor_payload": object{"cron": "0 8 * * *"}, "notify": object{"channel_ids": []string{kept}}}).ok()
+	ana.delete("/api/channels/" + old).is(204)
+
+	back := ana.post(task+"/rollback", object{"revision": 1}).has(object{"cron_expression": anchored, "notify.channel_ids": []string{kept}})
+	ana.delete(task).is(204)
+	ana.delete("/api/channels/" + kept).is(204)
+	for _, answer := range []answer{back, ana.post(task+"/restore", nil).ok()} {
+		if !strings.Contains(encode(t, answer.at("warnings")), "channel") {
+			t.Errorf("got %s", answer.body)
+		}
+	}
+}
+
 func TestARollbackMeetsTheChecksOfAnEdit(t *testing.T) {
 	t.Parallel()
 	operator := start(t, withKey("a")).operator
