@@ -29,3 +29,6 @@ export function may(role) {
   const order = Object.keys(roles);
   return !teamID() || order.indexOf(currentTeam()?.role ?? "") >= order.indexOf(role);
 }
+
+/** Only an operator may change a task that has a command. @param {Api<"Task">} task @param {Api<"User">} me */
+export const mayChange = (task, me) => may("editor") && (me.operator || !(task.shell || task.inputs.some((input) => input.shell)));

@@ -74,15 +74,16 @@ export function ApprovalCard({ approval, decided, withTask }) {
   const { id, status, subject, target, tool } = approval;
   const waits = status === "PENDING";
   const result = useRef(/** @type {HTMLParagraphElement | null} */ (null));
-  const decidedHere = useRef(false);
+  const [decidedHere, cameFirst] = [useRef(false), useRef(false)];
   // The focus must not pass to another card's button, on which the next key would act unseen.
   useLayoutEffect(() => void (decidedHere.current && result.current?.focus({ preventScroll: true })), [waits]);
 
   /** @param {{decision: string, always?: boolean, pattern?: string, reason?: string}} body */
   async function decide(body) {
     // Only the first decision counts, and it may have been this one, whose answer was lost.
-    const answer = (await api.post("/api/build/approvals/{id}/decision", { id }, body).catch(nullIf(409))) ?? (await api.get("/api/build/approvals/{id}", { id }));
-    decidedHere.current = true;
+    const own = await api.post("/api/build/approvals/{id}/decision", { id }, body).catch(nullIf(409));
+    const answer = own ?? (await api.get("/api/build/approvals/{id}", { id }));
+    [decidedHere.current, cameFirst.current] = [true, own !== null];
     decided(answer);
   }
   const reject = () =>
@@ -126,7 +127,7 @@ export function ApprovalCard({ approval, decided, withTask }) {
             button("Reject", reject, { "data-testid": testId("reject") }),
           )
         : h("p.muted.while-waiting", "A responder or an editor of the team can decide this."),
-      !waits && h("p.status", { ref: result, tabIndex: -1, role: "status" }, icon(mark), approval.grant_id ? "Approved, also from now on. The run goes on." : words, !decidedHere.current && approval.decided_by_name && ` Decided by ${approval.decided_by_name}.`),
+      !waits && h("p.status", { ref: result, tabIndex: -1, role: "status" }, icon(mark), approval.grant_id ? "Approved, also from now on. The run goes on." : words, !cameFirst.current && approval.decided_by_name && ` Decided by ${approval.decided_by_name}.`),
     ),
     approval.can_always &&
       may("responder") &&

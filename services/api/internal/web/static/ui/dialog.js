@@ -23,9 +23,10 @@ async function open(Content) {
 /** @param {Opened & {title: string, question?: () => string | false, children?: Child}} props `question` is asked before Escape drops anything. */
 function Dialog({ title, close, question, children }) {
   const element = useRef(/** @type {HTMLDialogElement | null} */ (null));
-  const { path } = place.use();
-  const openedAt = useRef(path).current;
-  useLayoutEffect(() => (path === openedAt ? element.current?.showModal() : close()), [path]);
+  const { team, path } = place.use();
+  const page = team + path;
+  const openedAt = useRef(page).current;
+  useLayoutEffect(() => (page === openedAt ? element.current?.showModal() : close()), [page]);
 
   /** @param {Event} event */
   function dismiss(event) {

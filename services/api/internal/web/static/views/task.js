@@ -4,7 +4,7 @@ import { useList } from "../lib/list.js";
 import { useLoad } from "../lib/load.js";
 import { h } from "../lib/preact.js";
 import { asLeft, navigate } from "../lib/router.js";
-import { currentTeam, may } from "../lib/teams.js";
+import { currentTeam, may, mayChange } from "../lib/teams.js";
 import { atLimit, conditions, kinds, statuses, whyPaused } from "../lib/words.js";
 import { button, iconButton } from "../ui/button.js";
 import { chartedRuns, runCharts } from "../ui/charts.js";
@@ -29,7 +29,7 @@ export default function TaskPage({ id, me }) {
   return [
     backLink("/tasks", "Tasks"),
     whenLoaded(loaded, ([task, recent]) => [
-      task ? summary(task, me, changed) : h(Deleted, { id, changed }),
+      task ? summary(task, me, changed) : h(Deleted, { id, me, changed }),
       runCharts(recent.items),
       subheading(
         "Run history",
@@ -48,8 +48,8 @@ export default function TaskPage({ id, me }) {
 /** @param {string} id */
 const historyLink = (id) => link(`/tasks/${id}/history`, { class: "button", "data-testid": "task-history" }, "History");
 
-/** @param {{id: string, changed: () => Promise<unknown>}} props */
-function Deleted({ id, changed }) {
+/** @param {{id: string, me: Api<"User">, changed: () => Promise<unknown>}} props */
+function Deleted({ id, me, changed }) {
   const lastRevision = async () => (await api.get("/api/build/scheduled-tasks/{id}/revisions", { id, limit: 1 })).items[0].revision;
   const { data } = useLoad(async () => api.get("/api/build/scheduled-tasks/{id}/revisions/{revision}", { id, revision: await lastRevision() }), []);
   async function restore() {
@@ -57,7 +57,7 @@ function Deleted({ id, changed }) {
     for (const warning of warnings) toast(warning, "warn");
     await changed();
   }
-  const actions = [historyLink(id), may("editor") && button("Restore", restore, { class: "primary", "data-testid": "restore-task" })];
+  const actions = [historyLink(id), data && mayChange(data, me) && button("Restore", restore, { class: "primary", "data-testid": "restore-task" })];
   return heading(data?.name ?? "Deleted task", "This task was deleted, and runs no more. Its past runs are below.", actions);
 }
 
@@ -66,8 +66,8 @@ function summary(task, me, changed) {
   const { id } = task;
   const reset = () => api.post("/api/build/scheduled-tasks/{id}/reset-executions", { id }).then(changed);
   const paused = whyPaused(task);
-  const [responds, edits] = [may("responder"), may("editor")];
-  const transfer = edits && [" · ", button("Transfer", () => transferTask(task, me), { class: "link", "data-testid": "transfer-task" })];
+  const [responds, edits, changes] = [may("responder"), may("editor"), mayChange(task, me)];
+  const transfer = changes && [" · ", button("Transfer", () => transferTask(task, me), { class: "link", "data-testid": "transfer-task" })];
   return h(
     "div",
     heading(
@@ -78,7 +78,7 @@ function summary(task, me, changed) {
       !task.monitor && responds && button("Dry run", (key) => runNow(task, key, true).then(changed), { "data-testid": "dry-run", title: "Try it without changing or sending anything" }),
       !task.monitor && responds && button([icon("play"), "Run now"], (key) => runNow(task, key).then(changed), { "data-testid": "run-now" }),
       historyLink(id),
-      !task.declared_by && edits && link(`/tasks/${id}/edit`, { class: "button", "data-testid": "edit-task" }, icon("edit"), "Edit"),
+      !task.declared_by && changes && link(`/tasks/${id}/edit`, { class: "button", "data-testid": "edit-task" }, icon("edit"), "Edit"),
       deletable(task) && edits && iconButton("trash", "Delete", async () => (await deleteTask(task)) && navigate(asLeft("/tasks"))),
     ),
     h(
@@ -100,7 +100,7 @@ function summary(task, me, changed) {
           ["Model", task.model],
           ["Fallback models", task.fallback_models?.join(", ")],
           ["Reasoning effort", task.reasoning_effort],
-          task.declared_by ? ["Declared by", task.declared_by === "host" ? "Belfry" : task.declared_by] : task.monitor ? ["Ping URL", edits && button("Replace", () => replacePingURL(task), { class: "link" })] : ["Trigger URL", edits ? triggerControls(task, changed) : task.has_trigger && "Set"],
+          task.declared_by ? ["Declared by", task.declared_by === "host" ? "Belfry" : task.declared_by] : task.monitor ? ["Ping URL", edits && button("Replace", () => replacePingURL(task), { class: "link" })] : ["Trigger URL", changes || (edits && task.has_trigger) ? triggerControls(task, changed) : task.has_trigger && "Set"],
           ["Limit", task.max_executions > 0 && `${task.execution_count} of ${count(task.max_executions, "run")}`],
         ]),
         facts([[kinds[task.kind], work(task)]]),

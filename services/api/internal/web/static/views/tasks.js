@@ -3,7 +3,7 @@ import { ago, viewerZone } from "../lib/format.js";
 import { useList } from "../lib/list.js";
 import { useLoad } from "../lib/load.js";
 import { h } from "../lib/preact.js";
-import { may } from "../lib/teams.js";
+import { may, mayChange } from "../lib/teams.js";
 import { kinds, statuses } from "../lib/words.js";
 import { iconButton } from "../ui/button.js";
 import { outcomeStrip } from "../ui/charts.js";
@@ -37,7 +37,7 @@ export default function Tasks({ me }) {
   const actions = (task) => [
     task.monitor || !may("responder") ? null : iconButton("play", "Run now", (key) => runNow(task, key).then(list.reload)),
     may("responder") && iconButton(task.status === "ACTIVE" ? "pause" : "resume", task.status === "ACTIVE" ? "Pause" : "Resume", () => switchTask(task).then(list.keep).then(list.reload)),
-    !task.declared_by && may("editor") && link(`/tasks/${task.id}/edit`, { class: "button quiet square", "aria-label": "Edit", title: "Edit" }, icon("edit")),
+    !task.declared_by && mayChange(task, me) && link(`/tasks/${task.id}/edit`, { class: "button quiet square", "aria-label": "Edit", title: "Edit" }, icon("edit")),
     deletable(task) && may("editor") && iconButton("trash", "Delete", () => remove(task)),
   ];
   return [

@@ -33,12 +33,13 @@ export function chainFold(draft) {
   const params = rowsControl({
     noun: "param",
     blank: () => /** @type {Row} */ ({}),
-    parse: (row) => ({ ...row, choices: (row.choices ?? []).map((/** @type {string} */ choice) => choice.trim()).filter(Boolean) }),
+    // Choices that nobody has typed in stay as they were saved, even with commas or spaces in them.
+    parse: ({ typedChoices, ...row }) => ({ ...row, choices: typedChoices?.split(",").map((/** @type {string} */ choice) => choice.trim()).filter(Boolean) ?? row.choices ?? [] }),
     parts: (row, set) => [
       h("label", "Name", input("text", ...bind(row, set, "name"), { class: "mono", "data-input": "param-name" })),
       h("label", "Default", input("text", row.default ?? "", (typed) => set({ ...row, default: typed || null }), {})),
       h("label", "Description", input("text", ...bind(row, set, "description"), {})),
-      h("label", "Choices, with commas between them", input("text", String(row.choices ?? ""), (typed) => set({ ...row, choices: typed.split(",") }), {})),
+      h("label", "Choices, with commas between them", input("text", row.typedChoices ?? String(row.choices ?? ""), (typedChoices) => set({ ...row, typedChoices }), {})),
       h("label", "A value is", dropdown({ "": "optional", true: "required" }, String(row.required || ""), (typed) => set({ ...row, required: typed === "true" }), {})),
     ],
   });

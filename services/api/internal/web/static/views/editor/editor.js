@@ -69,7 +69,7 @@ function Editor({ id, me, task, catalog }) {
     // A recipe's topics have no field while there is no channel.
     if (!id) return navigate(`/tasks/${await create({ notify: task.notify, ...whole }, andRun, key)}`);
     await update(id, draft);
-    if (andRun) await runNow({ id }, key).catch((error) => toast(`Saved, but not run. ${reason(error)}`, "bad"));
+    if (andRun) await api.get(taskRoute, { id }).then((saved) => runNow(saved, key)).catch((error) => toast(`Saved, but not run. ${reason(error)}`, "bad"));
     navigate(`/tasks/${id}`);
   }
 

@@ -51,8 +51,8 @@ export function settingFolds(draft, catalog) {
       boundFields(),
       columns(
         number("max_executions", "Pause after this many runs", { placeholder: "No limit" }),
-        number("retention.days", "Days to keep runs", { placeholder: "Default", hint: "0 is no bound." }),
-        number("retention.count", "Runs to keep", { placeholder: "Default" }),
+        number("retention.days", "Days to keep runs", { placeholder: draft.get("retention.count") ? "No bound" : "Default", hint: "0 is no bound." }),
+        number("retention.count", "Runs to keep", { placeholder: draft.get("retention.days") ? "No bound" : "Default" }),
       ),
     ),
   ];
@@ -85,7 +85,9 @@ function notifyFold(draft, { channels }) {
     several("notify.channel_ids", "Channels", withRemoved(byId(channels), draft.saved.notify?.channel_ids, () => "A removed channel"), {
       hint: defaults.length > 0 && `With none chosen, your defaults are told: ${defaults.join(", ")}.`,
     }),
-    several("notify.on", "Send on", topics, { hint: "With none chosen: failures, approvals and recoveries. The bell needs no setting." }),
+    several("notify.on", "Send on", topics, {
+      hint: draft.get("notify.channel_ids")?.length ? "With none chosen: failures, approvals and recoveries. The bell needs no setting." : "Defaults are always told of failures, approvals and recoveries. To be told less, choose a channel.",
+    }),
   );
 }
 

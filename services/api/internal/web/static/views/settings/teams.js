@@ -6,10 +6,12 @@ import { kinds } from "../../lib/words.js";
 import { ask, confirmed, show } from "../../ui/dialog.js";
 import { byId, select, text } from "../../ui/fields.js";
 import { chip } from "../../ui/parts.js";
+import { notice } from "../../ui/states.js";
 import { enabledChip, enabledField, listPage } from "./section.js";
 
 const memberRoute = "/api/teams/{team_id}/members/{user_id}";
 const rolesHint = "A viewer reads. A responder also runs, pauses, cancels and decides approvals. An editor also changes things.";
+const urlsEnd = "The trigger URLs that they made for the team's tasks end, and so do ping URLs that start a chain.";
 
 /** Reads the teams, and brings the switcher up to date with them. */
 async function loadTeams() {
@@ -40,7 +42,11 @@ async function editMember(team_id, saved) {
     title: saved ? `The role of ${saved.name}` : "New member",
     action: saved ? "Save" : "Add",
     saved,
-    fields: () => [!saved && select("user_id", "User", { "": "Choose", ...others }, { required: true }), select("role", "Role", roles, { hint: rolesHint })],
+    fields: (draft) => [
+      !saved && select("user_id", "User", { "": "Choose", ...others }, { required: true }),
+      select("role", "Role", roles, { hint: rolesHint }),
+      saved?.role === "editor" && draft.get("role") !== "editor" && notice("warn", urlsEnd),
+    ],
     submit(draft) {
       const { user_id = saved?.user_id, role = "viewer" } = draft.body();
       return api.put(memberRoute, { team_id, user_id }, { role });
@@ -63,7 +69,7 @@ function members({ id }, admin) {
     actions: admin
       ? (member) => [
           ["Change role", () => editMember(id, member)],
-          ["Remove", () => confirmed("Remove", member.name, "They lose access at once. The team's tasks go on.", () => api.delete(memberRoute, { team_id: id, user_id: member.user_id }))],
+          ["Remove", () => confirmed("Remove", member.name, `They lose access at once. The team's tasks go on. ${member.role === "editor" ? urlsEnd : ""}`, () => api.delete(memberRoute, { team_id: id, user_id: member.user_id }))],
         ]
       : undefined,
   });
