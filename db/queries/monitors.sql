@@ -8,6 +8,10 @@ RETURNING v.name;
 -- name: ClearPingSecret :exec
 UPDATE tasks SET ping_hash = NULL WHERE id = @id;
 
+-- Were it cleared, the next edit would be given a new one.
+-- name: SpoilPingSecret :exec
+UPDATE tasks SET ping_hash = uuid_send(gen_random_uuid()), ping_made_by = NULL WHERE id = @id;
+
 -- name: FindMonitor :one
 SELECT t.id, t.owner_id, t.tenant_id, a.effectively_enabled
 FROM tasks t JOIN accounts a ON a.id = t.owner_id WHERE t.ping_hash = @ping_hash AND t.deleted_at IS NULL;

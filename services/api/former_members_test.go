@@ -137,3 +137,17 @@ func TestALoginLastsOnlyWhileTheProviderVouches(t *testing.T) {
 	arrive(false, false)
 	login.get("/api/me").is(401)
 }
+
+func TestAPingURLThatStartsAChainMovesOnlyWithItsMaker(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	c, anyone := newCrew(s.operator), s.operator.with("")
+	followed, starting := c.editor.addMonitor("@manual", 60)
+	c.editor.addTask(following(followed))
+	lone, reporting := c.editor.addMonitor("@manual", 60)
+	away := object{"user_id": c.viewer.id, "with_chain": true}
+	c.operator.post(followed+"/transfer", away).has(object{"tasks.0.trigger_ended": true})
+	c.operator.post(lone+"/transfer", away).has(object{"tasks.0.trigger_ended": false})
+	anyone.get(starting).is(404)
+	anyone.get(reporting).ok()
+}

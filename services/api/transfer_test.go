@@ -142,3 +142,17 @@ func TestAPluginsValuesMoveUnlessAnotherTaskSharesThem(t *testing.T) {
 		}
 	}
 }
+
+func TestATaskThatReportsToTheDefaultsNeedsADefault(t *testing.T) {
+	t.Parallel()
+	c := newCrew(operatorOf(t, systest.Start(t, systest.Options{})))
+	alone := c.editor.in("")
+	addDefault := func(who actor, name string) {
+		who.post("/api/channels", object{"name": name, "kind": "slack", "destination": "http://127.0.0.1:0", "default": true}).ok()
+	}
+	addDefault(alone, "mine")
+	task := alone.addTask()
+	alone.post(task+"/transfer", object{"team_id": c.id}).refused(409, "the default channel “mine”")
+	addDefault(c.editor, "ours")
+	alone.post(task+"/transfer", object{"team_id": c.id}).has(object{"tasks.0.paused": false})
+}

@@ -23,6 +23,8 @@ const (
 	// needOperatorsSecret is a secret that a command reads, and whose value an operator must therefore have set.
 	needOperatorsSecret = "operator-set secret"
 	needPluginData      = "plugin data"
+	// needDefaultChannel is met by any of the new owner's default channels.
+	needDefaultChannel = "default channel"
 )
 
 // holdings is everything that one owner's tasks can refer to.
@@ -78,6 +80,10 @@ func missing(task *pb.Task, from, to holdings) (needs []*pb.Need) {
 		if _, has := to.find(thing.Kind, thing.Name); used && !has {
 			needs = append(needs, &pb.Need{Kind: thing.Kind, Name: thing.Name})
 		}
+	}
+	isDefault := func(thing dbgen.ListHoldingsRow) bool { return thing.Kind == needDefaultChannel }
+	if i := slices.IndexFunc(from, isDefault); i >= 0 && !slices.ContainsFunc(to, isDefault) && len(channelsFor(task, from, from)) == 0 {
+		needs = append(needs, &pb.Need{Kind: needDefaultChannel, Name: from[i].Name})
 	}
 	return needs
 }

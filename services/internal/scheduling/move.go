@@ -10,6 +10,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
@@ -37,7 +38,7 @@ func (s *Store) Move(ctx context.Context, q *dbgen.Queries, m Move) error {
 		}
 	}
 	if m.EndTrigger {
-		if err := task.setTrigger(ctx, nil, nil); err != nil {
+		if err := task.endURL(ctx); err != nil {
 			return err
 		}
 	}
@@ -47,6 +48,17 @@ func (s *Store) Move(ctx context.Context, q *dbgen.Queries, m Move) error {
 		func() error { return task.save(ctx) },
 		func() error { return MoveRows(ctx, q, m) },
 	)
+}
+
+// endURL ends the URL that starts a task's runs.
+func (t *lockedTask) endURL(ctx context.Context) error {
+	if t.saved.Kind != vocab.KindMonitor {
+		return t.setTrigger(ctx, nil, nil)
+	}
+	if err := t.q.SpoilPingSecret(ctx, t.ID); err != nil {
+		return err
+	}
+	return changes.Record(ctx, t.q, changes.About(t.state(), vocab.OfPingURL, vocab.WasDeleted))
 }
 
 // MoveRows changes the owner of a task and of its history. For a deleted task, that is all of a move.

@@ -727,7 +727,7 @@ type TransferredTask struct {
 	Missing []*Need `protobuf:"bytes,3,rep,name=missing,proto3" json:"missing,omitempty"`
 	// Whether the transfer paused it.
 	Paused bool `protobuf:"varint,4,opt,name=paused,proto3" json:"paused,omitempty"`
-	// Whether its trigger URL ended, because whoever made that may not edit the new owner's tasks.
+	// Whether its trigger URL ended, or a ping URL that starts a chain, because whoever made that may not edit the new owner's tasks.
 	TriggerEnded  bool `protobuf:"varint,5,opt,name=trigger_ended,json=triggerEnded,proto3" json:"trigger_ended,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -801,7 +801,7 @@ func (x *TransferredTask) GetTriggerEnded() bool {
 // Something that a task refers to.
 type Need struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// secret, channel, calendar, skill, app, mcp, agent, handler, plugin data, operator-set secret, or operator for a command.
+	// secret, channel, default channel, calendar, skill, app, mcp, agent, handler, plugin data, operator-set secret, or operator for a command.
 	Kind          string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields

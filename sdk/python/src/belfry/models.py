@@ -1098,7 +1098,7 @@ class Need(TypedDict):
 
     kind: str
     """
-    secret, channel, calendar, skill, app, mcp, agent, handler, plugin data, operator-set secret, or operator for a command.
+    secret, channel, default channel, calendar, skill, app, mcp, agent, handler, plugin data, operator-set secret, or operator for a command.
     """
     name: str
 
@@ -1909,7 +1909,7 @@ class TransferredTask(TypedDict):
     """
     trigger_ended: bool
     """
-    Whether its trigger URL ended, because whoever made that may not edit the new owner's tasks.
+    Whether its trigger URL ended, or a ping URL that starts a chain, because whoever made that may not edit the new owner's tasks.
     """
 
 

@@ -260,6 +260,16 @@ func (q *Queries) SetPingSecret(ctx context.Context, arg SetPingSecretParams) ([
 	return items, nil
 }
 
+const spoilPingSecret = `-- name: SpoilPingSecret :exec
+UPDATE tasks SET ping_hash = uuid_send(gen_random_uuid()), ping_made_by = NULL WHERE id = $1
+`
+
+// Were it cleared, the next edit would be given a new one.
+func (q *Queries) SpoilPingSecret(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, spoilPingSecret, id)
+	return err
+}
+
 const startPingedRun = `-- name: StartPingedRun :exec
 UPDATE runs SET status = 'RUNNING', started_at = clock_timestamp(), ping_rid = $1,
                 ping_by = greatest(ping_by, $2::timestamptz), lease_expires_at = $2

@@ -110,10 +110,12 @@ const getTasksToMove = `-- name: GetTasksToMove :many
 SELECT t.id, v.name, v.spec, (t.deleted_at IS NOT NULL)::boolean AS deleted, (t.pause_reason IS NOT NULL)::boolean AS paused,
        coalesce(g.name, '')::text AS group_name,
        EXISTS (SELECT FROM runs r WHERE r.task_id = t.id AND r.finished_at IS NULL AND r.ping_by IS NULL AND NOT provisional(r)) AS busy,
-       (t.trigger_hash IS NOT NULL)::boolean AS has_trigger,
-       ((t.trigger_made_by IN ($1::uuid, $2::uuid) OR EXISTS (
-           SELECT FROM team_members m WHERE m.team_id = $2::uuid AND m.user_id = t.trigger_made_by AND m.role = 'editor')) IS TRUE)::boolean AS trigger_may_stay
+       (CASE WHEN v.kind = 'monitor' THEN t.ping_made_by IS NOT NULL AND EXISTS (SELECT FROM task_links l WHERE l.after_id = t.id)
+             ELSE t.trigger_hash IS NOT NULL END)::boolean AS has_trigger,
+       ((url.maker IN ($1::uuid, $2::uuid) OR EXISTS (
+           SELECT FROM team_members m WHERE m.team_id = $2::uuid AND m.user_id = url.maker AND m.role = 'editor')) IS TRUE)::boolean AS trigger_may_stay
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision) LEFT JOIN groups g ON g.id = t.group_id
+CROSS JOIN LATERAL (SELECT CASE WHEN v.kind = 'monitor' THEN t.ping_made_by ELSE t.trigger_made_by END AS maker) url
 WHERE t.id = ANY($3::uuid[]) ORDER BY t.created_at, t.id
 `
 
@@ -129,6 +131,7 @@ type GetTasksToMoveRow struct {
 	TriggerMayStay bool
 }
 
+// The ping URL of a monitor that a task follows starts work, so it counts as a trigger.
 func (q *Queries) GetTasksToMove(ctx context.Context, giver uuid.UUID, newOwner uuid.UUID, ids []uuid.UUID) ([]GetTasksToMoveRow, error) {
 	rows, err := q.db.Query(ctx, getTasksToMove, giver, newOwner, ids)
 	if err != nil {
@@ -165,6 +168,7 @@ UNION ALL SELECT 'operator-set secret', o.name, o.name FROM secrets o WHERE o.ow
 UNION ALL SELECT 'calendar', c.name, c.name FROM calendars c WHERE c.owner_id = $1
 UNION ALL SELECT 'skill', k.name, k.name FROM skills k WHERE k.owner_id = $1
 UNION ALL SELECT 'channel', n.id::text, n.name FROM channels n WHERE n.owner_id = $1
+UNION ALL SELECT 'default channel', d.id::text, d.name FROM channels d WHERE d.owner_id = $1 AND d.is_default
 UNION ALL SELECT i.kind, i.id::text, i.name FROM usable_integrations i WHERE i.owner_id = $1
 UNION ALL SELECT 'handler', h.ref, h.ref FROM handlers h WHERE NOT h.operators_only OR (SELECT operator FROM accounts WHERE accounts.id = $1)
 `

@@ -1133,7 +1133,7 @@ export interface definitions {
   };
   /** @description Something that a task refers to. */
   Need: {
-    /** @description secret, channel, calendar, skill, app, mcp, agent, handler, plugin data, operator-set secret, or operator for a command. */
+    /** @description secret, channel, default channel, calendar, skill, app, mcp, agent, handler, plugin data, operator-set secret, or operator for a command. */
     kind?: string;
     name?: string;
   };
@@ -2006,7 +2006,7 @@ export interface definitions {
     missing?: definitions["Need"][];
     /** @description Whether the transfer paused it. */
     paused?: boolean;
-    /** @description Whether its trigger URL ended, because whoever made that may not edit the new owner's tasks. */
+    /** @description Whether its trigger URL ended, or a ping URL that starts a chain, because whoever made that may not edit the new owner's tasks. */
     trigger_ended?: boolean;
   };
   Trigger: {

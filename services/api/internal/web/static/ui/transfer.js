@@ -13,8 +13,8 @@ async function colleagues(me) {
   return [me, ...teams.flatMap(({ members }) => members.map(({ user_id, name }) => ({ id: user_id, name })))];
 }
 
-/** @param {Api<"Need">} need */
-const needWords = ({ kind, name }) => (name ? `the ${kind} “${name}”` : "the right to run commands");
+/** A transfer takes a missing channel off the task, so making one of that name is not enough. @param {Api<"Need">} need */
+export const needWords = ({ kind, name }) => (name ? `the ${kind} “${name}”${kind === "channel" ? ", which must be chosen for it again" : ""}` : "the right to run commands");
 
 /** Asks for a task's new owner, and follows the task there. @param {Api<"Task">} task @param {Api<"User">} me */
 export async function transferTask({ id, name }, me) {
@@ -49,5 +49,5 @@ export async function transferTask({ id, name }, me) {
   if (lacking.length) await show(`What ${owner.name} lacks`, lacking.map((task) => h("p", h("strong", task.name), ` is paused, and needs ${task.missing.map(needWords).join(", ")}.`)));
   if (owner.kind === "team") navigate(inTeam(`/tasks/${id}`, owner.id));
   else navigate(owner.id === me.id ? inTeam(`/tasks/${id}`) : "/tasks");
-  toast(`“${name}” now belongs to ${owner.name}.${tasks.some((task) => task.trigger_ended) ? " A trigger URL has ended, so make a new one." : ""}`);
+  toast(`“${name}” now belongs to ${owner.name}.${tasks.some((task) => task.trigger_ended) ? " A trigger or ping URL has ended, so make a new one." : ""}`);
 }

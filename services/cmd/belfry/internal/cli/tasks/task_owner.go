@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -41,8 +42,11 @@ func (c *taskTransfer) Run(ctx context.Context, r *console.Remote) error {
 			for _, need := range task.Missing {
 				p.Linef("  %s lacks %s.", transfer.Owner.Name, needWords(need))
 			}
+			if slices.ContainsFunc(task.Missing, func(need *pb.Need) bool { return need.Kind == "channel" }) {
+				p.Linef("  A channel that is missing is taken off the task, so choose one again.")
+			}
 			if task.TriggerEnded {
-				p.Linef("  It loses its trigger URL, whose maker may not edit the new owner's tasks.")
+				p.Linef("  It loses its trigger or ping URL, whose maker may not edit the new owner's tasks.")
 			}
 			if task.Paused {
 				p.Linef("  %s", paused)

@@ -4,12 +4,14 @@ import { h } from "../../lib/preact.js";
 import { ask, show } from "../../ui/dialog.js";
 import { byId, checkbox, select } from "../../ui/fields.js";
 import { whenLoaded } from "../../ui/states.js";
+import { needWords } from "../../ui/transfer.js";
 
 const route = "/api/admin/users/{id}/deactivate";
 
 /** It also gives a team the tasks of a user who is deactivated already. @param {Api<"User">} user */
-export async function deactivate({ id, name, role, deactivated_at }) {
+export async function deactivate({ id, name, deactivated_at }) {
   const teams = byId((await api.get("/api/teams")).items);
+  const issuedTokens = !deactivated_at && (await api.post(route, { id }, { dry_run: true })).issued_tokens.length > 0;
   const made = await ask({
     title: deactivated_at ? `Move the tasks of ${name}` : `Deactivate ${name}?`,
     action: deactivated_at ? "Move them" : "Deactivate",
@@ -17,7 +19,7 @@ export async function deactivate({ id, name, role, deactivated_at }) {
     fields: (draft) => [
       !deactivated_at && h("p.muted", "Their tokens, sign-ins and trigger URLs end at once. Reactivating them brings none of those back."),
       select("transfer_to_team_id", "Their tasks", { "": "Are paused", ...Object.fromEntries(Object.entries(teams).map(([team, title]) => [team, `Move to ${title}`])) }),
-      role === "admin" && !deactivated_at && checkbox("keep_issued_tokens", "Keep the tokens that they made for others"),
+      issuedTokens && checkbox("keep_issued_tokens", "Keep the tokens that they made for others"),
       h(Preview, { id, team: draft.body().transfer_to_team_id, keep: draft.body().keep_issued_tokens }),
     ],
     submit: (draft) => api.post(route, { id }, draft.body()),
@@ -36,7 +38,7 @@ function consequences({ team, transferred_tasks, paused_tasks, ended_triggers, l
   /** @param {string} title @param {string[]} lines */
   const list = (title, lines) => lines.length > 0 && h("div", h("p.muted", title), h("ul.users", { tabIndex: 0 }, lines.map((line) => h("li", line))));
   /** @param {Api<"TransferredTask">} task */
-  const moved = ({ name, missing }) => (missing.length ? `${name} (paused, because the team lacks ${missing.map((need) => `the ${need.kind} ${need.name}`).join(", ")})` : name);
+  const moved = ({ name, missing }) => (missing.length ? `${name} (paused, because the team lacks ${missing.map(needWords).join(", ")})` : name);
   /** @param {boolean} revoked */
   const issued = (revoked) => issued_tokens.filter((token) => token.revoked === revoked).map(({ user_name, name }) => `${user_name}: ${name}`);
   return h(
