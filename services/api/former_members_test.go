@@ -144,10 +144,13 @@ func TestAPingURLThatStartsAChainMovesOnlyWithItsMaker(t *testing.T) {
 	c, anyone := newCrew(s.operator), s.operator.with("")
 	followed, starting := c.editor.addMonitor("@manual", 60)
 	c.editor.addTask(following(followed))
-	lone, reporting := c.editor.addMonitor("@manual", 60)
+	lone := c.editor.addTask()
+	dormant := c.editor.addTrigger(lone)
+	reporting := c.editor.patch(lone, object{"prompt": nil, "monitor": object{"grace_seconds": 60}}).ok().text("ping_path")
 	away := object{"user_id": c.viewer.id, "with_chain": true}
 	c.operator.post(followed+"/transfer", away).has(object{"tasks.0.trigger_ended": true})
 	c.operator.post(lone+"/transfer", away).has(object{"tasks.0.trigger_ended": false})
 	anyone.get(starting).is(404)
 	anyone.get(reporting).ok()
+	anyone.post(dormant, nil).is(404)
 }

@@ -37,12 +37,8 @@ func (s *Store) Move(ctx context.Context, q *dbgen.Queries, m Move) error {
 			return err
 		}
 	}
-	if m.EndTrigger {
-		if err := task.endURL(ctx); err != nil {
-			return err
-		}
-	}
 	return postgres.InOrder(
+		func() error { return task.endURLs(ctx, m.EndTrigger) },
 		func() error { return task.stopRuns(ctx, false, "The task was transferred.") },
 		func() error { return task.setChannels(ctx, m.ChannelIDs) },
 		func() error { return task.save(ctx) },
@@ -50,10 +46,16 @@ func (s *Store) Move(ctx context.Context, q *dbgen.Queries, m Move) error {
 	)
 }
 
-// endURL ends the URL that starts a task's runs.
-func (t *lockedTask) endURL(ctx context.Context) error {
-	if t.saved.Kind != vocab.KindMonitor {
-		return t.setTrigger(ctx, nil, nil)
+// endURLs ends the URL that starts a task's runs, if asked to. A trigger URL from before the task became a monitor ends in any case.
+func (t *lockedTask) endURLs(ctx context.Context, asked bool) error {
+	monitor := t.saved.Kind == vocab.KindMonitor
+	if asked || monitor {
+		if err := t.setTrigger(ctx, nil, nil); err != nil {
+			return err
+		}
+	}
+	if !asked || !monitor {
+		return nil
 	}
 	if err := t.q.SpoilPingSecret(ctx, t.ID); err != nil {
 		return err
