@@ -1,6 +1,9 @@
 package api_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestAStepSaysThatItFollowsOthers(t *testing.T) {
 	t.Parallel()
@@ -13,16 +16,16 @@ func TestAStepSaysThatItFollowsOthers(t *testing.T) {
 	create("report", root, step).has(object{"human_readable_schedule": "After 2 other tasks"})
 }
 
-func TestOnlyIfChangedIsRefusedWhereAChainWouldOverruleIt(t *testing.T) {
+func TestAStepSaysThatItsChainOverrulesOnlyIfChanged(t *testing.T) {
 	t.Parallel()
 	user := start(t).operator
 	root := user.post("/api/build/scheduled-tasks", object{"name": "dump", "prompt": "x", "editor_mode": "manual"}).ok()
 	step := object{
 		"name": "step", "prompt": "x", "after": []object{{"task_id": root.text("id")}}, "only_if_changed": true, "inputs": []object{{"name": "page", "url": "https://example.org"}},
 	}
-	user.post("/api/build/scheduled-tasks", step).refused(422, "has no effect on a step")
-	step["editor_mode"], step["editor_payload"] = "advanced", object{"cron": "@yearly"}
-	user.post("/api/build/scheduled-tasks", step).ok()
+	if saved := user.post("/api/build/scheduled-tasks", step).ok(); !strings.Contains(saved.text("warnings.0"), "whenever its chain does") {
+		t.Errorf("got %s", saved.body)
+	}
 }
 
 func TestAFailedMonitorIsNotRunAgain(t *testing.T) {

@@ -52,6 +52,9 @@ func GetTask(ctx context.Context, q *dbgen.Queries, who core.Caller, id uuid.UUI
 	} else if err == nil {
 		task.Warnings = table.Schedule.Warnings(row.Task.UpdatedAt)
 	}
+	if task.GetOnlyIfChanged() && len(task.After) > 0 {
+		task.Warnings = append(task.Warnings, "As a step it runs whenever its chain does, changed or not. To skip the whole chain, set only_if_changed on its first task.")
+	}
 	return task, errors.Join(passOverCalendars(ctx, q, catalog.Calendars{}, task, row.Task, row.TaskRevision.Rules), addLastRuns(ctx, q, task))
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
-	"github.com/belfry-scheduler/belfry/pkg/schedule"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
@@ -66,8 +65,6 @@ func (s *Spec) checkInputs() error {
 		return fault.Invalid("inputs", "must have at most %d entries, not %d", maxInputs, len(task.Inputs))
 	case task.GetOnlyIfChanged() && len(task.Inputs) == 0:
 		return fault.Invalid("only_if_changed", "needs at least one input to compare")
-	case task.GetOnlyIfChanged() && len(task.After) > 0 && task.EditorMode == schedule.ModeManual && task.Trigger == nil:
-		return fault.Invalid("only_if_changed", "has no effect on a step, which runs whenever its chain does: set it on the chain's first task")
 	case task.Scope == vocab.ScopeAllNode && (hasFeed || task.GetOnlyIfChanged()):
 		return fault.Invalid("scope", "cannot be all_node with a feed or only_if_changed, because the nodes would share what the task has seen")
 	}
