@@ -1,6 +1,7 @@
 package scheduling
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/proto"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
@@ -167,8 +169,11 @@ func (t *lockedTask) revise(ctx context.Context, spec taskspec.Spec) error {
 // InsertRevision stores a definition of a task.
 func InsertRevision(ctx context.Context, q *dbgen.Queries, task uuid.UUID, revision int32, spec taskspec.Spec) error {
 	encoded, jsonErr := postgres.EncodeJSON.Marshal(spec.Task)
-	binary, binaryErr := proto.Marshal(spec.Task)
-	if err := errors.Join(jsonErr, binaryErr); err != nil {
+	// The binary form is made from the JSON, which has none of the fields that a newer client sent and nothing has checked.
+	known := &pb.Task{}
+	decodeErr := postgres.DecodeJSON.Unmarshal(encoded, known)
+	binary, binaryErr := proto.Marshal(known)
+	if err := cmp.Or(jsonErr, decodeErr, binaryErr); err != nil {
 		return err
 	}
 	who, _ := core.CallerOf(ctx)
