@@ -53,7 +53,8 @@ export function Chain({ run, changed }) {
   const { data, reload } = useLoad(() => api.get("/api/build/runs/{run_id}/chain", params), [run.status], (chain) => (chain.finished ? 15_000 : 1000));
   if (!data || data.steps.length < 2) return null;
   const refresh = () => Promise.all([reload(), changed()]);
-  const broken = data.steps.some((step) => ["FAILED", "CANCELLED"].includes(step.run?.status) && step.run?.kind !== "monitor");
+  const failed = data.steps.filter((step) => ["FAILED", "CANCELLED"].includes(step.run?.status));
+  const canRerun = failed.length > 0 && failed.every((step) => step.run?.kind !== "monitor");
   return h(
     "section",
     { "data-testid": "chain" },
@@ -61,7 +62,7 @@ export function Chain({ run, changed }) {
       "Chain",
       "",
       !data.finished && may("responder") && button("Cancel the chain", () => api.post("/api/build/runs/{run_id}/chain/cancel", params).then(refresh), { key: "cancel", "data-testid": "cancel-chain" }),
-      data.finished && broken && may("responder") && button("Run again from the failed step", () => api.post("/api/build/runs/{run_id}/chain/rerun", params).then(refresh), { key: "rerun", "data-testid": "rerun-chain" }),
+      data.finished && canRerun && may("responder") && button("Run again from the failed step", () => api.post("/api/build/runs/{run_id}/chain/rerun", params).then(refresh), { key: "rerun", "data-testid": "rerun-chain" }),
     ),
     h("div.card.padded", graph(data.steps, run.task_id)),
   );
