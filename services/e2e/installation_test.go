@@ -3,6 +3,8 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -29,7 +31,8 @@ func TestAPrivateDatabaseThatWasLeftBehindIsNotTakenForTheRealOne(t *testing.T) 
 
 	backup, restored := filepath.Join(t.TempDir(), "backup.zip"), t.TempDir()
 	wantCommand(t, moved, 0, "Backed up", "backup", backup)
-	if err := (datadir.Settings{"BELFRY_DATABASE_URL": database}).Write(dataDir); err != nil {
+	name := regexp.MustCompile(`test_[a-z0-9]+`).FindString(database)
+	if err := (datadir.Settings{"BELFRY_DATABASE_URL": strings.Replace(database, name, "", 1), "PGDATABASE": name}).Write(dataDir); err != nil {
 		t.Fatal(err)
 	}
 	wantCommand(t, env, 2, "--new-key-file", "key", "rotate")

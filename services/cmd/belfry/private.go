@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/belfry-scheduler/belfry/pkg/client"
 	"github.com/belfry-scheduler/belfry/services/internal/datadir"
@@ -53,13 +55,21 @@ func (l localData) installation() (installation, error) {
 	if err != nil {
 		return installation{}, err
 	}
+	settings, err := datadir.ReadSettings(dir)
+	if err != nil {
+		return installation{}, err
+	}
 	running, variables := isRunning(dir), up.ReadJoinFile(dir)
 	if !running {
-		variables, err = datadir.ReadSettings(dir)
+		variables = settings
 	}
 	found := installation{dir: dir, running: running, database: variables["BELFRY_DATABASE_URL"]}
 	found.key = cmp.Or(keyIn(variables), found.ownKey())
-	return found, err
+	// The service may keep a part of how to reach its database, such as PGPASSWORD, outside the URL.
+	maps.DeleteFunc(settings, func(name, _ string) bool {
+		return found.private() || !strings.HasPrefix(name, "PG") || os.Getenv(name) != ""
+	})
+	return found, settings.Export()
 }
 
 func keyIn(variables map[string]string) vault.Key {
