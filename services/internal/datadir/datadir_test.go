@@ -62,7 +62,7 @@ func TestAFailedStagingChangesNothing(t *testing.T) {
 
 func TestSettingsAreTakenAsWritten(t *testing.T) {
 	t.Parallel()
-	got, err := ParseSettings("\ufeff# note\r\nA=$HOME #1\r\n\nexport B = \"two words\"\nC=\nD=x=y")
+	got, err := ParseSettings("\ufeff# note\r\nA=$HOME #1\r\n\nexport B = \"two words\"\nexport\tC=\nD=x=y")
 	if want := (Settings{"A": "$HOME #1", "B": "two words", "C": "", "D": "x=y"}); !maps.Equal(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}

@@ -17,7 +17,10 @@ import (
 
 const settingsHeader = "# Each line is NAME=value, as in the environment of `belfry up`. After an edit, run `belfry service install`.\n"
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	exportWord   = regexp.MustCompile(`^export\s+`)
+)
 
 // Settings are variables of the environment.
 type Settings map[string]string
@@ -44,7 +47,7 @@ func ParseSettings(text string) (Settings, error) {
 			continue
 		}
 		name, value, found := strings.Cut(line, "=")
-		if name = strings.TrimSpace(strings.TrimPrefix(name, "export ")); !found || !variableName.MatchString(name) || strings.Contains(value, "\x00") {
+		if name = strings.TrimSpace(exportWord.ReplaceAllString(name, "")); !found || !variableName.MatchString(name) || strings.Contains(value, "\x00") {
 			// The line may hold a secret, so it is not quoted.
 			return nil, fmt.Errorf("line %d must look like NAME=value", i+1)
 		}
