@@ -49,7 +49,8 @@ func decideOutside(t *testing.T, sys *systest.System, runID, decision string) *p
 	if err != nil || len(page.Items) != 1 {
 		t.Fatalf("approvals = %v, %v", page, err)
 	}
-	approval, err := sys.Admin.Approvals.DecideApproval(t.Context(), &pb.DecideApprovalRequest{Id: page.Items[0].Id, Decision: decision, Reason: "Not today."})
+	reasons := map[string]string{vocab.Rejected: "Not today."}
+	approval, err := sys.Admin.Approvals.DecideApproval(t.Context(), &pb.DecideApprovalRequest{Id: page.Items[0].Id, Decision: decision, Reason: reasons[decision]})
 	if err != nil {
 		t.Fatal(err)
 	}
