@@ -1,3 +1,3 @@
 -- +goose Up
--- The spec again, in protobuf's binary form, which a claim reads several times as fast. Earlier revisions have none.
+-- The spec again, in protobuf's binary form, which a claim reads several times as fast. Large and earlier revisions have none.
 ALTER TABLE task_revisions ADD COLUMN binary_spec bytea;

@@ -85,7 +85,7 @@ func (s *Store) ClaimRuns(ctx context.Context, node string, lease time.Duration,
 	}), err
 }
 
-// claimedTask decodes a run's revision. One that was saved before migration 27 is stored only as JSON.
+// claimedTask decodes a run's revision. A large one, or one from before migration 27, is stored only as JSON.
 func claimedTask(r dbgen.ClaimRunsRow) (*pb.Task, error) {
 	task := &pb.Task{}
 	if r.BinarySpec == nil {

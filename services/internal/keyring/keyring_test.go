@@ -105,7 +105,7 @@ func (d *deployment) retire(newest string) error {
 // unsealed is the binary columns that no key has a part in. Any other must be in ListSealed and ReplaceSealed, and deploy must fill it.
 var unsealed = strings.Fields(`
 	baselines.content baselines.offered idempotency_keys.fingerprint key_holders.proof memory_files.content plugin_values.value plugins.module
-	run_inputs.content run_inputs.diff run_logs.content run_outputs.content session_files.content task_revisions.packed
+	run_inputs.content run_inputs.diff run_logs.content run_outputs.content session_files.content task_revisions.binary_spec
 	tasks.ping_hash tasks.trigger_hash tokens.hash trigger_bodies.body trigger_bodies.headers`)
 
 func TestARotationCoversEverySealedColumn(t *testing.T) {

@@ -166,14 +166,26 @@ func (t *lockedTask) revise(ctx context.Context, spec taskspec.Spec) error {
 	return nil
 }
 
+// maxBinarySpecBytes bounds the specs that are stored twice. A run of a larger one costs far more than its claim.
+const maxBinarySpecBytes = 4 << 10
+
+// binaryForm starts from the JSON, which has none of the fields that a newer client sent and nothing has checked.
+func binaryForm(encoded []byte) ([]byte, error) {
+	if len(encoded) > maxBinarySpecBytes {
+		return nil, nil
+	}
+	task := &pb.Task{}
+	if err := postgres.DecodeJSON.Unmarshal(encoded, task); err != nil {
+		return nil, err
+	}
+	return proto.Marshal(task)
+}
+
 // InsertRevision stores a definition of a task.
 func InsertRevision(ctx context.Context, q *dbgen.Queries, task uuid.UUID, revision int32, spec taskspec.Spec) error {
 	encoded, jsonErr := postgres.EncodeJSON.Marshal(spec.Task)
-	// The binary form is made from the JSON, which has none of the fields that a newer client sent and nothing has checked.
-	known := &pb.Task{}
-	decodeErr := postgres.DecodeJSON.Unmarshal(encoded, known)
-	binary, binaryErr := proto.Marshal(known)
-	if err := cmp.Or(jsonErr, decodeErr, binaryErr); err != nil {
+	binary, binaryErr := binaryForm(encoded)
+	if err := cmp.Or(jsonErr, binaryErr); err != nil {
 		return err
 	}
 	who, _ := core.CallerOf(ctx)
