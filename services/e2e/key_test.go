@@ -45,6 +45,7 @@ func TestTheKeyOfSeparateServicesIsRotatedWhileTheyRun(t *testing.T) {
 	wantCommand(t, c.env, 1, "this is the old key", "key", "retire")
 
 	withNew := append(c.baseEnv(), "BELFRY_SECRET_KEY_FILE="+file)
+	wantCommand(t, withNew, 2, "holds the present key", "key", "rotate", "--new-key-file", file)
 	wantCommand(t, withNew, 1, "old key is still given to the api on .*the executor on .*the notifier on", "key", "retire")
 	for _, service := range []*process{old, c.api, c.notifier} {
 		service.signal(syscall.SIGTERM)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/belfry-scheduler/belfry/services/cmd/belfry/internal/cli/console"
@@ -98,6 +99,9 @@ func (c rotateKeyCommand) rotate(ctx context.Context, target keyTarget, file str
 	}
 	if next, err = vault.ReadKeyFile("--new-key-file", file); err != nil {
 		return nil, err
+	}
+	if !c.Lost && slices.Contains(present, next[0]) {
+		return nil, fault.Invalid("--new-key-file", "%s holds the present key: name a file that does not exist yet, and a new key is made there", file)
 	}
 	report, err := target.Rotate(ctx, present, next, c.Lost)
 	if errors.Is(err, vault.ErrWrongKey) {
