@@ -48,7 +48,7 @@ var (
 		regexp.MustCompile(`https?://([\w-]{20,})@`),
 		regexp.MustCompile(`(?i)[?&](?:auth|pwd|sig|(?:x-amz-)?signature|jwt|appid)=([^\s&'";|<>]+)`),
 		regexp.MustCompile(`\becho\s+['"]?([^\s'"|]+)['"]?\s*\|\s*sudo\s+-S`),
-		regexp.MustCompile(`(?i)(?:authorization|[\w-]*(?:token|key|secret)): *(?:(?:bearer|basic|token) +)?([^\s'"]{6,})`),
+		regexp.MustCompile(`(?i)(?:authorization: +[a-z-]{1,20} +|(?:authorization|[\w-]*(?:token|key|secret)): *(?:(?:bearer|basic|token|bot|oauth|ssws|[a-z]*key) +)?)([^\s'"]{6,})`),
 		regexp.MustCompile(`(?i)"\w*(?:password|secret|token|api_?key)\\?": *\\?"([^"\\]+)`),
 		regexp.MustCompile(`(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks|hc-ping\.com)/([\w/-]{16,})`),
 		regexp.MustCompile(`(?:/api/push|/api/v1/heartbeat|nosnch\.in|cronitor\.link/p)/(\w{10,})`),
