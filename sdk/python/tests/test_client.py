@@ -72,13 +72,16 @@ def test_following_a_transcript_neither_loses_nor_repeats(client: Client, flaky:
         next(client.follow_transcript("nothing"))
 
 
-def test_a_trigger_needs_no_token(client: Client) -> None:
+def test_a_trigger_needs_no_token(client: Client, caplog: pytest.LogCaptureFixture) -> None:
+    caplog.set_level("INFO")
     task = client.create_task(command('echo "$BELFRY_PARAM_WHO"') | {"params": [{"name": "who"}]})
     secret = client.create_trigger(task["id"])["path"].rpartition("/")[2]
     with Client(os.environ["TEST_URL"]) as anyone:
         run = client.wait_for_run(anyone.call_trigger(secret, {"any": "JSON"}, params={"who": "a&b"})["run_id"])
     assert run["result"]
     assert run["result"]["stdout"] == "a&b\n"
+    assert "/api/triggers/***" in caplog.text
+    assert secret not in caplog.text
 
 
 def test_an_upload(client: Client) -> None:

@@ -1,6 +1,8 @@
 """How a call becomes an HTTP request."""
 
 import json
+import logging
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -15,6 +17,17 @@ Upload: TypeAlias = bytes | IO[bytes] | tuple[str, bytes | IO[bytes]]
 """A file's content, or its name and its content."""
 
 Page = TypeVar("Page", bound=Mapping[str, Any])
+
+
+def _hide_trigger_secret(record: logging.LogRecord) -> bool:
+    """httpx logs each URL, and a trigger's is a secret."""
+    message, found = re.subn(r"(?<=/api/triggers/)[^\s?]+", "***", record.getMessage())
+    if found:
+        record.msg, record.args = message, ()
+    return True
+
+
+logging.getLogger("httpx").addFilter(_hide_trigger_secret)
 
 
 class Transport:
