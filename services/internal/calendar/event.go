@@ -19,6 +19,9 @@ const (
 
 var durationForm = regexp.MustCompile(`^\+?P(?:(\d{1,4})W)?(?:(\d{1,4})D)?(?:T(?:(\d{1,5})H)?(?:(\d{1,6})M)?(?:(\d{1,8})S)?)?$`)
 
+// textEscapes are in a property's value, and not in a parameter that refers to it.
+var textEscapes = strings.NewReplacer(`\,`, ",", `\;`, ";", `\\`, `\`)
+
 // An event is a VEVENT.
 type event struct {
 	start stamp
@@ -52,7 +55,7 @@ func readICS(text string) (events []event, err error) {
 	}
 	for _, c := range components {
 		if uid := c.first("UID").value; c.name == "VTIMEZONE" {
-			r.definitions[c.first("TZID").value] = c
+			r.definitions[textEscapes.Replace(c.first("TZID").value)] = c
 		} else if c.name == "VEVENT" {
 			r.replaced[uid] = append(r.replaced[uid], c.properties["RECURRENCE-ID"]...)
 		}

@@ -103,6 +103,14 @@ func (r *reader) lastDay(text string, start stamp) (time.Time, error) {
 	} else if until.isDate {
 		return until.wall, nil
 	}
+	if until.zone != nil && start.isDate {
+		// Some programs give the first or the last moment of the day in their own zone, which is at most 13 hours ahead of UTC.
+		midnight := until.wall.Round(15 * time.Minute)
+		if midnight.After(until.wall) {
+			midnight = midnight.Add(-day)
+		}
+		return dayOf(midnight.Add(13 * time.Hour)), nil
+	}
 	if until.zone != nil && start.zone != nil {
 		until.wall = start.zone.wall(until.wall)
 	}
