@@ -11,6 +11,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/internal/calendar"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 )
 
@@ -162,5 +163,18 @@ func TestRetry(t *testing.T) {
 	}
 	if _, again := Retry(rule, Failure{Retries: 0, ErrorClass: vocab.ClassBlocked, Runnable: true}); again {
 		t.Error("a refusal is retried")
+	}
+}
+
+func TestMissedSlotsAreNoNewsIfNoneWasToRun(t *testing.T) {
+	holiday, err := calendar.New(&pb.Calendar{Name: "holiday", Dates: []string{nine.Format(time.DateOnly)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	task := due(t, func(d *Due) { d.Excepted = calendar.Set{holiday} })
+	for late, reports := range map[time.Duration]int{time.Hour: 0, 16 * time.Hour: 1} {
+		if got := Fire(task, nodes, nine.Add(late)).NotRun; len(got) != reports {
+			t.Errorf("%s late: %v", late, got)
+		}
 	}
 }
