@@ -120,13 +120,13 @@ func (s *sweeper) sweepQueued(ctx context.Context, now time.Time) error {
 }
 
 func (s *sweeper) sweepRoute(ctx context.Context, queue scheduling.Queue, now time.Time) error {
-	servedUntil, everServed := s.servedUntil[queue.Route]
+	servedUntil := s.servedUntil[queue.Route]
 	since, watched := s.watch.ago(s.QueueTTL)
 	switch {
 	case servedUntil.After(now):
 		return s.store.Scheduling.ReportLate(ctx, queue, s.QueueTTL)
-	case everServed && (!watched || servedUntil.After(since)):
-		// The executor may only be restarting.
+	case !watched || servedUntil.After(since):
+		// The executor may only be restarting, perhaps with this dispatcher.
 		return nil
 	}
 	outcome := core.Failure(vocab.ClassStuck, "No executor took the run within %s. Check that one is up, and serves %s.", s.QueueTTL, queue.Route)
