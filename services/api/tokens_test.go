@@ -121,6 +121,17 @@ func TestALoginCodeNeedsItsVerifierAndIsNoWiderThanItsMaker(t *testing.T) {
 	login.get(tasksPath).is(401)
 }
 
+func TestALoginCodeEndsWithItsToken(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	made := s.operator.post("/api/tokens", object{}).ok()
+	servertest.Exec(t, s.database, "UPDATE tokens SET expires_at = now() + interval '5 minutes' WHERE id = $1", made.text("id"))
+	s.operator.with(made.text("token")).post("/api/login-codes", object{"challenge": oauth2.S256ChallengeFromVerifier(oauth2.GenerateVerifier())}).ok()
+	if !servertest.Query[bool](t, s.database, "SELECT code.expires_at = t.expires_at FROM tokens code JOIN tokens t ON t.id = code.made_from WHERE t.id = $1", made.text("id")) {
+		t.Error("the code outlives its token")
+	}
+}
+
 func TestSingleSignOnIsLimitedInRateAndToItsTenant(t *testing.T) {
 	t.Parallel()
 	away := httptest.NewServer(http.NotFoundHandler())

@@ -25,21 +25,21 @@ const (
 
 // CreateLink returns the code of a one-time sign-in link.
 func (s *Store) CreateLink(ctx context.Context, user uuid.UUID) (string, error) {
-	return s.createLink(ctx, core.FullScope, dbgen.InsertTokenParams{UserID: user})
+	return s.createLink(ctx, core.Caller{Scope: core.FullScope}, dbgen.InsertTokenParams{UserID: user})
 }
 
 // CreateLoginCode returns a one-time code that signs in, as the caller, whoever also has the verifier of a PKCE challenge.
 func (s *Store) CreateLoginCode(ctx context.Context, who core.Caller, challenge string) (string, error) {
-	return s.createLink(ctx, who.Scope, dbgen.InsertTokenParams{UserID: who.ID, MadeFrom: &who.OriginID, Challenge: challenge})
+	return s.createLink(ctx, who, dbgen.InsertTokenParams{UserID: who.ID, MadeFrom: &who.OriginID, Challenge: challenge})
 }
 
-func (s *Store) createLink(ctx context.Context, scope core.Scope, p dbgen.InsertTokenParams) (string, error) {
+func (s *Store) createLink(ctx context.Context, maker core.Caller, p dbgen.InsertTokenParams) (string, error) {
 	now, err := s.db.Queries.Now(ctx)
 	if err != nil {
 		return "", err
 	}
-	p.Kind, p.Name, p.ExpiresAt = "link", "sign-in link", new(now.Add(LinkLifetime))
-	link, err := issueToken(ctx, s.db.Queries, scope, p)
+	p.Kind, p.Name, p.ExpiresAt = "link", "sign-in link", noLaterThanToken(maker, now.Add(LinkLifetime))
+	link, err := issueToken(ctx, s.db.Queries, maker.Scope, p)
 	return link.GetToken(), err
 }
 
@@ -60,16 +60,21 @@ func (s *Store) SignIn(ctx context.Context, who core.Caller, verifier string) (s
 	})
 }
 
+// noLaterThanToken keeps what is made from a token from outliving it.
+func noLaterThanToken(who core.Caller, expires time.Time) *time.Time {
+	if !who.TokenExpires.IsZero() && who.TokenExpires.Before(expires) {
+		return &who.TokenExpires
+	}
+	return &expires
+}
+
 func signIn(ctx context.Context, q *dbgen.Queries, who core.Caller, name string, lifetime time.Duration) (string, error) {
 	now, err := q.Now(ctx)
 	if err != nil {
 		return "", err
 	}
-	expires := now.Add(lifetime)
-	if !who.TokenExpires.IsZero() && who.TokenExpires.Before(expires) {
-		expires = who.TokenExpires
-	}
-	token, err := issueToken(ctx, q, who.Scope, dbgen.InsertTokenParams{UserID: who.ID, Kind: "browser", Name: name, ExpiresAt: &expires, MadeFrom: &who.OriginID})
+	expires := noLaterThanToken(who, now.Add(lifetime))
+	token, err := issueToken(ctx, q, who.Scope, dbgen.InsertTokenParams{UserID: who.ID, Kind: "browser", Name: name, ExpiresAt: expires, MadeFrom: &who.OriginID})
 	if err != nil {
 		return "", err
 	}
