@@ -26,6 +26,8 @@ WHERE rules.days > 0 AND NOT EXISTS (
     SELECT FROM runs turn WHERE turn.session_id = r.session_id AND coalesce(turn.finished_at > now() - make_interval(days => rules.days), true))
   AND r.queued_at < now() - make_interval(days => rules.days) AND r.finished_at < now() - make_interval(days => rules.days)
   AND coalesce(r.root_run_id, r.id) NOT IN (SELECT root_run_id FROM under_way)
+  -- A follow-up stays as long as the run that it follows, whose days count from it.
+  AND NOT (r.trigger_source = 'MESSAGE' AND EXISTS (SELECT FROM sessions s WHERE s.id = r.session_id AND s.task_id <> r.task_id))
 UNION ALL
 SELECT counted.id FROM counted
 WHERE CASE WHEN skipped THEN counted.queued_at < oldest_kept OR place > greatest(keep, @keep_skips::integer) ELSE place > keep END

@@ -165,3 +165,21 @@ func TestRetentionKeepsASessionWhoseFollowUpWaits(t *testing.T) {
 		t.Errorf("%d runs were kept afterwards", kept)
 	}
 }
+
+func TestARunsDaysCountFromAFollowUpThatIsOlderThanTheDeploymentKeeps(t *testing.T) {
+	t.Parallel()
+	sys := systest.Start(t, systest.Options{Model: steps(finish("done"), modeltest.Response{Text: "More."})})
+	c, task := sys.Admin, prompt("go")
+	task.Retention = &pb.Retention{Days: 365}
+	first := systest.RunOnce(t, c, task)
+	followUp := systest.AwaitRun(t, c, sendMessage(t, c, first.GetSessionId(), "More."))
+	for id, age := range map[string]string{first.Id: "400 days", followUp.Id: "200 days"} {
+		servertest.Exec(t, sys.DatabaseURL, "UPDATE runs SET queued_at = now() - $2::interval, finished_at = now() - $2::interval WHERE id = $1", id, age)
+	}
+	for range 2 {
+		systest.RunOnce(t, c, &pb.Task{Handler: &pb.Handler{Ref: "host:cleanup-job-logs"}})
+	}
+	if kept := systest.Runs(t, c, first.TaskId, nil); len(kept) != 1 {
+		t.Errorf("kept %v", kept)
+	}
+}
