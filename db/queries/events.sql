@@ -16,7 +16,7 @@ WITH consumed AS (
 )
 SELECT e.type, e.task_id, e.run_id, e.detail, e.data, e.created_at, t.owner_id, (CASE WHEN t.role = 'conversation' THEN '' ELSE v.name END)::text AS task_name,
        coalesce(v.spec -> 'notify', '{}')::jsonb AS notify, coalesce((SELECT trace FROM runs WHERE runs.id = e.run_id), '')::text AS trace,
-       EXISTS (SELECT FROM runs WHERE runs.id = e.run_id AND runs.dry_run) AS dry_run
+       EXISTS (SELECT FROM runs WHERE runs.id = e.run_id AND runs.dry_run) AS dry_run, (e.data ? 'pause_reason')::boolean AS paused
 FROM consumed e
 JOIN tasks t ON t.id = e.task_id
 JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)

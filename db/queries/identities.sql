@@ -1,11 +1,14 @@
 -- name: GetIdentity :one
-SELECT sqlc.embed(i), u.tenant_id, (u.deactivated_at IS NOT NULL)::boolean AS deactivated
+SELECT sqlc.embed(i), u.tenant_id, u.admin_by_group, (u.deactivated_at IS NOT NULL)::boolean AS deactivated
 FROM identities i JOIN users u ON u.id = i.user_id WHERE i.issuer = @issuer AND i.subject = @subject
 FOR NO KEY UPDATE OF u;
 
 -- name: SetIdentity :exec
 INSERT INTO identities (issuer, subject, user_id, invited) VALUES (@issuer, @subject, @user_id, @invited)
 ON CONFLICT (user_id, issuer) DO UPDATE SET subject = excluded.subject, invited = excluded.invited;
+
+-- name: InviteIdentity :execrows
+UPDATE identities SET invited = true WHERE user_id = @user_id AND issuer = @issuer AND NOT invited;
 
 -- name: DeleteIdentity :exec
 DELETE FROM identities WHERE user_id = @user_id AND issuer = @issuer;
@@ -14,7 +17,7 @@ DELETE FROM identities WHERE user_id = @user_id AND issuer = @issuer;
 SELECT coalesce((SELECT subject FROM identities WHERE user_id = @user_id AND issuer = @issuer), '')::text;
 
 -- name: SetAdminByGroup :exec
-UPDATE identities SET admin_by_group = @admin_by_group WHERE user_id = @user_id;
+UPDATE users SET admin_by_group = @admin_by_group WHERE id = @user_id;
 
 -- name: UserNameIsTaken :one
 SELECT EXISTS (SELECT FROM users WHERE tenant_id = @tenant_id AND lower(name) = lower(@name) AND role <> 'team');

@@ -41,7 +41,7 @@ LIMIT @page_size;
 -- name: UpdateTask :exec
 UPDATE tasks
 SET group_id = @group_id, revision = @revision, pause_reason = @pause_reason, next_run_at = @next_run_at,
-    due_at = @due_at, execution_count = @execution_count, failure_streak = @failure_streak,
+    due_at = @due_at, execution_count = @execution_count, streak_at_resume = @streak_at_resume,
     deleted_at = @deleted_at, skipped_since = @skipped_since, paused_until = @paused_until, updated_at = clock_timestamp()
 WHERE id = @id;
 
@@ -107,12 +107,16 @@ RETURNING t.id, t.owner_id, (listed(t) AND t.pause_reason IS NOT DISTINCT FROM '
 -- name: LockFailureStreaks :many
 SELECT id FROM tasks WHERE id = ANY(@ids::uuid[]) AND failure_streak > 0 ORDER BY id FOR NO KEY UPDATE;
 
+-- A monitor has not recovered while an earlier slot still waits for its ping, since that slot is about to fail.
 -- name: EndFailureStreaks :many
-UPDATE tasks SET failure_streak = 0
+UPDATE tasks SET failure_streak = 0, streak_at_resume = 0
 WHERE tasks.id = ANY(@task_ids::uuid[]) AND tasks.id IN (
     SELECT r.task_id FROM runs r
     WHERE r.id = ANY(@succeeded::uuid[]) AND r.task_id = ANY(@task_ids::uuid[])
-      AND NOT EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = r.id AND (s.finished_at IS NULL OR s.failure_stands)))
+      AND NOT EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = r.id AND (s.finished_at IS NULL OR s.failure_stands))
+      AND NOT EXISTS (
+          SELECT FROM runs w
+          WHERE w.task_id = r.task_id AND w.finished_at IS NULL AND w.ping_by IS NOT NULL AND w.started_at IS NULL AND w.scheduled_for < r.scheduled_for))
 RETURNING tasks.id;
 
 -- name: ExtendFailureStreak :one
@@ -120,7 +124,7 @@ UPDATE tasks t
 SET failure_streak = failure_streak + CASE WHEN EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = @run_id AND s.failure_stands) THEN 0 ELSE 1 END
 FROM task_revisions v
 WHERE t.id = @id AND (v.task_id, v.revision) = (t.id, t.revision)
-RETURNING t.failure_streak, (t.pause_reason IS NULL AND listed(t))::boolean AS active,
+RETURNING t.failure_streak, (t.failure_streak - t.streak_at_resume)::integer AS since_resume, (t.pause_reason IS NULL AND listed(t))::boolean AS active,
           coalesce((v.spec ->> 'pause_after_failures')::integer, 0)::integer AS pause_after_failures;
 
 -- name: EndedPauses :many

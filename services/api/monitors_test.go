@@ -134,3 +134,20 @@ func TestHeartbeatsStopWithTheRuns(t *testing.T) {
 		t.Errorf("%d calls for %d runs", calls.Load(), len(succeeded))
 	}
 }
+
+func TestAMonitorRecoversOnlyOnceItsEarlierSlotsHaveEnded(t *testing.T) {
+	t.Parallel()
+	sys := systest.Start(t, systest.Options{})
+	owner := operatorOf(t, sys)
+	monitor, ping := owner.addMonitor("@every 1s", 3600)
+	id := path.Base(monitor)
+	streakAfter := func(suffix string) int {
+		waiting := len(systest.Runs(t, sys.Admin, id, systest.Is(vocab.Queued)))
+		systest.AwaitRuns(t, sys.Admin, id, waiting+2, systest.Is(vocab.Queued))
+		owner.get(ping + suffix).ok()
+		return servertest.Query[int](t, sys.DatabaseURL, "SELECT failure_streak FROM tasks WHERE id = $1", id)
+	}
+	if failed, succeeded := streakAfter("/fail"), streakAfter(""); failed != 1 || succeeded != 1 {
+		t.Errorf("the streak was %d, and then %d", failed, succeeded)
+	}
+}

@@ -104,3 +104,19 @@ func TestANewFailureDoesNotWaitBehindAnOldRetry(t *testing.T) {
 	runAs(t, sys, task, "false")
 	awaitDeliveries(t, sys.Admin, channel, func(d *pb.Delivery) bool { return d.Topic == vocab.TopicFailure && d.Status == vocab.Delivered })
 }
+
+func TestAChannelHearsOfAPauseAndOfTheRecoveryAfterIt(t *testing.T) {
+	t.Parallel()
+	sys, hook := allowPrivate(t, systest.Start(t, systest.Options{})), newReceiver(t)
+	task := command("false", addChannel(t, sys.Admin, "webhook", hook.url))
+	task.PauseAfterFailures = new(int32(3))
+	id := systest.Create(t, sys.Admin, systest.Distant, task).Id
+	runAs(t, sys, id, "false", "false", "false")
+	systest.Update(t, sys.Admin, id, &pb.Task{Status: vocab.TaskActive})
+	runAs(t, sys, id, "false", "false", "true", "false")
+	for _, want := range []string{"task.failure", "now paused, after 3 failures", "task.recovery", "task.failure"} {
+		if body := string(hook.next(t).body); !strings.Contains(body, want) {
+			t.Fatalf("want %q in %s", want, body)
+		}
+	}
+}

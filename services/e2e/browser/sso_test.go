@@ -157,6 +157,25 @@ func TestGroupsGiveAndTakeBackRoles(t *testing.T) {
 	p.isRefused("1", "has been deactivated")
 }
 
+func TestWhoGaveARoleOutlastsALink(t *testing.T) {
+	t.Parallel()
+	p := openWithProvider(t, api.SSOOptions{AdminGroups: []string{"it"}}, object{"1": person("ana", "it"), "2": person("bob", "it")})
+	p.getsIn("1", "ana")
+	p.getsIn("2", "bob")
+	const userOf = "SELECT user_id::text FROM identities WHERE subject = $1"
+	ana, bob := servertest.Query[string](t, p.DatabaseURL, userOf, "1"), servertest.Query[string](t, p.DatabaseURL, userOf, "2")
+	for _, link := range []*pb.SetIdentityRequest{{UserId: ana}, {UserId: ana, Subject: "1"}, {UserId: bob, Subject: "2"}} {
+		must(p.Admin.Account.SetIdentity(t.Context(), link))
+	}
+	for _, role := range []string{"user", "admin"} {
+		must(p.Admin.Admin.UpdateUser(t.Context(), &pb.UpdateUserRequest{Id: bob, User: &pb.User{Role: role}}))
+	}
+	p.control(object{"people": object{"1": person("ana"), "2": person("bob")}})
+	p.getsIn("1", "ana")
+	p.getsIn("2", "bob")
+	p.wantRights("ana user; bob admin")
+}
+
 func TestNobodyGetsInByDefaultUntilAnAdminLinksThem(t *testing.T) {
 	t.Parallel()
 	p := openWithProvider(t, api.SSOOptions{}, object{"1": person("admin", "admin", "*")})

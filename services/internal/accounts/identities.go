@@ -71,7 +71,7 @@ func (s *Store) SignInAs(ctx context.Context, tenant uuid.UUID, a Arrival) (stri
 			return "", ErrDeactivated
 		}
 		user := known.Identity.UserID
-		if err := followAdminGroups(ctx, q, tenant, known.Identity, a.Admin); err != nil {
+		if err := followAdminGroups(ctx, q, tenant, user, known.AdminByGroup, a.Admin); err != nil {
 			return "", err
 		}
 		if err := s.followTeamGroups(ctx, q, tenant, user, a.Teams); err != nil {
@@ -122,23 +122,23 @@ func addArrival(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID, a Arriv
 }
 
 // followAdminGroups gives the admin's role, or takes it back if a group gave it and the tenant has another admin.
-func followAdminGroups(ctx context.Context, q *dbgen.Queries, tenant uuid.UUID, identity dbgen.Identity, admin bool) error {
-	before, err := GetUser(ctx, q, tenant, identity.UserID)
-	if err != nil || admin && before.Role == vocab.RoleAdmin || !admin && !identity.AdminByGroup {
+func followAdminGroups(ctx context.Context, q *dbgen.Queries, tenant, user uuid.UUID, wasByGroup, admin bool) error {
+	before, err := GetUser(ctx, q, tenant, user)
+	if err != nil || admin && before.Role == vocab.RoleAdmin || !admin && !wasByGroup {
 		return err
 	}
 	after := &pb.User{Id: before.Id, TenantId: before.TenantId, Name: before.Name, Enabled: before.Enabled, Role: vocab.RoleAdmin}
 	if !admin {
-		if admins, err := q.ListAdmins(ctx, tenant); err != nil || len(admins) == 1 && admins[0] == identity.UserID {
+		if admins, err := q.ListAdmins(ctx, tenant); err != nil || len(admins) == 1 && admins[0] == user {
 			return err
 		}
 		after.Role = vocab.RoleUser
 	}
 	return postgres.InOrder(
 		func() error {
-			return q.UpdateUser(ctx, dbgen.UpdateUserParams{ID: identity.UserID, Name: after.Name, Role: after.Role, Enabled: after.Enabled})
+			return q.UpdateUser(ctx, dbgen.UpdateUserParams{ID: user, Name: after.Name, Role: after.Role, Enabled: after.Enabled})
 		},
-		func() error { return q.SetAdminByGroup(ctx, admin, identity.UserID) },
+		func() error { return q.SetAdminByGroup(ctx, admin, user) },
 		func() error { return changes.Record(ctx, q, UserChange(before, after)) },
 	)
 }
@@ -194,8 +194,10 @@ func (s *Store) Link(ctx context.Context, tenant, id uuid.UUID, identity Identit
 		}
 		before, err := q.GetSubject(ctx, id, identity.Issuer)
 		switch {
-		case err != nil || before == identity.Subject:
+		case err != nil:
 			return err
+		case before == identity.Subject:
+			return invite(ctx, q, user, id, identity.Issuer)
 		case identity.Subject == "":
 			err = q.DeleteIdentity(ctx, id, identity.Issuer)
 		default:
@@ -215,4 +217,14 @@ func (s *Store) Link(ctx context.Context, tenant, id uuid.UUID, identity Identit
 		change.Fields = []*pb.FieldChange{changes.Field("subject", before, identity.Subject)}
 		return changes.Record(ctx, q, change)
 	})
+}
+
+// invite lets a user who came in through a group get in without one.
+func invite(ctx context.Context, q *dbgen.Queries, user *pb.User, id uuid.UUID, issuer string) error {
+	if invited, err := q.InviteIdentity(ctx, id, issuer); err != nil || invited == 0 {
+		return err
+	}
+	change := UserChange(user, user)
+	change.Fields = []*pb.FieldChange{changes.Field("needs_group", "true", "false")}
+	return changes.Record(ctx, q, change)
 }

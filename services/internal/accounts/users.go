@@ -123,6 +123,11 @@ func (s *Store) UpdateUser(ctx context.Context, tenant, id uuid.UUID, edit func(
 		if err := q.UpdateUser(ctx, dbgen.UpdateUserParams{ID: id, Name: user.Name, Role: user.Role, Enabled: user.Enabled}); err != nil {
 			return nil, postgres.Named("user", user.Name, err)
 		}
+		if user.Role != before.Role {
+			if err := q.SetAdminByGroup(ctx, false, id); err != nil {
+				return nil, err
+			}
+		}
 		if admins, err := q.ListAdmins(ctx, tenant); err != nil {
 			return nil, err
 		} else if len(admins) == 0 {

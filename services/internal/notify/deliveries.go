@@ -91,7 +91,8 @@ func addDeliveries(ctx context.Context, q *dbgen.Queries, e dbgen.ConsumeEventsR
 			if err != nil {
 				return err
 			}
-			send = send && worth
+			// No reminder would follow the failure that pauses a task.
+			send = send && (worth || e.Paused)
 		}
 		if !send {
 			continue

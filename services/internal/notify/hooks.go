@@ -81,6 +81,8 @@ func failureEvent(run *scheduling.FinishedRun) events.Event {
 	event := events.Event{Type: vocab.NotifyFailed, Detail: run.ErrorDetail + commandOutput(run.Outcome)}
 	if run.Trigger == vocab.TriggerMessage {
 		event.Data = map[string]string{"session_id": run.SessionID.String()}
+	} else if run.PausedAfter > 0 {
+		event.Data = map[string]string{"pause_reason": vocab.PauseFailures}
 	}
 	switch {
 	case run.PausedAfter == 1:

@@ -99,7 +99,7 @@ func (s *Store) extendStreak(ctx context.Context, q *dbgen.Queries, run *Finishe
 		return err
 	}
 	streak, err := q.ExtendFailureStreak(ctx, run.RunID, run.TaskID)
-	if err != nil || !streak.Active || streak.PauseAfterFailures == 0 || streak.FailureStreak < streak.PauseAfterFailures {
+	if err != nil || !streak.Active || streak.PauseAfterFailures == 0 || streak.SinceResume < streak.PauseAfterFailures {
 		return err
 	}
 	run.PausedAfter = streak.FailureStreak

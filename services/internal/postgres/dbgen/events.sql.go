@@ -18,7 +18,7 @@ WITH consumed AS (
 )
 SELECT e.type, e.task_id, e.run_id, e.detail, e.data, e.created_at, t.owner_id, (CASE WHEN t.role = 'conversation' THEN '' ELSE v.name END)::text AS task_name,
        coalesce(v.spec -> 'notify', '{}')::jsonb AS notify, coalesce((SELECT trace FROM runs WHERE runs.id = e.run_id), '')::text AS trace,
-       EXISTS (SELECT FROM runs WHERE runs.id = e.run_id AND runs.dry_run) AS dry_run
+       EXISTS (SELECT FROM runs WHERE runs.id = e.run_id AND runs.dry_run) AS dry_run, (e.data ? 'pause_reason')::boolean AS paused
 FROM consumed e
 JOIN tasks t ON t.id = e.task_id
 JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
@@ -37,6 +37,7 @@ type ConsumeEventsRow struct {
 	Notify    []byte
 	Trace     string
 	DryRun    bool
+	Paused    bool
 }
 
 func (q *Queries) ConsumeEvents(ctx context.Context, ids []uuid.UUID) ([]ConsumeEventsRow, error) {
@@ -60,6 +61,7 @@ func (q *Queries) ConsumeEvents(ctx context.Context, ids []uuid.UUID) ([]Consume
 			&i.Notify,
 			&i.Trace,
 			&i.DryRun,
+			&i.Paused,
 		); err != nil {
 			return nil, err
 		}

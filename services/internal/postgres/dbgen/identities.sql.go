@@ -33,15 +33,16 @@ func (q *Queries) FindTenant(ctx context.Context, nameOrID string) (uuid.UUID, e
 }
 
 const getIdentity = `-- name: GetIdentity :one
-SELECT i.issuer, i.subject, i.user_id, i.invited, i.admin_by_group, i.vouched_until, u.tenant_id, (u.deactivated_at IS NOT NULL)::boolean AS deactivated
+SELECT i.issuer, i.subject, i.user_id, i.invited, i.vouched_until, u.tenant_id, u.admin_by_group, (u.deactivated_at IS NOT NULL)::boolean AS deactivated
 FROM identities i JOIN users u ON u.id = i.user_id WHERE i.issuer = $1 AND i.subject = $2
 FOR NO KEY UPDATE OF u
 `
 
 type GetIdentityRow struct {
-	Identity    Identity
-	TenantID    uuid.UUID
-	Deactivated bool
+	Identity     Identity
+	TenantID     uuid.UUID
+	AdminByGroup bool
+	Deactivated  bool
 }
 
 func (q *Queries) GetIdentity(ctx context.Context, issuer string, subject string) (GetIdentityRow, error) {
@@ -52,9 +53,9 @@ func (q *Queries) GetIdentity(ctx context.Context, issuer string, subject string
 		&i.Identity.Subject,
 		&i.Identity.UserID,
 		&i.Identity.Invited,
-		&i.Identity.AdminByGroup,
 		&i.Identity.VouchedUntil,
 		&i.TenantID,
+		&i.AdminByGroup,
 		&i.Deactivated,
 	)
 	return i, err
@@ -69,6 +70,18 @@ func (q *Queries) GetSubject(ctx context.Context, userID uuid.UUID, issuer strin
 	var column_1 string
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const inviteIdentity = `-- name: InviteIdentity :execrows
+UPDATE identities SET invited = true WHERE user_id = $1 AND issuer = $2 AND NOT invited
+`
+
+func (q *Queries) InviteIdentity(ctx context.Context, userID uuid.UUID, issuer string) (int64, error) {
+	result, err := q.db.Exec(ctx, inviteIdentity, userID, issuer)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const listPlacesInTeams = `-- name: ListPlacesInTeams :many
@@ -120,7 +133,7 @@ func (q *Queries) MarkMemberByGroup(ctx context.Context, teamID uuid.UUID, userI
 }
 
 const setAdminByGroup = `-- name: SetAdminByGroup :exec
-UPDATE identities SET admin_by_group = $1 WHERE user_id = $2
+UPDATE users SET admin_by_group = $1 WHERE id = $2
 `
 
 func (q *Queries) SetAdminByGroup(ctx context.Context, adminByGroup bool, userID uuid.UUID) error {

@@ -159,7 +159,6 @@ type Identity struct {
 	Subject      string
 	UserID       uuid.UUID
 	Invited      bool
-	AdminByGroup bool
 	VouchedUntil *time.Time
 }
 
@@ -321,6 +320,7 @@ type Task struct {
 	PingHash        []byte
 	TriggerMadeBy   *uuid.UUID
 	PingMadeBy      *uuid.UUID
+	StreakAtResume  int32
 }
 
 type TaskLink struct {
