@@ -60,12 +60,14 @@ SELECT due.id::uuid FROM busy CROSS JOIN LATERAL (
 ) due;
 
 -- name: GetDueTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, a.effectively_enabled,
-       t.skipped_since, t.skips_reported_at, v.rules::text AS stored_rules
-FROM tasks t
-JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
-JOIN accounts a ON a.id = t.owner_id
-WHERE t.id = ANY(@ids::uuid[]) AND t.due_at IS NOT NULL;
+WITH due AS MATERIALIZED (
+    SELECT id, tenant_id, owner_id, revision, next_run_at, execution_count, exhausted_until, skipped_since, skips_reported_at
+    FROM tasks WHERE id = ANY(@ids::uuid[]) AND due_at IS NOT NULL
+)
+SELECT t.id, t.tenant_id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, t.skipped_since, t.skips_reported_at,
+       (t.owner_id IN (SELECT id FROM accounts WHERE effectively_enabled AND id = ANY(array(SELECT DISTINCT owner_id FROM due))))::boolean AS effectively_enabled,
+       v.rules::text AS stored_rules
+FROM due t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision);
 
 -- Go's zero time and the empty string stand for NULL.
 -- name: AdvanceTasks :exec

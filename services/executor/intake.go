@@ -64,6 +64,6 @@ func (e *executor) pull(ctx context.Context, queue *bus.Queue[[]core.RunRef]) er
 		return nil
 	}
 	var failed []error
-	err := queue.Pull(ctx, min(free, batch), func(deliveries []delivery) { failed = append(failed, e.accept(ctx, deliveries)) })
+	err := queue.Pull(ctx, min(free, batch/bulkPullers), func(deliveries []delivery) { failed = append(failed, e.accept(ctx, deliveries)) })
 	return errors.Join(append(failed, err)...)
 }

@@ -68,7 +68,7 @@ func (s *Store) FireDue(ctx context.Context, queueTTL time.Duration, batch int32
 		if err := addBacklogged(ctx, q, bulk); err != nil {
 			return Fired{}, err
 		}
-		result, fired := Fired{Tasks: len(ids)}, firings{Batch: scheduling.Batch{Now: now, HeadStart: events.ShortestRepublish}}
+		result, fired := Fired{Tasks: len(ids)}, firings{Batch: scheduling.Batch{Now: now, HeadStart: events.ShortestRepublish, Runs: make([]scheduling.NewRun, 0, len(tasks))}}
 		calendars := catalog.Calendars{}
 		for _, task := range tasks {
 			due, err := task.due(loads[task.ID])

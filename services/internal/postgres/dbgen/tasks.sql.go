@@ -171,12 +171,14 @@ func (q *Queries) ExtendFailureStreak(ctx context.Context, runID uuid.UUID, iD u
 }
 
 const getDueTasks = `-- name: GetDueTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, a.effectively_enabled,
-       t.skipped_since, t.skips_reported_at, v.rules::text AS stored_rules
-FROM tasks t
-JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
-JOIN accounts a ON a.id = t.owner_id
-WHERE t.id = ANY($1::uuid[]) AND t.due_at IS NOT NULL
+WITH due AS MATERIALIZED (
+    SELECT id, tenant_id, owner_id, revision, next_run_at, execution_count, exhausted_until, skipped_since, skips_reported_at
+    FROM tasks WHERE id = ANY($1::uuid[]) AND due_at IS NOT NULL
+)
+SELECT t.id, t.tenant_id, t.owner_id, t.revision, t.next_run_at, t.execution_count, t.exhausted_until, t.skipped_since, t.skips_reported_at,
+       (t.owner_id IN (SELECT id FROM accounts WHERE effectively_enabled AND id = ANY(array(SELECT DISTINCT owner_id FROM due))))::boolean AS effectively_enabled,
+       v.rules::text AS stored_rules
+FROM due t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 `
 
 type GetDueTasksRow struct {
@@ -187,9 +189,9 @@ type GetDueTasksRow struct {
 	NextRunAt          *time.Time
 	ExecutionCount     int32
 	ExhaustedUntil     *time.Time
-	EffectivelyEnabled bool
 	SkippedSince       *time.Time
 	SkipsReportedAt    *time.Time
+	EffectivelyEnabled bool
 	StoredRules        string
 }
 
@@ -210,9 +212,9 @@ func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTas
 			&i.NextRunAt,
 			&i.ExecutionCount,
 			&i.ExhaustedUntil,
-			&i.EffectivelyEnabled,
 			&i.SkippedSince,
 			&i.SkipsReportedAt,
+			&i.EffectivelyEnabled,
 			&i.StoredRules,
 		); err != nil {
 			return nil, err
