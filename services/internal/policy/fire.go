@@ -56,15 +56,15 @@ func Fire(task Due, nodes []Node, now time.Time) Firing {
 	firing := Firing{Next: table.Next(latest)}
 	switch {
 	case len(slots) == 0:
-		firing.Entries = Missed(table, task.NextRunAt, latest)
+		firing.Entries = task.passed(task.NextRunAt, latest)
 	case slots[0].After(task.NextRunAt):
-		firing.Entries = Missed(table, task.NextRunAt, slots[0].Add(-time.Nanosecond))
+		firing.Entries = task.passed(task.NextRunAt, slots[0].Add(-time.Nanosecond))
 	}
 
 	places, standby := task.Places(nodes)
 	for _, slot := range slots {
 		if task.Exhausted(task.Executions + firing.Fired) {
-			firing.Entries = append(firing.Entries, Missed(table, slot, latest)...)
+			firing.Entries = append(firing.Entries, task.passed(slot, latest)...)
 			break
 		}
 		if task.Excepted.Containing(slot.In(table.Schedule.Location())) != "" {
@@ -141,6 +141,27 @@ func (task Due) admit(slot time.Time, place Place, backlog bool) Entry {
 	entry := task.Admit(whenBusy, place, load)
 	entry.Slot = slot
 	return entry
+}
+
+// passed is [Missed], but stretches of slots that were not to run get rows of their own, unless there are more than MaxCatchUp slots to look at.
+func (task Due) passed(first, until time.Time) (entries []Entry) {
+	all := Missed(task.Timetable, first, until)
+	if len(task.Excepted) == 0 || len(all) == 0 || all[0].Slots > MaxCatchUp {
+		return all
+	}
+	slot := first
+	for range all[0].Slots {
+		reason := vocab.SkipMissed
+		if task.Excepted.Containing(slot.In(task.Timetable.Schedule.Location())) != "" {
+			reason = vocab.SkipCalendar
+		}
+		if len(entries) == 0 || entries[len(entries)-1].SkipReason != reason {
+			entries = append(entries, Entry{Slot: slot, SkipReason: reason})
+		}
+		entries[len(entries)-1].Slots++
+		slot = task.Timetable.Next(slot)
+	}
+	return entries
 }
 
 // Missed returns the one row for the slots in [first, until], or none if until is before first.

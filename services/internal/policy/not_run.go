@@ -32,16 +32,14 @@ type SkipStreak struct {
 	Reported time.Time
 }
 
-// notRun returns the task's streak after a firing, and what to report. Missed slots are reported
-// unless none was to run. A streak is reported once, and no sooner than a reminder would be after the previous one.
+// notRun returns the task's streak after a firing, and what to report. Missed slots are always
+// reported. A streak is reported once, and no sooner than a reminder would be after the previous one.
 func (task Due) notRun(firing Firing) (streak SkipStreak, report []NotRun) {
 	var skipped Entry
 	for _, entry := range firing.Entries {
 		switch entry.SkipReason {
 		case vocab.SkipMissed:
-			if !task.allExcepted(entry) {
-				report = append(report, NotRun{entry.SkipReason, int64(entry.Slots), entry.Slot})
-			}
+			report = append(report, NotRun{entry.SkipReason, int64(entry.Slots), entry.Slot})
 		case vocab.SkipPriorInFlight, vocab.SkipMaxConcurrency, vocab.SkipOwnerDisabled:
 			skipped = entry
 		}
@@ -61,16 +59,4 @@ func (task Due) notRun(firing Firing) (streak SkipStreak, report []NotRun) {
 		report = append(report, NotRun{skipped.SkipReason, slots, streak.Since})
 	}
 	return streak, report
-}
-
-// allExcepted reports whether an entry's slots are all in the task's calendars. It looks at no more than MaxCatchUp.
-func (task Due) allExcepted(entry Entry) bool {
-	slot := entry.Slot
-	for range min(entry.Slots, MaxCatchUp) {
-		if task.Excepted.Containing(slot.In(task.Timetable.Schedule.Location())) == "" {
-			return false
-		}
-		slot = task.Timetable.Next(slot)
-	}
-	return entry.Slots <= MaxCatchUp
 }

@@ -166,15 +166,16 @@ func TestRetry(t *testing.T) {
 	}
 }
 
-func TestMissedSlotsAreNoNewsIfNoneWasToRun(t *testing.T) {
+func TestSlotsThatWereNotToRunAreNotMissed(t *testing.T) {
 	holiday, err := calendar.New(&pb.Calendar{Name: "holiday", Dates: []string{nine.Format(time.DateOnly)}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	task := due(t, func(d *Due) { d.Excepted = calendar.Set{holiday} })
-	for late, reports := range map[time.Duration]int{time.Hour: 0, 16 * time.Hour: 1} {
-		if got := Fire(task, nodes, nine.Add(late)).NotRun; len(got) != reports {
-			t.Errorf("%s late: %v", late, got)
-		}
+	if firing := Fire(task, nodes, nine.Add(time.Hour)); describe(firing.Entries) != "00 calendar, 00 calendar" || firing.Entries[0].Slots != 60 || len(firing.NotRun) > 0 {
+		t.Errorf("within the holiday: %+v", firing)
+	}
+	if firing := Fire(task, nodes, nine.Add(16*time.Hour)); describe(firing.Entries) != "00 calendar, 00 missed×60, 00 run" || firing.NotRun[0].Slots != 60 {
+		t.Errorf("an hour after it: %+v", firing)
 	}
 }
