@@ -152,7 +152,7 @@ func TestATaskThatReportsToTheDefaultsNeedsADefault(t *testing.T) {
 	}
 	addDefault(alone, "mine")
 	task := alone.addTask()
-	alone.post(task+"/transfer", object{"team_id": c.id}).refused(409, "the default channel “mine”")
+	alone.post(task+"/transfer", object{"team_id": c.id}).refused(409, "lacks a default channel")
 	addDefault(c.editor, "ours")
 	alone.post(task+"/transfer", object{"team_id": c.id}).has(object{"tasks.0.paused": false})
 }

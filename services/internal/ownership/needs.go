@@ -82,8 +82,8 @@ func missing(task *pb.Task, from, to holdings) (needs []*pb.Need) {
 		}
 	}
 	isDefault := func(thing dbgen.ListHoldingsRow) bool { return thing.Kind == needDefaultChannel }
-	if i := slices.IndexFunc(from, isDefault); i >= 0 && !slices.ContainsFunc(to, isDefault) && len(channelsFor(task, from, from)) == 0 {
-		needs = append(needs, &pb.Need{Kind: needDefaultChannel, Name: from[i].Name})
+	if slices.ContainsFunc(from, isDefault) && !slices.ContainsFunc(to, isDefault) && len(channelsFor(task, from, from)) == 0 {
+		needs = append(needs, &pb.Need{Kind: needDefaultChannel})
 	}
 	return needs
 }

@@ -192,6 +192,8 @@ func refuseMissing(transfer *pb.Transfer) error {
 			what := fmt.Sprintf("the %s “%s”", need.Kind, need.Name)
 			if need.Kind == needOperator {
 				what = "the right to run commands"
+			} else if need.Name == "" {
+				what = "a " + need.Kind
 			}
 			if !slices.Contains(lacks, what) {
 				lacks = append(lacks, what)

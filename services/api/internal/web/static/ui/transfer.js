@@ -14,7 +14,10 @@ async function colleagues(me) {
 }
 
 /** A transfer takes a missing channel off the task, so making one of that name is not enough. @param {Api<"Need">} need */
-export const needWords = ({ kind, name }) => (name ? `the ${kind} “${name}”${kind === "channel" ? ", which must be chosen for it again" : ""}` : "the right to run commands");
+export function needWords({ kind, name }) {
+  if (!name) return kind === "operator" ? "the right to run commands" : `a ${kind}`;
+  return `the ${kind} “${name}”${kind === "channel" ? ", which must then be chosen for the task again" : ""}`;
+}
 
 /** Asks for a task's new owner, and follows the task there. @param {Api<"Task">} task @param {Api<"User">} me */
 export async function transferTask({ id, name }, me) {

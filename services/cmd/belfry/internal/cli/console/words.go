@@ -169,3 +169,14 @@ func VariableLines(variables map[string]string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// NeedWords names what a task's new owner lacks. A transfer takes a missing channel off the task, so making one of that name is not enough.
+func NeedWords(need *pb.Need) string {
+	switch {
+	case need.Kind == "operator":
+		return "the right to run commands"
+	case need.Name == "":
+		return "a " + need.Kind
+	}
+	return "the " + need.Kind + " " + need.Name + If(need.Kind == "channel", ", which must then be chosen for the task again")
+}

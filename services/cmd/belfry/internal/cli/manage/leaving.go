@@ -55,7 +55,7 @@ func renderDeactivation(p *console.Page, done *pb.Deactivation) {
 func movedLine(task *pb.TransferredTask) string {
 	var needs []string
 	for _, need := range task.Missing {
-		needs = append(needs, "the "+need.Kind+" "+need.Name+console.If(need.Kind == "channel", ", which must be chosen for it again"))
+		needs = append(needs, console.NeedWords(need))
 	}
 	return task.Name + console.If(len(needs) > 0, " (paused, because the team lacks "+strings.Join(needs, ", ")+")")
 }

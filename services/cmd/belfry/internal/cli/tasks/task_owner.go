@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -40,10 +39,7 @@ func (c *taskTransfer) Run(ctx context.Context, r *console.Remote) error {
 		for _, task := range transfer.Tasks {
 			p.Linef("%s %s to %s.", done, task.Name, transfer.Owner.Name)
 			for _, need := range task.Missing {
-				p.Linef("  %s lacks %s.", transfer.Owner.Name, needWords(need))
-			}
-			if slices.ContainsFunc(task.Missing, func(need *pb.Need) bool { return need.Kind == "channel" }) {
-				p.Linef("  A channel that is missing is taken off the task, so choose one again.")
+				p.Linef("  %s lacks %s.", transfer.Owner.Name, console.NeedWords(need))
 			}
 			if task.TriggerEnded {
 				p.Linef("  It loses its trigger or ping URL, whose maker may not edit the new owner's tasks.")
@@ -53,13 +49,6 @@ func (c *taskTransfer) Run(ctx context.Context, r *console.Remote) error {
 			}
 		}
 	})
-}
-
-func needWords(need *pb.Need) string {
-	if need.Name == "" {
-		return "the right to run commands"
-	}
-	return fmt.Sprintf("the %s %s", need.Kind, need.Name)
 }
 
 type taskListAll struct{ console.Paging }
