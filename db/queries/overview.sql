@@ -2,7 +2,7 @@
 SELECT t.id, v.name, t.failure_streak, t.pause_reason
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = ANY(@owners::uuid[]) AND listed(t)
-  AND (t.failure_streak > 0 AND t.pause_reason IS DISTINCT FROM 'manual' OR t.pause_reason IN ('plugin_unavailable', 'schedule_invalid'))
+  AND (t.failure_streak > 0 AND t.pause_reason IS DISTINCT FROM 'manual' OR t.pause_reason IN ('consecutive_failures', 'plugin_unavailable', 'schedule_invalid'))
 ORDER BY t.failure_streak DESC, v.name, t.id
 LIMIT @most;
 

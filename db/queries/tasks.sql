@@ -41,7 +41,7 @@ LIMIT @page_size;
 -- name: UpdateTask :exec
 UPDATE tasks
 SET group_id = @group_id, revision = @revision, pause_reason = @pause_reason, next_run_at = @next_run_at,
-    due_at = @due_at, execution_count = @execution_count, streak_at_resume = @streak_at_resume,
+    due_at = @due_at, execution_count = @execution_count, failure_streak = @failure_streak,
     deleted_at = @deleted_at, skipped_since = @skipped_since, paused_until = @paused_until, updated_at = clock_timestamp()
 WHERE id = @id;
 
@@ -107,26 +107,30 @@ RETURNING t.id, t.owner_id, (listed(t) AND t.pause_reason IS NOT DISTINCT FROM '
 
 -- Nodes that finish a slot at the same moment take turns here, so that the last sees what the others did.
 -- name: LockFailureStreaks :many
-SELECT id FROM tasks WHERE id = ANY(@ids::uuid[]) AND failure_streak > 0 ORDER BY id FOR NO KEY UPDATE;
+SELECT id FROM tasks WHERE id = ANY(@ids::uuid[]) AND (failure_streak > 0 OR owes_recovery) ORDER BY id FOR NO KEY UPDATE;
 
 -- A monitor has not recovered while an earlier slot still waits for its ping, since that slot is about to fail.
 -- name: EndFailureStreaks :many
-UPDATE tasks SET failure_streak = 0, streak_at_resume = 0
-WHERE tasks.id = ANY(@task_ids::uuid[]) AND tasks.id IN (
-    SELECT r.task_id FROM runs r
+UPDATE tasks SET failure_streak = 0, owes_recovery = ended.early
+FROM (
+    SELECT r.task_id, bool_or(EXISTS (
+        SELECT FROM runs w
+        WHERE w.task_id = r.task_id AND w.finished_at IS NULL AND w.ping_by IS NOT NULL AND w.started_at IS NULL AND w.scheduled_for < r.scheduled_for)) AS early
+    FROM runs r
     WHERE r.id = ANY(@succeeded::uuid[]) AND r.task_id = ANY(@task_ids::uuid[])
       AND NOT EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = r.id AND (s.finished_at IS NULL OR s.failure_stands))
-      AND NOT EXISTS (
-          SELECT FROM runs w
-          WHERE w.task_id = r.task_id AND w.finished_at IS NULL AND w.ping_by IS NOT NULL AND w.started_at IS NULL AND w.scheduled_for < r.scheduled_for))
-RETURNING tasks.id;
+    GROUP BY r.task_id
+) ended
+WHERE tasks.id = ANY(@task_ids::uuid[]) AND tasks.id = ended.task_id
+RETURNING tasks.id, tasks.owes_recovery, (tasks.pause_reason IS NOT DISTINCT FROM 'consecutive_failures')::boolean AS paused;
 
 -- name: ExtendFailureStreak :one
 UPDATE tasks t
-SET failure_streak = failure_streak + CASE WHEN EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = @run_id AND s.failure_stands) THEN 0 ELSE 1 END
+SET owes_recovery = true,
+    failure_streak = failure_streak + CASE WHEN EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = @run_id AND s.failure_stands) THEN 0 ELSE 1 END
 FROM task_revisions v
 WHERE t.id = @id AND (v.task_id, v.revision) = (t.id, t.revision)
-RETURNING t.failure_streak, (t.failure_streak - t.streak_at_resume)::integer AS since_resume, (t.pause_reason IS NULL AND listed(t))::boolean AS active,
+RETURNING t.failure_streak, (t.pause_reason IS NULL AND listed(t))::boolean AS active,
           coalesce((v.spec ->> 'pause_after_failures')::integer, 0)::integer AS pause_after_failures;
 
 -- name: EndedPauses :many

@@ -141,13 +141,13 @@ func TestAMonitorRecoversOnlyOnceItsEarlierSlotsHaveEnded(t *testing.T) {
 	owner := operatorOf(t, sys)
 	monitor, ping := owner.addMonitor("@every 1s", 3600)
 	id := path.Base(monitor)
-	streakAfter := func(suffix string) int {
+	stateAfter := func(suffix string) string {
 		waiting := len(systest.Runs(t, sys.Admin, id, systest.Is(vocab.Queued)))
 		systest.AwaitRuns(t, sys.Admin, id, waiting+2, systest.Is(vocab.Queued))
 		owner.get(ping + suffix).ok()
-		return servertest.Query[int](t, sys.DatabaseURL, "SELECT failure_streak FROM tasks WHERE id = $1", id)
+		return servertest.Query[string](t, sys.DatabaseURL, "SELECT failure_streak || ' ' || owes_recovery FROM tasks WHERE id = $1", id)
 	}
-	if failed, succeeded := streakAfter("/fail"), streakAfter(""); failed != 1 || succeeded != 1 {
-		t.Errorf("the streak was %d, and then %d", failed, succeeded)
+	if failed, succeeded := stateAfter("/fail"), stateAfter(""); failed != "1 true" || succeeded != "0 true" {
+		t.Errorf("the streak and the owed recovery were %s, and then %s", failed, succeeded)
 	}
 }

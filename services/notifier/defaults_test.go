@@ -113,8 +113,8 @@ func TestAChannelHearsOfAPauseAndOfTheRecoveryAfterIt(t *testing.T) {
 	id := systest.Create(t, sys.Admin, systest.Distant, task).Id
 	runAs(t, sys, id, "false", "false", "false")
 	systest.Update(t, sys.Admin, id, &pb.Task{Status: vocab.TaskActive})
-	runAs(t, sys, id, "false", "false", "true", "false")
-	for _, want := range []string{"task.failure", "now paused, after 3 failures", "task.recovery", "task.failure"} {
+	runAs(t, sys, id, "true", "false", "false", "false", "true")
+	for _, want := range []string{"task.failure", "now paused, after 3 failures", "task.recovery", "task.failure", "now paused", "still paused"} {
 		if body := string(hook.next(t).body); !strings.Contains(body, want) {
 			t.Fatalf("want %q in %s", want, body)
 		}

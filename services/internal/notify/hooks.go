@@ -71,6 +71,9 @@ func raiseOutcomes(ctx context.Context, q *dbgen.Queries, runs []*scheduling.Fin
 }
 
 func recovery(run *scheduling.FinishedRun) string {
+	if run.StillPaused {
+		return "A run has succeeded again, but the task is still paused for its failures. Resume it to put it back on its schedule."
+	}
 	if run.SkipReason == vocab.SkipUnchanged {
 		return "Its inputs were read, and are as they were at the last successful run."
 	}

@@ -99,7 +99,7 @@ func (s *Store) extendStreak(ctx context.Context, q *dbgen.Queries, run *Finishe
 		return err
 	}
 	streak, err := q.ExtendFailureStreak(ctx, run.RunID, run.TaskID)
-	if err != nil || !streak.Active || streak.PauseAfterFailures == 0 || streak.SinceResume < streak.PauseAfterFailures {
+	if err != nil || !streak.Active || streak.PauseAfterFailures == 0 || streak.FailureStreak < streak.PauseAfterFailures {
 		return err
 	}
 	run.PausedAfter = streak.FailureStreak
@@ -125,9 +125,10 @@ func endStreaks(ctx context.Context, q *dbgen.Queries, runs []*FinishedRun) erro
 	if err != nil || len(failing) == 0 {
 		return err
 	}
-	recovered, err := q.EndFailureStreaks(ctx, failing, ids)
-	for _, task := range recovered {
-		succeeded[ids[slices.Index(tasks, task)]].Recovered = true
+	ended, err := q.EndFailureStreaks(ctx, failing, ids)
+	for _, task := range ended {
+		run := succeeded[ids[slices.Index(tasks, task.ID)]]
+		run.Recovered, run.StillPaused = !task.OwesRecovery, task.Paused
 	}
 	return err
 }

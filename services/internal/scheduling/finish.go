@@ -50,8 +50,8 @@ type FinishedRun struct {
 	Reported bool
 	// PausedAfter is how many failures in a row there have been, if this one has paused its task.
 	PausedAfter int32
-	// Recovered is set on a success that ends its task's failures.
-	Recovered bool
+	// Recovered is set on a success that ends its task's failures, and StillPaused if those had paused the task.
+	Recovered, StillPaused bool
 }
 
 // Finish is the one way in which runs end. Whatever follows from an end is written in the same transaction, so none of it can be lost.

@@ -126,7 +126,7 @@ func (t *lockedTask) resume(ctx context.Context) error {
 		return fault.Conflict("the task has reached max_executions: raise that, or reset the count")
 	}
 	if t.PauseReason != nil {
-		t.PauseReason, t.PausedUntil, t.StreakAtResume = nil, nil, t.FailureStreak
+		t.PauseReason, t.PausedUntil, t.FailureStreak = nil, nil, 0
 	}
 	return t.start(ctx, t.now)
 }
@@ -197,7 +197,7 @@ func InsertRevision(ctx context.Context, q *dbgen.Queries, task uuid.UUID, revis
 func (t *lockedTask) save(ctx context.Context) error {
 	err := t.q.UpdateTask(ctx, dbgen.UpdateTaskParams{
 		ID: t.ID, GroupID: t.GroupID, Revision: t.Revision, PauseReason: t.PauseReason, NextRunAt: t.NextRunAt,
-		DueAt: t.DueAt, ExecutionCount: t.ExecutionCount, StreakAtResume: t.StreakAtResume, DeletedAt: t.DeletedAt,
+		DueAt: t.DueAt, ExecutionCount: t.ExecutionCount, FailureStreak: t.FailureStreak, DeletedAt: t.DeletedAt,
 		SkippedSince: t.SkippedSince, PausedUntil: t.PausedUntil,
 	})
 	if err != nil {

@@ -46,7 +46,7 @@ func (s *Store) EndPauses(ctx context.Context, batch int32) (int, error) {
 // endPause takes the slots from paused_until on, so that one at that very moment runs, and the catch-up rules decide on any since.
 func (t *lockedTask) endPause(ctx context.Context) (err error) {
 	from := t.PausedUntil.Add(-time.Microsecond)
-	t.PausedUntil, t.PauseReason, t.StreakAtResume = nil, nil, t.FailureStreak
+	t.PausedUntil, t.PauseReason, t.FailureStreak = nil, nil, 0
 	if _, unreadable := t.rules.Timetable(t.ID); unreadable != nil {
 		t.PauseReason = new(vocab.PauseScheduleInvalid)
 	} else if t.rules.Exhausted(int(t.ExecutionCount)) {

@@ -320,7 +320,7 @@ type Task struct {
 	PingHash        []byte
 	TriggerMadeBy   *uuid.UUID
 	PingMadeBy      *uuid.UUID
-	StreakAtResume  int32
+	OwesRecovery    bool
 }
 
 type TaskLink struct {

@@ -16,7 +16,7 @@ const failingTasks = `-- name: FailingTasks :many
 SELECT t.id, v.name, t.failure_streak, t.pause_reason
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = ANY($1::uuid[]) AND listed(t)
-  AND (t.failure_streak > 0 AND t.pause_reason IS DISTINCT FROM 'manual' OR t.pause_reason IN ('plugin_unavailable', 'schedule_invalid'))
+  AND (t.failure_streak > 0 AND t.pause_reason IS DISTINCT FROM 'manual' OR t.pause_reason IN ('consecutive_failures', 'plugin_unavailable', 'schedule_invalid'))
 ORDER BY t.failure_streak DESC, v.name, t.id
 LIMIT $2
 `
@@ -350,7 +350,7 @@ func (q *Queries) TimelineMarks(ctx context.Context, taskIds []uuid.UUID, since 
 }
 
 const timelineTasks = `-- name: TimelineTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, t.streak_at_resume, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, v.binary_spec
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, t.owes_recovery, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, v.binary_spec
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = $1 AND listed(t)
   AND (t.next_run_at < $2::timestamptz OR EXISTS (SELECT FROM runs r WHERE r.task_id = t.id AND r.queued_at >= $3))
@@ -409,7 +409,7 @@ func (q *Queries) TimelineTasks(ctx context.Context, arg TimelineTasksParams) ([
 			&i.Task.PingHash,
 			&i.Task.TriggerMadeBy,
 			&i.Task.PingMadeBy,
-			&i.Task.StreakAtResume,
+			&i.Task.OwesRecovery,
 			&i.TaskRevision.TaskID,
 			&i.TaskRevision.Revision,
 			&i.TaskRevision.CreatedAt,

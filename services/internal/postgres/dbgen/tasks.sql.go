@@ -81,31 +81,40 @@ func (q *Queries) DeclaredTasks(ctx context.Context, plugin string) ([]DeclaredT
 }
 
 const endFailureStreaks = `-- name: EndFailureStreaks :many
-UPDATE tasks SET failure_streak = 0, streak_at_resume = 0
-WHERE tasks.id = ANY($1::uuid[]) AND tasks.id IN (
-    SELECT r.task_id FROM runs r
+UPDATE tasks SET failure_streak = 0, owes_recovery = ended.early
+FROM (
+    SELECT r.task_id, bool_or(EXISTS (
+        SELECT FROM runs w
+        WHERE w.task_id = r.task_id AND w.finished_at IS NULL AND w.ping_by IS NOT NULL AND w.started_at IS NULL AND w.scheduled_for < r.scheduled_for)) AS early
+    FROM runs r
     WHERE r.id = ANY($2::uuid[]) AND r.task_id = ANY($1::uuid[])
       AND NOT EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = r.id AND (s.finished_at IS NULL OR s.failure_stands))
-      AND NOT EXISTS (
-          SELECT FROM runs w
-          WHERE w.task_id = r.task_id AND w.finished_at IS NULL AND w.ping_by IS NOT NULL AND w.started_at IS NULL AND w.scheduled_for < r.scheduled_for))
-RETURNING tasks.id
+    GROUP BY r.task_id
+) ended
+WHERE tasks.id = ANY($1::uuid[]) AND tasks.id = ended.task_id
+RETURNING tasks.id, tasks.owes_recovery, (tasks.pause_reason IS NOT DISTINCT FROM 'consecutive_failures')::boolean AS paused
 `
 
+type EndFailureStreaksRow struct {
+	ID           uuid.UUID
+	OwesRecovery bool
+	Paused       bool
+}
+
 // A monitor has not recovered while an earlier slot still waits for its ping, since that slot is about to fail.
-func (q *Queries) EndFailureStreaks(ctx context.Context, taskIds []uuid.UUID, succeeded []uuid.UUID) ([]uuid.UUID, error) {
+func (q *Queries) EndFailureStreaks(ctx context.Context, taskIds []uuid.UUID, succeeded []uuid.UUID) ([]EndFailureStreaksRow, error) {
 	rows, err := q.db.Query(ctx, endFailureStreaks, taskIds, succeeded)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []uuid.UUID
+	var items []EndFailureStreaksRow
 	for rows.Next() {
-		var id uuid.UUID
-		if err := rows.Scan(&id); err != nil {
+		var i EndFailureStreaksRow
+		if err := rows.Scan(&i.ID, &i.OwesRecovery, &i.Paused); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -144,16 +153,16 @@ func (q *Queries) EndedPauses(ctx context.Context, batch int32) ([]EndedPausesRo
 
 const extendFailureStreak = `-- name: ExtendFailureStreak :one
 UPDATE tasks t
-SET failure_streak = failure_streak + CASE WHEN EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = $1 AND s.failure_stands) THEN 0 ELSE 1 END
+SET owes_recovery = true,
+    failure_streak = failure_streak + CASE WHEN EXISTS (SELECT FROM sibling_runs s WHERE s.run_id = $1 AND s.failure_stands) THEN 0 ELSE 1 END
 FROM task_revisions v
 WHERE t.id = $2 AND (v.task_id, v.revision) = (t.id, t.revision)
-RETURNING t.failure_streak, (t.failure_streak - t.streak_at_resume)::integer AS since_resume, (t.pause_reason IS NULL AND listed(t))::boolean AS active,
+RETURNING t.failure_streak, (t.pause_reason IS NULL AND listed(t))::boolean AS active,
           coalesce((v.spec ->> 'pause_after_failures')::integer, 0)::integer AS pause_after_failures
 `
 
 type ExtendFailureStreakRow struct {
 	FailureStreak      int32
-	SinceResume        int32
 	Active             bool
 	PauseAfterFailures int32
 }
@@ -161,12 +170,7 @@ type ExtendFailureStreakRow struct {
 func (q *Queries) ExtendFailureStreak(ctx context.Context, runID uuid.UUID, iD uuid.UUID) (ExtendFailureStreakRow, error) {
 	row := q.db.QueryRow(ctx, extendFailureStreak, runID, iD)
 	var i ExtendFailureStreakRow
-	err := row.Scan(
-		&i.FailureStreak,
-		&i.SinceResume,
-		&i.Active,
-		&i.PauseAfterFailures,
-	)
+	err := row.Scan(&i.FailureStreak, &i.Active, &i.PauseAfterFailures)
 	return i, err
 }
 
@@ -228,7 +232,7 @@ func (q *Queries) GetDueTasks(ctx context.Context, ids []uuid.UUID) ([]GetDueTas
 }
 
 const getTask = `-- name: GetTask :one
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, t.streak_at_resume, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, v.binary_spec, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, t.owes_recovery, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, v.binary_spec, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND listed(t)
 `
@@ -267,7 +271,7 @@ func (q *Queries) GetTask(ctx context.Context, iD uuid.UUID, owners []uuid.UUID)
 		&i.Task.PingHash,
 		&i.Task.TriggerMadeBy,
 		&i.Task.PingMadeBy,
-		&i.Task.StreakAtResume,
+		&i.Task.OwesRecovery,
 		&i.TaskRevision.TaskID,
 		&i.TaskRevision.Revision,
 		&i.TaskRevision.CreatedAt,
@@ -364,7 +368,7 @@ func (q *Queries) InsertTask(ctx context.Context, arg InsertTaskParams) error {
 }
 
 const listTasks = `-- name: ListTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, t.streak_at_resume, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, v.binary_spec, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, t.owes_recovery, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, v.binary_spec, (SELECT a.scheduled_for FROM runs a WHERE a.task_id = t.id AND provisional(a)) AS ahead_for
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = $1 AND listed(t)
   AND (t.created_at, t.id) < ($2::timestamptz, $3::uuid)
@@ -442,7 +446,7 @@ func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTas
 			&i.Task.PingHash,
 			&i.Task.TriggerMadeBy,
 			&i.Task.PingMadeBy,
-			&i.Task.StreakAtResume,
+			&i.Task.OwesRecovery,
 			&i.TaskRevision.TaskID,
 			&i.TaskRevision.Revision,
 			&i.TaskRevision.CreatedAt,
@@ -502,7 +506,7 @@ func (q *Queries) LockDueTasks(ctx context.Context, batch int32) ([]uuid.UUID, e
 }
 
 const lockFailureStreaks = `-- name: LockFailureStreaks :many
-SELECT id FROM tasks WHERE id = ANY($1::uuid[]) AND failure_streak > 0 ORDER BY id FOR NO KEY UPDATE
+SELECT id FROM tasks WHERE id = ANY($1::uuid[]) AND (failure_streak > 0 OR owes_recovery) ORDER BY id FOR NO KEY UPDATE
 `
 
 // Nodes that finish a slot at the same moment take turns here, so that the last sees what the others did.
@@ -667,7 +671,7 @@ func (q *Queries) UndeleteTask(ctx context.Context, id uuid.UUID) error {
 const updateTask = `-- name: UpdateTask :exec
 UPDATE tasks
 SET group_id = $1, revision = $2, pause_reason = $3, next_run_at = $4,
-    due_at = $5, execution_count = $6, streak_at_resume = $7,
+    due_at = $5, execution_count = $6, failure_streak = $7,
     deleted_at = $8, skipped_since = $9, paused_until = $10, updated_at = clock_timestamp()
 WHERE id = $11
 `
@@ -679,7 +683,7 @@ type UpdateTaskParams struct {
 	NextRunAt      *time.Time
 	DueAt          *time.Time
 	ExecutionCount int32
-	StreakAtResume int32
+	FailureStreak  int32
 	DeletedAt      *time.Time
 	SkippedSince   *time.Time
 	PausedUntil    *time.Time
@@ -694,7 +698,7 @@ func (q *Queries) UpdateTask(ctx context.Context, arg UpdateTaskParams) error {
 		arg.NextRunAt,
 		arg.DueAt,
 		arg.ExecutionCount,
-		arg.StreakAtResume,
+		arg.FailureStreak,
 		arg.DeletedAt,
 		arg.SkippedSince,
 		arg.PausedUntil,

@@ -28,3 +28,16 @@ func TestOverviewRevisionsAndRemovals(t *testing.T) {
 		t.Errorf("a script could not delete the secret: %s", stderr)
 	}
 }
+
+func TestATaskThatItsFailuresPausedNeedsYouUntilItIsResumed(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, nil)
+	term.ok(words("task create Backup --cron @yearly --shell false --pause-after-failures 1")...)
+	term.fails(1, "FAILED", "task", "run", "Backup", "--wait")
+	contains(t, term.ok("overview"), "Backup failed and is paused")
+	term.ok("task", "edit", "Backup", "--shell", "true")
+	term.ok("task", "run", "Backup", "--wait")
+	contains(t, term.ok("overview"), "Backup is paused")
+	term.ok("task", "resume", "Backup")
+	contains(t, term.ok("overview"), "Nothing needs you")
+}

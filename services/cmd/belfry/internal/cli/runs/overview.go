@@ -80,13 +80,14 @@ func teamsInNeed(ctx context.Context, r *console.Remote) (found []teamInNeed, er
 }
 
 func failingLine(t *pb.FailingTask) string {
+	paused := console.If(t.PauseReason != nil, " and is paused")
 	switch {
 	case t.LastFailure == nil:
 		return console.WithReason(t.TaskName+" is paused", console.InWords(console.PauseWords, t.GetPauseReason()))
 	case t.FailureStreak > 1:
-		return console.WithReason(fmt.Sprintf("%s has failed %d times in a row", t.TaskName, t.FailureStreak), console.Outcome(t.LastFailure))
+		return console.WithReason(fmt.Sprintf("%s has failed %d times in a row%s", t.TaskName, t.FailureStreak, paused), console.Outcome(t.LastFailure))
 	}
-	return console.WithReason(t.TaskName+" failed", console.Outcome(t.LastFailure))
+	return console.WithReason(t.TaskName+" failed"+paused, console.Outcome(t.LastFailure))
 }
 
 // linesOf is [console.Lines] for lines that may be very long.
