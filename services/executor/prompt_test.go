@@ -167,10 +167,12 @@ func TestAQueuedRunKeepsWhatItWasAskedAndWaitsForASlot(t *testing.T) {
 	if _, err := sys.Admin.Tasks.DeleteTask(t.Context(), &pb.DeleteTaskRequest{Id: deleted}); err != nil {
 		t.Fatal(err)
 	}
+	// The first run frees its slot a moment before its finished_at.
+	released := time.Now()
 	close(gate)
 
 	run := systest.AwaitRun(t, sys.Admin, editedRun)
-	if run.GetSummary() != "as queued" || run.StartedAt.AsTime().Before(systest.AwaitRun(t, sys.Admin, first).FinishedAt.AsTime()) {
+	if run.GetSummary() != "as queued" || run.StartedAt.AsTime().Before(released) {
 		t.Errorf("run = %v", run)
 	}
 	if run := systest.AwaitRun(t, sys.Admin, deletedRun); run.Status != vocab.Cancelled {
