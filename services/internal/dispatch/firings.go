@@ -64,5 +64,6 @@ func (f *firings) write(ctx context.Context, q *dbgen.Queries) ([]core.QueuedRun
 	if err != nil {
 		return nil, err
 	}
-	return ready, errors.Join(f.notRun.Write(ctx, q), postgres.ReusingPlansIfMany(ctx, q, len(f.advance.Ids), func() error { return q.AdvanceTasks(ctx, f.advance) }), changes.RecordPauses(ctx, q, f.paused))
+	advance := func() error { return q.AdvanceTasks(ctx, f.advance) }
+	return ready, errors.Join(f.notRun.Write(ctx, q), postgres.ReusingPlansIfMany(ctx, q, len(f.advance.Ids), advance), changes.RecordPauses(ctx, q, f.paused))
 }

@@ -82,7 +82,7 @@ func Enqueue(ctx context.Context, q *dbgen.Queries, batch Batch) (ready []core.Q
 		}
 		addRow(&p, run, readyAt)
 	}
-	if err := insertRuns(ctx, q, p); err != nil {
+	if err := postgres.ReusingPlansIfMany(ctx, q, len(p.Ids), func() error { return q.InsertRuns(ctx, p) }); err != nil {
 		return nil, err
 	}
 	if len(calls.RunIds) > 0 {
@@ -163,10 +163,6 @@ func addRow(p *dbgen.InsertRunsParams, run NewRun, readyAt time.Time) {
 	p.Traces = append(p.Traces, run.trace)
 	p.Bulk = append(p.Bulk, run.Bulk)
 	p.FirstQueuedAts = append(p.FirstQueuedAts, cmp.Or(run.firstQueued, p.Now))
-}
-
-func insertRuns(ctx context.Context, q *dbgen.Queries, p dbgen.InsertRunsParams) error {
-	return postgres.ReusingPlansIfMany(ctx, q, len(p.Ids), func() error { return q.InsertRuns(ctx, p) })
 }
 
 // observe counts the skips, and gives each run its trace: that of the request in ctx, or else a new one.
