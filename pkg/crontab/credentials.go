@@ -42,20 +42,24 @@ var (
 	}
 	// nestedValue is a value inside quotation marks, which may hold a command for another shell.
 	nestedValue = regexp.MustCompile(`^('[^']*'|"[^"]*"|[^\s'";&|<>]+)`)
-	// credentials have the secret as their group.
+	// credentials have the secret, if what they match holds one, as their group.
 	credentials = []*regexp.Regexp{
 		regexp.MustCompile(`://[^\s/:@'"]*:([^\s/'"]+)@`),
 		regexp.MustCompile(`https?://([\w-]{20,})@`),
 		regexp.MustCompile(`(?i)[?&](?:auth|pwd|sig|(?:x-amz-)?signature|jwt|appid)=([^\s&'";|<>]+)`),
 		regexp.MustCompile(`\becho\s+['"]?([^\s'"|]+)['"]?\s*\|\s*sudo\s+-S`),
-		regexp.MustCompile(`(?i)(?:authorization: +[a-z-]{1,20} +|(?:authorization|[\w-]*(?:token|key|secret)): *(?:(?:bearer|basic|token|bot|oauth|ssws|[a-z]*key) +)?)([^\s'"]{6,})`),
-		regexp.MustCompile(`(?i)"\w*(?:password|secret|token|api_?key)\\?": *\\?"([^"\\]+)`),
+		// Of two words after "Authorization:", either may be the secret, unless the first is a known scheme or quotes show that both are the header.
+		regexp.MustCompile(`(?i)` + withScheme + `([^\s'"]{6,})`),
+		regexp.MustCompile(`(?i)['"]` + withScheme + `[^\s'"]{6,}['"]|(?:authorization|[\w-]*(?:token|key|secret)): *(?:(?:bearer|basic|token|bot|oauth|ssws|[a-z]*key) +)?([^\s'"]{6,})`),
+		regexp.MustCompile(`(?i)"[\w-]*(?:password|secret|token|api[_-]?key|authorization)\\?": *\\?"([^"\\]+)`),
 		regexp.MustCompile(`(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks|hc-ping\.com)/([\w/-]{16,})`),
 		regexp.MustCompile(`(?:/api/push|/api/v1/heartbeat|nosnch\.in|cronitor\.link/p)/(\w{10,})`),
 		regexp.MustCompile(`api\.telegram\.org/bot([\w:-]+)`),
 		regexp.MustCompile(`\b((?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-|sk_live_|AKIA)[\w-]{16,})`),
 	}
 )
+
+const withScheme = `authorization: +[a-z-]{1,20} +`
 
 func afterOption(programs, option string) *regexp.Regexp {
 	return regexp.MustCompile(`\b(?:` + programs + `)(?:\s[^|;&]*?)??\s` + option)
@@ -92,7 +96,9 @@ func findCredentials(command string, scanned []shellByte) (found []credential) {
 	}
 	for _, pattern := range credentials {
 		for _, m := range pattern.FindAllStringSubmatchIndex(command, -1) {
-			places = append(places, credential{from: m[2], to: m[3]})
+			if m[2] >= 0 {
+				places = append(places, credential{from: m[2], to: m[3]})
+			}
 		}
 	}
 	slices.SortFunc(places, func(a, b credential) int { return cmp.Or(a.from-b.from, b.to-a.to) })

@@ -63,18 +63,23 @@ func TestCompare(t *testing.T) {
 
 func TestMask(t *testing.T) {
 	for text, want := range map[string]string{
-		"Is it done? Say yes & no.":                         "Is it done? Say yes & no.",
-		"https://example.org/releases/latest":               "https://example.org/releases/latest",
-		"https://ana:hunter2@example.org/x":                 "https://***@example.org/x",
-		"https://hunter2@example.org":                       "https://***@example.org",
-		"https://example.org/?a=hunter2&b=hunter2#c=d":      "https://example.org/?a=***&b=***#c=***",
-		"https://example.org/feed?hunter2":                  "https://example.org/feed?***",
-		"https://example.org/hook/hunter2hunter2hunter2/go": "https://example.org/hook/***/go",
-		"/items?key=hunter2":                                "/items?key=***",
-		"curl -H 'Authorization: Bearer hunter2' x":         "curl -H 'Authorization: Bearer ***' x",
-		"curl \\\n -u ana:hunter2 x":                        "curl \\\n -u ana:*** x",
-		"server --api-key hunter2":                          "server --api-key ***",
-		"a " + strings.Repeat("token=", 10_000):             "a ***",
+		"Is it done? Say yes & no.":                                   "Is it done? Say yes & no.",
+		"https://example.org/releases/latest":                         "https://example.org/releases/latest",
+		"https://ana:hunter2@example.org/x":                           "https://***@example.org/x",
+		"https://hunter2@example.org":                                 "https://***@example.org",
+		"https://example.org/?a=hunter2&b=hunter2#c=d":                "https://example.org/?a=***&b=***#c=***",
+		"https://example.org/feed?hunter2":                            "https://example.org/feed?***",
+		"https://example.org/hook/hunter2hunter2hunter2/go":           "https://example.org/hook/***/go",
+		"/items?key=hunter2":                                          "/items?key=***",
+		"curl -H 'Authorization: Bearer hunter2' x":                   "curl -H 'Authorization: Bearer ***' x",
+		"curl -H 'Authorization: Splunk hunter2' x":                   "curl -H 'Authorization: Splunk ***' x",
+		"Send Authorization: huntertwo whenever you ask.":             "Send Authorization: *** *** you ask.",
+		"Send Authorization: Splunk hunter2 with it.":                 "Send Authorization: *** *** with it.",
+		`'Send Authorization: huntertwo please'`:                      `'Send Authorization: *** ***'`,
+		`{"Authorization": "Bearer hunter2", "X-Api-Key": "hunter2"}`: `{"Authorization": "***", "X-Api-Key": "***"}`,
+		"curl \\\n -u ana:hunter2 x":                                  "curl \\\n -u ana:*** x",
+		"server --api-key hunter2":                                    "server --api-key ***",
+		"a " + strings.Repeat("token=", 10_000):                       "a ***",
 	} {
 		if got := mask(text); got != want {
 			t.Errorf("%.100q: got %.100q, want %q", text, got, want)
