@@ -6,10 +6,12 @@ export interface MonitorOptions {
 }
 
 const maxBodyLength = 100_000;
+/** How long the job waits for the first ping, which could not leave while a job such as `execSync` blocks the event loop. */
+const headStartMs = 500;
 
 /**
  * Runs a job, and reports its start and its end to a monitor's ping URL. The result, or the error, is the job's own.
- * The job starts at once, and a ping that fails is only warned of. The promise settles after the pings, so that the process does not end before them.
+ * The job starts within half a second, and a ping that fails is only warned of. The promise settles after the pings, so that the process does not end before them.
  */
 export async function monitor<T>(pingUrl: string, job: () => T | PromiseLike<T>, { timeoutMs = 3000, warn = console.warn }: MonitorOptions = {}): Promise<T> {
   const runId = crypto.randomUUID();
@@ -20,6 +22,7 @@ export async function monitor<T>(pingUrl: string, job: () => T | PromiseLike<T>,
   }
 
   const start = Promise.allSettled([ping("start")]);
+  await Promise.race([start, new Promise((resolve) => AbortSignal.timeout(headStartMs).addEventListener("abort", resolve))]);
   let outcome: [signal: string, text?: string] = ["0"];
   try {
     return await job();

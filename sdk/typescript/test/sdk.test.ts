@@ -138,7 +138,14 @@ test("a job is reported", async () => {
   assert.match((await client.getRunLog(runs[0]?.id ?? "")).items[0]?.text ?? "", /RangeError: disk full/);
 });
 
-test("a job does not wait for its first ping", async (t) => {
+test("the first ping leaves before a job can block it", async (t) => {
+  let pings = 0;
+  const base = await serve(t, (_, response) => response.end(String(++pings)));
+  t.mock.method(AbortSignal, "timeout", () => new AbortController().signal);
+  assert.equal(await monitor(`${base}/ping/s3cret`, () => pings), 1);
+});
+
+test("a job goes ahead if its first ping is not answered", async (t) => {
   const job = new EventTarget();
   const ran = once(job, "ran");
   const paths: (string | undefined)[] = [];
