@@ -71,3 +71,28 @@ func TestAUserIsDeactivatedAndReactivated(t *testing.T) {
 	p.click("dialog button", "Reactivate")
 	p.sees("tbody button", "Deactivate")
 }
+
+func TestALeavingAdminsTokensForOthersCanBeKept(t *testing.T) {
+	t.Parallel()
+	p := signedIn(t, nil)
+	admin, err := p.Admin.Admin.CreateUser(t.Context(), &pb.CreateUserRequest{Name: "ana", Role: "admin"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	me, err := p.Admin.Account.GetMe(t.Context(), &pb.GetMeRequest{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := p.Client(t, admin.GetToken()).Account.CreateToken(t.Context(), &pb.CreateTokenRequest{UserId: me.Id, Name: "deploys"}); err != nil {
+		t.Fatal(err)
+	}
+	p.visit("/settings/users")
+	p.click("tbody button", "Deactivate")
+	p.sees(id("deactivation-preview"), "revokedadmin: deploys")
+	p.click("dialog label", "Keep the tokens")
+	p.sees(id("deactivation-preview"), "which still workadmin: deploys")
+	p.inspect("deactivate-keeping-tokens")
+	p.click("dialog button", "Deactivate")
+	p.sees("dialog", "ana is deactivated")
+	p.sees("dialog", "which still workadmin: deploys")
+}

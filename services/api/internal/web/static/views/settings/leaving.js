@@ -11,7 +11,6 @@ const route = "/api/admin/users/{id}/deactivate";
 /** It also gives a team the tasks of a user who is deactivated already. @param {Api<"User">} user */
 export async function deactivate({ id, name, deactivated_at }) {
   const teams = byId((await api.get("/api/teams")).items);
-  const issuedTokens = !deactivated_at && (await api.post(route, { id }, { dry_run: true })).issued_tokens.length > 0;
   const made = await ask({
     title: deactivated_at ? `Move the tasks of ${name}` : `Deactivate ${name}?`,
     action: deactivated_at ? "Move them" : "Deactivate",
@@ -19,18 +18,20 @@ export async function deactivate({ id, name, deactivated_at }) {
     fields: (draft) => [
       !deactivated_at && h("p.muted", "Their tokens, sign-ins and trigger URLs end at once. Reactivating them brings none of those back."),
       select("transfer_to_team_id", "Their tasks", { "": "Are paused", ...Object.fromEntries(Object.entries(teams).map(([team, title]) => [team, `Move to ${title}`])) }),
-      issuedTokens && checkbox("keep_issued_tokens", "Keep the tokens that they made for others"),
-      h(Preview, { id, team: draft.body().transfer_to_team_id, keep: draft.body().keep_issued_tokens }),
+      h(Preview, { id, active: !deactivated_at, team: draft.body().transfer_to_team_id, keep: draft.body().keep_issued_tokens }),
     ],
     submit: (draft) => api.post(route, { id }, draft.body()),
   });
   if (made) await show(`${name} is deactivated`, consequences(made.answer));
 }
 
-/** @param {{id: string, team?: string, keep?: boolean}} props */
-function Preview({ id, team, keep }) {
+/** @param {{id: string, active: boolean, team?: string, keep?: boolean}} props */
+function Preview({ id, active, team, keep }) {
   const loaded = useLoad(() => api.post(route, { id }, { transfer_to_team_id: team, keep_issued_tokens: keep, dry_run: true }), [team, keep]);
-  return h("div.preview", { "data-testid": "deactivation-preview" }, h("strong", "What will happen"), whenLoaded(loaded, consequences));
+  return [
+    active && Boolean(keep || loaded.data?.issued_tokens.length) && checkbox("keep_issued_tokens", "Keep the tokens that they made for others"),
+    h("div.preview", { "data-testid": "deactivation-preview" }, h("strong", "What will happen"), whenLoaded(loaded, consequences)),
+  ];
 }
 
 /** @param {Api<"Deactivation">} done */
