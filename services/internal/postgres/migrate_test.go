@@ -1,16 +1,11 @@
 package postgres
 
 import (
-	"database/sql"
-	"io/fs"
 	"log/slog"
 	"strings"
 	"sync/atomic"
 	"testing"
 
-	"github.com/pressly/goose/v3"
-
-	schema "github.com/belfry-scheduler/belfry/db"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
 )
 
@@ -19,20 +14,7 @@ func TestMain(m *testing.M) { servertest.Main(m) }
 // releasedDatabase has the schema of the last release, and one run under way of a task with the given spec.
 func releasedDatabase(t *testing.T, spec string) string {
 	t.Helper()
-	url := servertest.EmptyDatabase(t)
-	conn, err := sql.Open("pgx", url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer conn.Close()
-	migrations, _ := fs.Sub(schema.Migrations, "migrations")
-	provider, err := goose.NewProvider(goose.DialectPostgres, conn, migrations)
-	if err == nil {
-		_, err = provider.UpTo(t.Context(), 12)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	url := servertest.DatabaseAt(t, 12)
 	servertest.Exec(t, url, `
 		INSERT INTO tasks (id, tenant_id, owner_id, revision) SELECT gen_random_uuid(), tenant_id, id, 1 FROM users LIMIT 1;
 		INSERT INTO task_revisions SELECT id, 1, now(), '`+spec+`', 'task', 'shell', 'shell', '@daily', 'UTC', '', NULL, NULL, 'any', false, 1, 0, 'once', 0, 0 FROM tasks;
@@ -80,5 +62,22 @@ func TestAMigrationGivesWayToTheLastRelease(t *testing.T) {
 			// That release's executors read these to end a run.
 			servertest.Exec(t, url, "SELECT r.plan_id, r.crowded, v.scope FROM runs r, task_revisions v")
 		})
+	}
+}
+
+func TestARoleThatAGroupGaveStaysTheGroupsThroughAMigration(t *testing.T) {
+	t.Parallel()
+	url := servertest.DatabaseAt(t, 27)
+	servertest.Exec(t, url, `
+		INSERT INTO users (id, tenant_id, name, role)
+		SELECT gen_random_uuid(), tenants.id, v.name, v.role FROM tenants, (VALUES ('by group', 'admin'), ('by an admin', 'admin'), ('demoted', 'user')) v (name, role);
+		INSERT INTO identities (issuer, subject, user_id, invited, admin_by_group) SELECT 'issuer', name, id, false, name <> 'by an admin' FROM users WHERE role <> 'system'`)
+	db, err := Open(t.Context(), url, servertest.Log(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	db.Close()
+	if got := servertest.Query[string](t, url, "SELECT string_agg(name, ', ') FROM users WHERE admin_by_group"); got != "by group" {
+		t.Errorf("groups can take the role from %q", got)
 	}
 }

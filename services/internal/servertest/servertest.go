@@ -67,7 +67,7 @@ func Run(m *testing.M) int {
 // The package's TestMain must call Main or Run.
 func Database(t testing.TB) string {
 	t.Helper()
-	template.once.Do(func() { template.err = migrate(createDatabase(t, templateName, "template0")) })
+	template.once.Do(func() { template.err = migrate(createDatabase(t, templateName, "template0"), goose.MaxVersion) })
 	if template.err != nil {
 		t.Fatal(template.err)
 	}
@@ -78,6 +78,16 @@ func Database(t testing.TB) string {
 func EmptyDatabase(t testing.TB) string {
 	t.Helper()
 	return createDatabase(t, newName(), "template0")
+}
+
+// DatabaseAt is Database as it was after one of the migrations.
+func DatabaseAt(t testing.TB, version int64) string {
+	t.Helper()
+	database := EmptyDatabase(t)
+	if err := migrate(database, version); err != nil {
+		t.Fatal(err)
+	}
+	return database
 }
 
 func newName() string { return "test_" + strings.ToLower(rand.Text()) }
@@ -102,7 +112,7 @@ func createDatabase(t testing.TB, name, from string) string {
 }
 
 // migrate does not use the postgres package, whose own tests import this one.
-func migrate(database string) error {
+func migrate(database string, version int64) error {
 	migrations, err := fs.Sub(db.Migrations, "migrations")
 	if err != nil {
 		return err
@@ -114,7 +124,7 @@ func migrate(database string) error {
 	defer conn.Close()
 	provider, err := goose.NewProvider(goose.DialectPostgres, conn, migrations)
 	if err == nil {
-		_, err = provider.Up(context.Background())
+		_, err = provider.UpTo(context.Background(), version)
 	}
 	return err
 }

@@ -1,15 +1,11 @@
 package sessions_test
 
 import (
-	"database/sql"
 	"fmt"
-	"io/fs"
 	"testing"
 
 	"github.com/google/uuid"
-	"github.com/pressly/goose/v3"
 
-	"github.com/belfry-scheduler/belfry/db"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/servertest"
@@ -18,30 +14,11 @@ import (
 
 func TestMain(m *testing.M) { servertest.Main(m) }
 
-// databaseBeforeSubjects returns a database from when a grant covered its whole target.
-func databaseBeforeSubjects(t *testing.T) string {
-	t.Helper()
-	url := servertest.EmptyDatabase(t)
-	conn, err := sql.Open("pgx", url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer conn.Close()
-	migrations, _ := fs.Sub(db.Migrations, "migrations")
-	provider, err := goose.NewProvider(goose.DialectPostgres, conn, migrations)
-	if err == nil {
-		_, err = provider.UpTo(t.Context(), 12)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return url
-}
-
 func TestStoredGrantsAreNarrowedToWhatWasShown(t *testing.T) {
 	t.Parallel()
 	const tenant = "00000000-0000-0000-0000-000000000001"
-	url, owner, task, run := databaseBeforeSubjects(t), uuid.New(), uuid.New(), uuid.New()
+	// A grant then covered its whole target.
+	url, owner, task, run := servertest.DatabaseAt(t, 12), uuid.New(), uuid.New(), uuid.New()
 	exec := func(sql string, args ...any) { servertest.Exec(t, url, sql, args...) }
 	exec("INSERT INTO users (id, tenant_id, name, role) VALUES ($1, $2, 'user', 'user')", owner, tenant)
 	exec("INSERT INTO tasks (id, tenant_id, owner_id, revision) VALUES ($1, $3, $2, 1), ($2, $3, $2, 1)", task, owner, tenant)
