@@ -26,6 +26,15 @@ sql:
             go_type: time.Duration
           - column: task_revisions.rules
             go_type: github.com/belfry-scheduler/belfry/services/internal/policy.Rules
+          - column: task_revisions.spec
+            go_type: &task { import: github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1, package: pb, pointer: true, type: Task }
+          - { column: sessions.spec, go_type: *task }
+          - { column: calendars.spec, go_type: { <<: *task, type: Calendar } }
+          - { column: changes.detail, go_type: { <<: *task, type: Change } }
+          - { column: integrations.spec, go_type: { <<: *task, type: Integration } }
+          - { column: plugins.manifest, go_type: { <<: *task, type: PluginManifest } }
+          - column: handlers.params_schema
+            go_type: { import: google.golang.org/protobuf/types/known/structpb, pointer: true, type: Struct }
           - db_type: jsonb
             nullable: true
             go_type: github.com/sqlc-dev/pqtype.NullRawMessage

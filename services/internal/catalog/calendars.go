@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -29,34 +30,31 @@ func (s *Store) SetCalendar(ctx context.Context, who core.Caller, spec *pb.Calen
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := postgres.EncodeJSON.Marshal(&pb.Calendar{Dates: spec.Dates, Windows: spec.Windows})
-	if err != nil {
-		return nil, err
-	}
 	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (*pb.Calendar, error) {
 		before, err := q.GetCalendar(ctx, who.OwnerID, spec.Name)
 		if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 			return nil, err
 		}
 		row, err := q.SetCalendar(ctx, dbgen.SetCalendarParams{
-			ID: postgres.NewID(), OwnerID: who.OwnerID, Name: spec.Name, Spec: encoded, Ics: spec.Ics, EventCount: int32(parsed.Events()), Most: maxCalendars,
+			ID: postgres.NewID(), OwnerID: who.OwnerID, Name: spec.Name, Most: maxCalendars,
+			Spec: &pb.Calendar{Dates: spec.Dates, Windows: spec.Windows}, Ics: spec.Ics, EventCount: int32(parsed.Events()),
 		})
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil, fault.Conflict("a user may keep at most %d calendars", maxCalendars)
 		} else if err != nil {
 			return nil, err
 		}
-		if err := changes.Record(ctx, q, changes.Owned(who.OwnerID, vocab.OfCalendar, row.Name, recordedCalendar(before), recordedCalendar(row))); err != nil {
-			return nil, err
-		}
-		return calendarMessage(row)
+		return calendarMessage(row), changes.Record(ctx, q, changes.Owned(who.OwnerID, vocab.OfCalendar, row.Name, recordedCalendar(before), recordedCalendar(row)))
 	})
 }
 
 // recordedCalendar returns a calendar with a digest in place of its iCalendar file, or nil for an empty row.
 func recordedCalendar(row dbgen.Calendar) *pb.Calendar {
-	c, err := calendarMessage(row)
-	if err == nil && c.Ics != "" {
+	if row.ID == uuid.Nil {
+		return nil
+	}
+	c := calendarMessage(row)
+	if c.Ics != "" {
 		c.Ics = fmt.Sprintf("a file with the digest %.6x", sha256.Sum256([]byte(c.Ics)))
 	}
 	return c
@@ -65,23 +63,16 @@ func recordedCalendar(row dbgen.Calendar) *pb.Calendar {
 // GetCalendar returns one of the caller's calendars.
 func (s *Store) GetCalendar(ctx context.Context, who core.Caller, name string) (*pb.Calendar, error) {
 	row, err := s.db.Queries.GetCalendar(ctx, who.OwnerID, name)
-	if err != nil {
-		return nil, postgres.Found("calendar", err)
-	}
-	return calendarMessage(row)
+	return calendarMessage(row), postgres.Found("calendar", err)
 }
 
 // ListCalendars returns a page of the caller's calendars, without their iCalendar files.
 func (s *Store) ListCalendars(ctx context.Context, who core.Caller, page postgres.PageRequest) ([]*pb.Calendar, *string, error) {
 	rows, err := s.db.Queries.ListCalendars(ctx, dbgen.ListCalendarsParams{OwnerID: who.OwnerID, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
-	if err != nil {
-		return nil, nil, err
-	}
 	rows, next := postgres.CutBySize(page, rows,
 		func(r dbgen.ListCalendarsRow) postgres.Position { return postgres.Position{At: r.CreatedAt, ID: r.ID} },
-		func(r dbgen.ListCalendarsRow) int { return len(r.Spec) })
-	items, err := decodeAll(rows, func(r dbgen.ListCalendarsRow) (*pb.Calendar, error) { return calendarMessage(dbgen.Calendar(r)) })
-	return items, next, err
+		func(r dbgen.ListCalendarsRow) int { return proto.Size(r.Spec) })
+	return postgres.Map(rows, func(r dbgen.ListCalendarsRow) *pb.Calendar { return calendarMessage(dbgen.Calendar(r)) }), next, err
 }
 
 // DeleteCalendar removes one of the caller's calendars. One that tasks name needs force.
@@ -137,11 +128,7 @@ func readCalendar(ctx context.Context, q *dbgen.Queries, key calendarKey) (calen
 	} else if err != nil {
 		return nil, err
 	}
-	spec, err := calendarMessage(row)
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := calendar.New(spec)
+	parsed, err := calendar.New(calendarMessage(row))
 	if err != nil {
 		return nil, fault.Conflict("the calendar %s can no longer be read: %v", key.name, err)
 	}
@@ -161,12 +148,9 @@ func requireCalendars(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, na
 	return err
 }
 
-func calendarMessage(row dbgen.Calendar) (*pb.Calendar, error) {
-	c := &pb.Calendar{}
-	if err := postgres.DecodeJSON.Unmarshal(row.Spec, c); err != nil {
-		return nil, fmt.Errorf("reading calendar %s: %w", row.ID, err)
+func calendarMessage(row dbgen.Calendar) *pb.Calendar {
+	return &pb.Calendar{
+		Name: row.Name, Dates: row.Spec.GetDates(), Windows: row.Spec.GetWindows(), Ics: row.Ics, EventCount: row.EventCount,
+		CreatedAt: timestamppb.New(row.CreatedAt), UpdatedAt: timestamppb.New(row.UpdatedAt),
 	}
-	c.Name, c.Ics, c.EventCount = row.Name, row.Ics, row.EventCount
-	c.CreatedAt, c.UpdatedAt = timestamppb.New(row.CreatedAt), timestamppb.New(row.UpdatedAt)
-	return c, nil
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"testing"
 
 	"github.com/google/uuid"
@@ -10,11 +11,11 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 )
 
-// unreadable answers every query with a row of zero values, which is no calendar.
+// unreadable answers every query with a row that does not decode.
 type unreadable struct{ dbgen.DBTX }
 
 func (u unreadable) QueryRow(context.Context, string, ...any) pgx.Row { return u }
-func (unreadable) Scan(...any) error                                  { return nil }
+func (unreadable) Scan(...any) error                                  { return errors.New("not a calendar") }
 
 func TestACalendarThatCannotBeReadIsNotTakenForADeletedOne(t *testing.T) {
 	t.Parallel()

@@ -7,9 +7,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"github.com/sqlc-dev/pqtype"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
@@ -23,21 +21,9 @@ import (
 // ListHandlers returns the handlers that the caller's tasks may use.
 func (s *Store) ListHandlers(ctx context.Context, who core.Caller) ([]*pb.HandlerInfo, error) {
 	rows, err := s.db.Queries.ListHandlers(ctx, who.Operator && !who.InTeam())
-	if err != nil {
-		return nil, err
-	}
-	return decodeAll(rows, func(row dbgen.Handler) (*pb.HandlerInfo, error) {
-		schema, err := schemaMessage(row.ParamsSchema)
-		return &pb.HandlerInfo{Ref: row.Ref, Description: row.Description, ParamsSchema: schema, OperatorsOnly: row.OperatorsOnly, Available: row.Available}, err
-	})
-}
-
-func schemaMessage(stored pqtype.NullRawMessage) (*structpb.Struct, error) {
-	if !stored.Valid {
-		return nil, nil
-	}
-	schema := &structpb.Struct{}
-	return schema, postgres.DecodeJSON.Unmarshal(stored.RawMessage, schema)
+	return postgres.Map(rows, func(row dbgen.Handler) *pb.HandlerInfo {
+		return &pb.HandlerInfo{Ref: row.Ref, Description: row.Description, ParamsSchema: row.ParamsSchema, OperatorsOnly: row.OperatorsOnly, Available: row.Available}
+	}), err
 }
 
 // checkHandler refuses a call that the handler would not take, or that is not for the task's owner to make.
@@ -61,11 +47,7 @@ func checkHandler(ctx context.Context, q *dbgen.Queries, owner uuid.UUID, call, 
 	case !handler.Permitted:
 		return fault.Forbidden("only an operator may use the handler %s, and only in a task of their own", call.Ref)
 	}
-	source, err := schemaMessage(handler.ParamsSchema)
-	if err != nil {
-		return err
-	}
-	schema, err := pluginspec.NewSchema(source)
+	schema, err := pluginspec.NewSchema(handler.ParamsSchema)
 	if err == nil {
 		_, err = schema.Check(call.Params)
 	}
@@ -85,14 +67,9 @@ func (s *Store) WatchHandlers(ctx context.Context, grace time.Duration) error {
 	})
 }
 
-func saveHandlers(ctx context.Context, q *dbgen.Queries, spec pluginspec.Spec) (err error) {
+func saveHandlers(ctx context.Context, q *dbgen.Queries, spec pluginspec.Spec) error {
 	for _, handler := range spec.Handlers {
-		row := dbgen.UpsertHandlerParams{Ref: spec.Ref(handler.Name), Plugin: spec.Name, Description: handler.Description, OperatorsOnly: handler.OperatorsOnly}
-		if row.ParamsSchema.Valid = handler.ParamsSchema != nil; row.ParamsSchema.Valid {
-			if row.ParamsSchema.RawMessage, err = postgres.EncodeJSON.Marshal(handler.ParamsSchema); err != nil {
-				return err
-			}
-		}
+		row := dbgen.UpsertHandlerParams{Ref: spec.Ref(handler.Name), Plugin: spec.Name, Description: handler.Description, ParamsSchema: handler.ParamsSchema, OperatorsOnly: handler.OperatorsOnly}
 		if err := q.UpsertHandler(ctx, row); err != nil {
 			return err
 		}

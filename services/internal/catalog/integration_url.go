@@ -71,9 +71,9 @@ func (s *Store) SealURLs(ctx context.Context, v vault.Vault) error {
 }
 
 func sealURL(ctx context.Context, q *dbgen.Queries, v vault.Vault, row dbgen.Integration) error {
-	integration, err := integrationOf(row)
-	if err != nil || integration.exposedURL == "" {
-		return err
+	integration := integrationOf(row)
+	if integration.exposedURL == "" {
+		return nil
 	}
 	whole, err := integration.Open(ctx, v)
 	if err != nil {

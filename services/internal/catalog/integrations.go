@@ -82,28 +82,25 @@ func secretsOf(whole *pb.Integration) *pb.Integration {
 }
 
 // split returns what is stored of an integration in the clear, and its secrets, sealed.
-func split(ctx context.Context, v vault.Vault, id uuid.UUID, whole *pb.Integration) (spec, sealed []byte, err error) {
-	public := proto.CloneOf(whole)
+func split(ctx context.Context, v vault.Vault, id uuid.UUID, whole *pb.Integration) (public *pb.Integration, sealed []byte, err error) {
+	public = proto.CloneOf(whole)
 	public.Credential, public.Env, public.Id, public.CreatedAt, public.SignIn = "", nil, "", nil, ""
 	public.HasCredential, public.EnvNames = whole.Credential != "", slices.Sorted(maps.Keys(whole.Env))
 	secrets := secretsOf(whole)
 	public.Url = storedURL(id, whole.Url)
-	if spec, err = postgres.EncodeJSON.Marshal(public); err != nil || proto.Size(secrets) == 0 {
-		return spec, nil, err
+	if proto.Size(secrets) == 0 {
+		return public, nil, nil
 	}
 	plain, err := proto.Marshal(secrets)
 	if err != nil {
 		return nil, nil, err
 	}
 	sealed, err = v.Seal(ctx, "integration/"+id.String(), plain)
-	return spec, sealed, err
+	return public, sealed, err
 }
 
-func integrationOf(row dbgen.Integration) (Integration, error) {
-	message := &pb.Integration{}
-	if err := postgres.DecodeJSON.Unmarshal(row.Spec, message); err != nil {
-		return Integration{}, fmt.Errorf("reading integration %s: %w", row.ID, err)
-	}
+func integrationOf(row dbgen.Integration) Integration {
+	message := proto.CloneOf(row.Spec)
 	message.Id, message.CreatedAt, message.SignIn = row.ID.String(), timestamppb.New(row.CreatedAt), row.SignIn
 	i := Integration{
 		Integration: message, Trusted: row.TenantID == core.FirstTenant, TenantID: row.TenantID,
@@ -113,7 +110,7 @@ func integrationOf(row dbgen.Integration) (Integration, error) {
 		i.exposedURL, i.storedURL = message.Url, storedURL(row.ID, message.Url)
 	}
 	message.Url, _, _ = strings.Cut(i.storedURL, "#")
-	return i, nil
+	return i
 }
 
 // CreateIntegration adds one to a tenant.
@@ -130,10 +127,7 @@ func (s *Store) CreateIntegration(ctx context.Context, v vault.Vault, tenant uui
 		} else if err != nil {
 			return nil, postgres.Named("registered "+whole.Kind, whole.Name, err)
 		}
-		saved, err := integrationOf(row)
-		if err != nil {
-			return nil, err
-		}
+		saved := integrationOf(row)
 		return saved.Integration, changes.Record(ctx, q, integrationChange(row, nil, saved.Integration))
 	})
 }
@@ -165,10 +159,7 @@ func (s *Store) UpdateIntegration(ctx context.Context, v vault.Vault, tenant, id
 		if err != nil {
 			return nil, postgres.Found("integration", err)
 		}
-		before, err := integrationOf(row)
-		if err != nil {
-			return nil, err
-		}
+		before := integrationOf(row)
 		whole, err := before.Open(ctx, v)
 		if err != nil {
 			return nil, err
@@ -188,8 +179,8 @@ func (s *Store) UpdateIntegration(ctx context.Context, v vault.Vault, tenant, id
 		if row, err = q.UpdateIntegration(ctx, p); err != nil {
 			return nil, err
 		}
-		saved, err := integrationOf(row)
-		if err == nil && saved.Destination() != before.Destination() {
+		saved := integrationOf(row)
+		if saved.Destination() != before.Destination() {
 			saved.SignIn = ""
 			if err = q.DeleteTargetGrants(ctx, tenant, saved.Target()+":"); err == nil {
 				err = q.SetIntegrationSignIn(ctx, "", nil, id)
@@ -231,15 +222,11 @@ func (s *Store) ListIntegrations(ctx context.Context, who core.Caller, kind stri
 		TenantID: who.TenantID, OwnerID: who.OwnerID, Every: who.Admin, Kind: kind, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch(),
 	})
 	rows, next := postgres.Cut(page, rows, func(i dbgen.Integration) postgres.Position { return postgres.Position{At: i.CreatedAt, ID: i.ID} })
-	items, decodeErr := decodeAll(rows, integrationOf)
-	return postgres.Map(items, func(i Integration) *pb.Integration { return i.Integration }), next, cmp.Or(err, decodeErr)
+	return postgres.Map(rows, func(i dbgen.Integration) *pb.Integration { return integrationOf(i).Integration }), next, err
 }
 
 // EnabledIntegrations returns those that an owner's runs may use.
 func EnabledIntegrations(ctx context.Context, q *dbgen.Queries, owner uuid.UUID) ([]Integration, error) {
 	rows, err := q.EnabledIntegrations(ctx, owner)
-	if err != nil {
-		return nil, err
-	}
-	return decodeAll(rows, integrationOf)
+	return postgres.Map(rows, integrationOf), err
 }

@@ -3,7 +3,6 @@ package catalog
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"testing"
 
 	"github.com/google/uuid"
@@ -24,13 +23,10 @@ func TestAKeyInAURLIsSealedAndStillSetsTheDestination(t *testing.T) {
 	destination := func(address string) string {
 		t.Helper()
 		spec, sealed, err := split(t.Context(), v, id, &pb.Integration{Url: address})
-		if err != nil || bytes.Contains(spec, []byte("s3cret")) || bytes.Contains(sealed, []byte("s3cret")) {
+		if err != nil || bytes.Contains([]byte(spec.String()), []byte("s3cret")) || bytes.Contains(sealed, []byte("s3cret")) {
 			t.Fatalf("stored %s, %v", spec, err)
 		}
-		stored, err := integrationOf(dbgen.Integration{ID: id, Spec: spec, Sealed: sealed})
-		if err != nil {
-			t.Fatal(err)
-		}
+		stored := integrationOf(dbgen.Integration{ID: id, Spec: spec, Sealed: sealed})
 		if whole, err := stored.Open(t.Context(), v); err != nil || whole.Url != address {
 			t.Fatalf("opened %v, %v", whole, err)
 		}
@@ -41,8 +37,8 @@ func TestAKeyInAURLIsSealedAndStillSetsTheDestination(t *testing.T) {
 		if first != destination(address+"1") || first == destination(address+"2") {
 			t.Errorf("the destination does not follow the key in %s", address)
 		}
-		exposed, err := integrationOf(dbgen.Integration{ID: id, Spec: fmt.Appendf(nil, `{"url": "%s1"}`, address)})
-		if whole, _ := exposed.Open(t.Context(), v); err != nil || whole.Url != address+"1" || exposed.Destination() != first {
+		exposed := integrationOf(dbgen.Integration{ID: id, Spec: &pb.Integration{Url: address + "1"}})
+		if whole, err := exposed.Open(t.Context(), v); err != nil || whole.Url != address+"1" || exposed.Destination() != first {
 			t.Errorf("stored in the clear, %s opens as %v, %v", address, whole, err)
 		}
 	}

@@ -39,12 +39,8 @@ func (s *Store) changePlugins(ctx context.Context, change func(*dbgen.Queries) e
 }
 
 func upsertPlugin(ctx context.Context, q *dbgen.Queries, kind string, spec pluginspec.Spec, module []byte) error {
-	manifest, err := postgres.EncodeJSON.Marshal(spec.PluginManifest)
-	if err != nil {
-		return err
-	}
 	rows, err := q.UpsertPlugin(ctx, dbgen.UpsertPluginParams{
-		Name: spec.Name, Kind: kind, Manifest: manifest, Module: module, InstallID: postgres.NewID(), Loaded: module == nil,
+		Name: spec.Name, Kind: kind, Manifest: spec.PluginManifest, Module: module, InstallID: postgres.NewID(), Loaded: module == nil,
 	})
 	if err == nil && (rows == 0 || spec.Name == pluginspec.Host && kind != vocab.PluginHost) {
 		return fault.Conflict("a plugin of another kind is already named %s", spec.Name)
@@ -97,11 +93,7 @@ func (s *Store) Installs(ctx context.Context) (installs []Install, err error) {
 // Module returns what was uploaded, unless it has been replaced.
 func (s *Store) Module(ctx context.Context, install Install) (*pb.PluginManifest, []byte, error) {
 	row, err := s.db.Queries.GetModule(ctx, install.Name, install.ID)
-	if err != nil {
-		return nil, nil, postgres.Found("plugin", err)
-	}
-	manifest := &pb.PluginManifest{}
-	return manifest, row.Module, postgres.DecodeJSON.Unmarshal(row.Manifest, manifest)
+	return row.Manifest, row.Module, postgres.Found("plugin", err)
 }
 
 // MarkLoaded makes an install's handlers the plugin's, and reports whether this is the first executor to load it.
@@ -171,10 +163,7 @@ func recordPlugin(ctx context.Context, q *dbgen.Queries, verb, name string, fiel
 // GetPlugin returns one plugin.
 func (s *Store) GetPlugin(ctx context.Context, name string) (*pb.Plugin, error) {
 	row, err := getPlugin(ctx, s.db.Queries, name)
-	if err != nil {
-		return nil, err
-	}
-	return pluginMessage(row)
+	return pluginMessage(row), err
 }
 
 func getPlugin(ctx context.Context, q *dbgen.Queries, name string) (dbgen.ListPluginsRow, error) {
@@ -191,17 +180,11 @@ func getPlugin(ctx context.Context, q *dbgen.Queries, name string) (dbgen.ListPl
 // ListPlugins returns every plugin.
 func (s *Store) ListPlugins(ctx context.Context) ([]*pb.Plugin, error) {
 	rows, err := s.db.Queries.ListPlugins(ctx, "")
-	if err != nil {
-		return nil, err
-	}
-	return decodeAll(rows, pluginMessage)
+	return postgres.Map(rows, pluginMessage), err
 }
 
-func pluginMessage(row dbgen.ListPluginsRow) (*pb.Plugin, error) {
-	plugin := &pb.Plugin{Name: row.Name, Kind: row.Kind, Error: row.Error, Manifest: &pb.PluginManifest{}, UpdatedAt: timestamppb.New(row.UpdatedAt)}
-	if err := postgres.DecodeJSON.Unmarshal(row.Manifest, plugin.Manifest); err != nil {
-		return nil, fmt.Errorf("reading plugin %s: %w", row.Name, err)
-	}
+func pluginMessage(row dbgen.ListPluginsRow) *pb.Plugin {
+	plugin := &pb.Plugin{Name: row.Name, Kind: row.Kind, Error: row.Error, Manifest: row.Manifest, UpdatedAt: timestamppb.New(row.UpdatedAt)}
 	switch {
 	case !row.Enabled:
 		plugin.Status = vocab.PluginDisabled
@@ -214,5 +197,5 @@ func pluginMessage(row dbgen.ListPluginsRow) (*pb.Plugin, error) {
 	default:
 		plugin.Status = vocab.PluginReady
 	}
-	return plugin, nil
+	return plugin
 }

@@ -22,9 +22,7 @@ func ChangeSignIn[State any](ctx context.Context, s *Store, v vault.Vault, tenan
 		if err != nil {
 			return i, postgres.Found("integration", err)
 		}
-		if i, err = integrationOf(row); err != nil {
-			return i, err
-		}
+		i = integrationOf(row)
 		before, purpose := []byte("{}"), "sign-in/"+i.Id
 		if row.SealedSignIn != nil {
 			if before, err = v.Open(ctx, purpose, row.SealedSignIn); err != nil {

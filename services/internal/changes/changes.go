@@ -68,13 +68,9 @@ func Record(ctx context.Context, q *dbgen.Queries, change Change) error {
 	if verb == vocab.WasUpdated && len(detail.Fields) == 0 && change.revision == 0 {
 		return nil
 	}
-	encoded, err := postgres.EncodeJSON.Marshal(detail)
-	if err != nil {
-		return err
-	}
 	return q.InsertChange(ctx, dbgen.InsertChangeParams{
 		ID: postgres.NewID(), Readers: change.Readers, ActorID: postgres.NullIfZero(core.Actor(ctx)), Kind: change.Kind, Verb: verb,
-		SubjectID: change.ID, SubjectName: change.Name, TaskID: postgres.NullIfZero(change.Task), Revision: change.revision, Detail: encoded,
+		SubjectID: change.ID, SubjectName: change.Name, TaskID: postgres.NullIfZero(change.Task), Revision: change.revision, Detail: detail,
 	})
 }
 

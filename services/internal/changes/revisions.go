@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -29,7 +30,7 @@ func (s *Store) Revisions(ctx context.Context, who core.Caller, task uuid.UUID, 
 	// A task's revisions are saved under its lock, one after another, so their times alone order them.
 	rows, next := postgres.CutBySize(page, rows,
 		func(r dbgen.ListTaskRevisionsRow) postgres.Position { return postgres.Position{At: r.CreatedAt} },
-		func(r dbgen.ListTaskRevisionsRow) int { return len(r.Spec) + len(r.EarlierSpec.RawMessage) })
+		func(r dbgen.ListTaskRevisionsRow) int { return proto.Size(r.Spec) + proto.Size(r.EarlierSpec) })
 	items := make([]*pb.TaskRevision, len(rows))
 	for i, row := range rows {
 		if items[i], err = revisionMessage(row); err != nil {
@@ -40,18 +41,7 @@ func (s *Store) Revisions(ctx context.Context, who core.Caller, task uuid.UUID, 
 }
 
 func revisionMessage(row dbgen.ListTaskRevisionsRow) (*pb.TaskRevision, error) {
-	var before *pb.Task
-	if row.EarlierSpec.Valid {
-		before = &pb.Task{}
-		if err := postgres.DecodeJSON.Unmarshal(row.EarlierSpec.RawMessage, before); err != nil {
-			return nil, err
-		}
-	}
-	after := &pb.Task{}
-	if err := postgres.DecodeJSON.Unmarshal(row.Spec, after); err != nil {
-		return nil, err
-	}
-	fields, err := Compare(before, after)
+	fields, err := Compare(row.EarlierSpec, row.Spec)
 	revision := &pb.TaskRevision{Revision: row.Revision, At: timestamppb.New(row.CreatedAt), ActorId: postgres.IDText(row.ActorID), ActorName: postgres.Value(row.ActorName)}
 	revision.Fields, revision.MoreFields = limit(fields)
 	if row.Verb != nil {

@@ -2,10 +2,10 @@ package changes
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -42,30 +42,18 @@ func (s *Store) List(ctx context.Context, who core.Caller, filter Filter, page p
 		Readers: readers, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch(),
 		TaskID: filter.Task, Kind: filter.Kind, Verb: filter.Verb, Actor: filter.Actor, Subject: filter.Subject, Since: filter.Since,
 	})
-	if err != nil {
-		return nil, nil, err
-	}
 	rows, next := postgres.CutBySize(page, rows,
 		func(c dbgen.Change) postgres.Position { return postgres.Position{At: c.At, ID: c.ID} },
-		func(c dbgen.Change) int { return len(c.Detail) })
-	items := make([]*pb.Change, len(rows))
-	for i, row := range rows {
-		if items[i], err = changeMessage(row); err != nil {
-			return nil, nil, err
-		}
-	}
-	return items, next, nil
+		func(c dbgen.Change) int { return proto.Size(c.Detail) })
+	return postgres.Map(rows, changeMessage), next, err
 }
 
-func changeMessage(row dbgen.Change) (*pb.Change, error) {
-	c := &pb.Change{}
-	if err := postgres.DecodeJSON.Unmarshal(row.Detail, c); err != nil {
-		return nil, fmt.Errorf("reading change %s: %w", row.ID, err)
-	}
+func changeMessage(row dbgen.Change) *pb.Change {
+	c := row.Detail
 	c.Id, c.At, c.Kind, c.Action = row.ID.String(), timestamppb.New(row.At), row.Kind, row.Kind+"."+row.Verb
 	c.ActorId, c.ActorName, c.Automatic = postgres.IDText(row.ActorID), row.ActorName, row.ActorID == nil
 	c.SubjectId, c.SubjectName, c.TaskId, c.Revision = row.SubjectID, row.SubjectName, postgres.IDText(row.TaskID), postgres.NullIfZero(row.Revision)
-	return c, nil
+	return c
 }
 
 // Prune deletes the changes that are past their [Retention].

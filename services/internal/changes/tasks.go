@@ -3,9 +3,9 @@ package changes
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
@@ -17,7 +17,7 @@ import (
 type Task struct {
 	dbgen.Task
 	Name string
-	Spec []byte
+	Spec *pb.Task
 }
 
 // RecordTask writes how a task has changed, if it has. An empty verb is told from the difference.
@@ -32,12 +32,7 @@ func RecordTask(ctx context.Context, q *dbgen.Queries, verb string, before, afte
 	}
 	// What a new task says is in its first revision.
 	if before.Revision > 0 {
-		var beforeErr, afterErr error
-		change.Before, beforeErr = before.message(revised)
-		change.After, afterErr = after.message(revised)
-		if err := cmp.Or(beforeErr, afterErr); err != nil {
-			return err
-		}
+		change.Before, change.After = before.message(revised), after.message(revised)
 	}
 	return Record(ctx, q, change)
 }
@@ -59,19 +54,17 @@ func taskVerb(before, after Task) string {
 }
 
 // message returns the task's state, and its definition too if that is wanted.
-func (t Task) message(defined bool) (*pb.Task, error) {
+func (t Task) message(defined bool) *pb.Task {
 	task := &pb.Task{}
 	if defined {
-		if err := postgres.DecodeJSON.Unmarshal(t.Spec, task); err != nil {
-			return nil, fmt.Errorf("reading task %s: %w", t.ID, err)
-		}
+		task = proto.CloneOf(t.Spec)
 	}
 	task.GroupId, task.ExecutionCount = postgres.IDText(t.GroupID), t.ExecutionCount
 	task.Status, task.PauseReason, task.PausedUntil = vocab.TaskActive, t.PauseReason, postgres.Timestamp(t.PausedUntil)
 	if t.PauseReason != nil {
 		task.Status = vocab.TaskPaused
 	}
-	return task, nil
+	return task
 }
 
 // RecordPauses writes, in one statement, that Belfry has just paused these tasks.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -43,10 +44,7 @@ func GetTask(ctx context.Context, q *dbgen.Queries, who core.Caller, id uuid.UUI
 		return nil, postgres.Found("task", err)
 	}
 	row.Task = withoutRunAhead(row.Task, row.AheadFor)
-	task, err := TaskMessage(row.Task, row.TaskRevision)
-	if err != nil {
-		return nil, err
-	}
+	task := TaskMessage(row.Task, row.TaskRevision)
 	if table, err := row.TaskRevision.Rules.Timetable(id); err == nil && row.Task.NextRunAt != nil {
 		task.Warnings = table.Schedule.Warnings(row.Task.NextRunAt.Add(-time.Second))
 	} else if err == nil {
@@ -64,10 +62,7 @@ func (s *Store) GetTaskRevision(ctx context.Context, who core.Caller, id uuid.UU
 	if err != nil {
 		return nil, postgres.Found("revision of a task", err)
 	}
-	task := &pb.Task{}
-	if err := postgres.DecodeJSON.Unmarshal(row.Spec, task); err != nil {
-		return nil, fmt.Errorf("reading task %s: %w", id, err)
-	}
+	task := row.Spec
 	task.Id, task.Revision, task.Kind, task.CronExpression, task.UpdatedAt = id.String(), revision, row.Kind, row.Rules.Cron, timestamppb.New(row.CreatedAt)
 	return task, nil
 }
@@ -87,15 +82,12 @@ func (s *Store) ListTasks(ctx context.Context, who core.Caller, filter TaskFilte
 		func(r dbgen.ListTasksRow) postgres.Position {
 			return postgres.Position{At: r.Task.CreatedAt, ID: r.Task.ID}
 		},
-		func(r dbgen.ListTasksRow) int { return len(r.TaskRevision.Spec) })
+		func(r dbgen.ListTasksRow) int { return proto.Size(r.TaskRevision.Spec) })
 	var items []*pb.Task
 	calendars := catalog.Calendars{}
 	for _, row := range rows {
-		task, err := TaskMessage(withoutRunAhead(row.Task, row.AheadFor), row.TaskRevision)
-		if err == nil {
-			err = passOverCalendars(ctx, s.db.Queries, calendars, task, row.Task, row.TaskRevision.Rules)
-		}
-		if err != nil {
+		task := TaskMessage(withoutRunAhead(row.Task, row.AheadFor), row.TaskRevision)
+		if err := passOverCalendars(ctx, s.db.Queries, calendars, task, row.Task, row.TaskRevision.Rules); err != nil {
 			return nil, nil, err
 		}
 		items = append(items, task)
@@ -131,11 +123,8 @@ func addLastRuns(ctx context.Context, q *dbgen.Queries, tasks ...*pb.Task) error
 }
 
 // TaskMessage returns a task's row and one of its revisions as the API has them.
-func TaskMessage(t dbgen.Task, v dbgen.TaskRevision) (*pb.Task, error) {
-	task := &pb.Task{}
-	if err := postgres.DecodeJSON.Unmarshal(v.Spec, task); err != nil {
-		return nil, fmt.Errorf("reading task %s: %w", t.ID, err)
-	}
+func TaskMessage(t dbgen.Task, v dbgen.TaskRevision) *pb.Task {
+	task := proto.CloneOf(v.Spec)
 	task.Id, task.Kind, task.GroupId, task.DeclaredBy = t.ID.String(), v.Kind, postgres.IDText(t.GroupID), t.DeclaredBy
 	task.CreatedAt, task.UpdatedAt = timestamppb.New(t.CreatedAt), timestamppb.New(t.UpdatedAt)
 	task.CronExpression, task.NextRunAt, task.ExecutionCount = v.Rules.Cron, postgres.Timestamp(t.NextRunAt), t.ExecutionCount
@@ -158,7 +147,7 @@ func TaskMessage(t dbgen.Task, v dbgen.TaskRevision) (*pb.Task, error) {
 			}
 		}
 	}
-	return task, nil
+	return task
 }
 
 // describeSchedule says when a task runs. Earlier is how many tasks it follows.

@@ -61,10 +61,7 @@ func (s *Store) TransferIn(ctx context.Context, q *dbgen.Queries, t Transfer) (*
 		return nil, err
 	}
 	for _, row := range rows {
-		task := &pb.Task{}
-		if err := postgres.DecodeJSON.Unmarshal(row.Spec, task); err != nil {
-			return nil, fmt.Errorf("reading task %s: %w", row.ID, err)
-		}
+		task := row.Spec
 		moved := &pb.TransferredTask{Id: row.ID.String(), Name: row.Name, Missing: missing(task, from, to)}
 		if taskspec.RunsCommands(task) && !owner.Operator && owner.Role != vocab.OwnerTeam {
 			moved.Missing = append(moved.Missing, &pb.Need{Kind: needOperator})

@@ -28,6 +28,7 @@ func setUp(ctx context.Context, conn *pgx.Conn) error {
 		return err
 	}
 	binaryUUIDs(conn)
+	messagesAsJSON(conn)
 	_, err := conn.Exec(ctx, sessionSettings)
 	return err
 }

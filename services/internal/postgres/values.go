@@ -4,15 +4,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/timestamppb"
-)
-
-var (
-	// EncodeJSON spells a message as it is stored.
-	EncodeJSON = protojson.MarshalOptions{UseProtoNames: true}
-	// DecodeJSON passes over unknown fields, which a newer process may have written during an upgrade.
-	DecodeJSON = protojson.UnmarshalOptions{DiscardUnknown: true}
 )
 
 // NewID returns an ID that sorts after every earlier one of this process.

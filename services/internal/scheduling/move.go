@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
 
-	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
@@ -73,10 +73,10 @@ func MoveRows(ctx context.Context, q *dbgen.Queries, m Move) error {
 
 // setChannels makes a revision that differs in nothing else, not even in whether an admin saved it.
 func (t *lockedTask) setChannels(ctx context.Context, ids []string) error {
-	spec := taskspec.Spec{Task: &pb.Task{}, Kind: t.saved.Kind, Rules: t.rules}
-	if err := postgres.DecodeJSON.Unmarshal(t.saved.Spec, spec.Task); err != nil || slices.Equal(spec.Task.Notify.GetChannelIds(), ids) {
-		return err
+	if slices.Equal(t.saved.Spec.Notify.GetChannelIds(), ids) {
+		return nil
 	}
+	spec := taskspec.Spec{Task: proto.CloneOf(t.saved.Spec), Kind: t.saved.Kind, Rules: t.rules}
 	spec.Task.Notify.ChannelIds = ids
 	if err := t.revise(ctx, spec); err != nil {
 		return err

@@ -75,10 +75,7 @@ func (s *Store) RestoreTask(ctx context.Context, who core.Caller, id uuid.UUID, 
 }
 
 func (t *lockedTask) restore(ctx context.Context, check func(*pb.Task) error) error {
-	saved := &pb.Task{}
-	if err := postgres.DecodeJSON.Unmarshal(t.saved.Spec, saved); err != nil {
-		return err
-	}
+	saved := t.saved.Spec
 	// The delete took the task out of its chain, so the hooks are to see its links as new.
 	unlinked := proto.CloneOf(saved)
 	unlinked.After = nil

@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/uuid"
 
-	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/changes"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
@@ -52,7 +51,7 @@ func (t *lockedTask) request(ctx context.Context, who core.Caller, input core.Ru
 	kind := core.Trigger(input.Trigger)
 	places, loads, err := placesOf(ctx, t.q, t.ID, t.rules)
 	if err == nil {
-		input.Params, err = t.params(input.Params)
+		input.Params, err = taskspec.RunParams(t.saved.Spec, input.Params)
 	}
 	if err != nil {
 		return nil, err
@@ -103,15 +102,6 @@ func (t *lockedTask) enqueueRequested(ctx context.Context, runs []NewRun) error 
 	return changes.StartedRuns(ctx, t.q, postgres.Map(runs, func(run NewRun) uuid.UUID { return run.ID })...)
 }
 
-// params checks the values that someone gives for a run, and adds the task's defaults.
-func (t *lockedTask) params(given core.Params) (core.Params, error) {
-	task := &pb.Task{}
-	if err := postgres.DecodeJSON.Unmarshal(t.saved.Spec, task); err != nil {
-		return nil, err
-	}
-	return taskspec.RunParams(task, given)
-}
-
 // placesOf returns where a run of a task would happen now, and the load of each lane.
 func placesOf(ctx context.Context, q *dbgen.Queries, task uuid.UUID, rules policy.Rules) ([]policy.Place, map[string]policy.Load, error) {
 	nodes, err := OpenNodes(ctx, q)
@@ -137,7 +127,7 @@ func (s *Store) Backfill(ctx context.Context, who core.Caller, id uuid.UUID, fro
 		if err != nil {
 			return nil, err
 		}
-		if params, err = task.params(params); err != nil {
+		if params, err = taskspec.RunParams(task.saved.Spec, params); err != nil {
 			return nil, err
 		}
 		return task.backfill(ctx, slots, params)

@@ -82,7 +82,7 @@ func (s *Store) insertTask(ctx context.Context, q *dbgen.Queries, row dbgen.Inse
 	if err != nil {
 		return nil, err
 	}
-	task := &lockedTask{Task: dbgen.Task{ID: row.ID, TenantID: row.TenantID, OwnerID: row.OwnerID}, store: s, q: q, now: now}
+	task := &lockedTask{Task: dbgen.Task{ID: row.ID, TenantID: row.TenantID, OwnerID: row.OwnerID}, store: s, q: q, saved: dbgen.TaskRevision{Spec: &pb.Task{}}, now: now}
 	return task, task.apply(ctx, spec)
 }
 
@@ -104,8 +104,7 @@ func hasSlots(timing policy.Timing, id uuid.UUID, after time.Time) error {
 
 // changes reports whether spec differs from the saved revision.
 func (t *lockedTask) changes(spec taskspec.Spec) bool {
-	saved := &pb.Task{}
-	return postgres.DecodeJSON.Unmarshal(t.saved.Spec, saved) != nil || !proto.Equal(saved, spec.Continuing(saved, t.rules.Cron).Task)
+	return !proto.Equal(t.saved.Spec, spec.Continuing(t.saved.Spec, t.rules.Cron).Task)
 }
 
 // apply makes the task what spec says, and saves it.
@@ -114,8 +113,7 @@ func (t *lockedTask) apply(ctx context.Context, spec taskspec.Spec) error {
 		return err
 	}
 	t.GroupID = spec.GroupID
-	before := &pb.Task{}
-	_ = postgres.DecodeJSON.Unmarshal(t.saved.Spec, before) // A new task has none.
+	before := t.saved.Spec
 	spec = spec.Continuing(before, t.rules.Cron)
 	var err error
 	if t.changes(spec) {
@@ -173,10 +171,7 @@ func (s *Store) UpdateTask(ctx context.Context, who core.Caller, id uuid.UUID, e
 }
 
 func (t *lockedTask) edit(ctx context.Context, edit func(*pb.Task) (taskspec.Spec, error)) error {
-	saved, err := listing.TaskMessage(t.Task, t.saved)
-	if err != nil {
-		return err
-	}
+	saved := listing.TaskMessage(t.Task, t.saved)
 	spec, err := edit(saved)
 	if err != nil {
 		return err

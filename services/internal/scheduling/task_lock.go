@@ -1,7 +1,6 @@
 package scheduling
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -152,9 +151,8 @@ func (t *lockedTask) revise(ctx context.Context, spec taskspec.Spec) error {
 		}
 	}
 	t.Revision++
-	t.rules, t.saved.Name = spec.Rules, spec.Task.Name
 	// What follows in this transaction, such as a run that starts at once, reads the new definition.
-	t.saved.Spec, _ = postgres.EncodeJSON.Marshal(spec.Task) // InsertRevision reports a failure.
+	t.rules, t.saved.Name, t.saved.Spec = spec.Rules, spec.Task.Name, spec.Task
 	switch err := InsertRevision(ctx, t.q, t.ID, t.Revision, spec); {
 	case err != nil:
 		return err
@@ -169,28 +167,28 @@ func (t *lockedTask) revise(ctx context.Context, spec taskspec.Spec) error {
 // maxBinarySpecBytes bounds the specs that are stored twice. A run of a larger one costs far more than its claim.
 const maxBinarySpecBytes = 4 << 10
 
-// binaryForm starts from the JSON, which has none of the fields that a newer client sent and nothing has checked.
-func binaryForm(encoded []byte) ([]byte, error) {
-	if len(encoded) > maxBinarySpecBytes {
-		return nil, nil
-	}
-	task := &pb.Task{}
-	if err := postgres.DecodeJSON.Unmarshal(encoded, task); err != nil {
+// binaryForm leaves out the fields that a newer client sent and nothing has checked, as the JSON does.
+func binaryForm(task *pb.Task) ([]byte, error) {
+	encoded, err := proto.Marshal(task)
+	if err != nil || len(encoded) > maxBinarySpecBytes {
 		return nil, err
 	}
-	return proto.Marshal(task)
+	known := &pb.Task{}
+	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(encoded, known); err != nil {
+		return nil, err
+	}
+	return proto.Marshal(known)
 }
 
 // InsertRevision stores a definition of a task.
 func InsertRevision(ctx context.Context, q *dbgen.Queries, task uuid.UUID, revision int32, spec taskspec.Spec) error {
-	encoded, jsonErr := postgres.EncodeJSON.Marshal(spec.Task)
-	binary, binaryErr := binaryForm(encoded)
-	if err := cmp.Or(jsonErr, binaryErr); err != nil {
+	binary, err := binaryForm(spec.Task)
+	if err != nil {
 		return err
 	}
 	who, _ := core.CallerOf(ctx)
 	return q.InsertRevision(ctx, dbgen.InsertRevisionParams{
-		TaskID: task, Revision: revision, Spec: encoded, BinarySpec: binary, Rules: spec.Rules, Name: spec.Task.Name, Kind: spec.Kind, Route: spec.Rules.Route, ByAdmin: who.Admin,
+		TaskID: task, Revision: revision, Spec: spec.Task, BinarySpec: binary, Rules: spec.Rules, Name: spec.Task.Name, Kind: spec.Kind, Route: spec.Rules.Route, ByAdmin: who.Admin,
 	})
 }
 

@@ -2,10 +2,8 @@ package sessions
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/google/uuid"
-	"github.com/sqlc-dev/pqtype"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
@@ -31,10 +29,6 @@ const maxSessionEvents = 200_000
 // CreateSession starts an interactive session whose turns run under spec, and sends content if there is any.
 func (s *Store) CreateSession(ctx context.Context, who core.Caller, name string, spec taskspec.Spec, content, key string) (*pb.Session, error) {
 	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (*pb.Session, error) {
-		settings, err := postgres.EncodeJSON.Marshal(spec.Task)
-		if err != nil {
-			return nil, err
-		}
 		id := postgres.NewID()
 		if first, err := idempotency.Remember(ctx, q, who, "session", key, &pb.Message{Content: content}, id); err != nil {
 			return nil, err
@@ -42,14 +36,11 @@ func (s *Store) CreateSession(ctx context.Context, who core.Caller, name string,
 			return earlierSession(ctx, q, who, first[0])
 		}
 		var session dbgen.Session
-		err = postgres.InOrder(
+		err := postgres.InOrder(
 			func() error { return catalog.CheckAgent(ctx, q, who.OwnerID, spec.Task, nil) },
 			func() error { return q.EnsureConversationTask(ctx, who.OwnerID, who.TenantID) },
 			func() error {
-				return q.InsertSession(ctx, dbgen.InsertSessionParams{
-					ID: id, Name: name, Origin: vocab.OriginInteractive, TaskID: who.OwnerID,
-					Spec: pqtype.NullRawMessage{RawMessage: settings, Valid: true},
-				})
+				return q.InsertSession(ctx, dbgen.InsertSessionParams{ID: id, Name: name, Origin: vocab.OriginInteractive, TaskID: who.OwnerID, Spec: spec.Task})
 			},
 			func() (err error) { session, err = q.LockSession(ctx, id, who.OwnerID); return err },
 			func() error { return recordSession(ctx, q, session, vocab.WasCreated) },
@@ -133,32 +124,23 @@ func startTurn(ctx context.Context, q *dbgen.Queries, who core.Caller, session d
 
 // turnSpec follows the task as it is now, so that a policy that was tightened since the run applies.
 func turnSpec(ctx context.Context, q *dbgen.Queries, session dbgen.Session) (taskspec.Spec, error) {
-	stored := []byte(session.Spec.RawMessage)
-	if !session.Spec.Valid {
-		task, err := q.GetTaskSpec(ctx, session.TaskID)
-		if err != nil {
-			return taskspec.Spec{}, err
-		}
-		stored = task.Spec
+	if session.Spec != nil {
+		return taskspec.ForTurn(session.Spec)
 	}
-	settings := &pb.Task{}
-	if err := postgres.DecodeJSON.Unmarshal(stored, settings); err != nil {
-		return taskspec.Spec{}, fmt.Errorf("reading the settings of session %s: %w", session.ID, err)
+	task, err := q.GetTaskSpec(ctx, session.TaskID)
+	if err != nil {
+		return taskspec.Spec{}, err
 	}
-	return taskspec.ForTurn(settings)
+	return taskspec.ForTurn(task.Spec)
 }
 
 // turnRevision returns the revision of the conversation task that says spec, and adds it if there is none.
 func turnRevision(ctx context.Context, q *dbgen.Queries, who core.Caller, spec taskspec.Spec) (int32, error) {
-	encoded, err := postgres.EncodeJSON.Marshal(spec.Task)
-	if err != nil {
-		return 0, err
-	}
 	var known dbgen.FindRevisionRow
-	err = postgres.InOrder(
+	err := postgres.InOrder(
 		func() error { return q.EnsureConversationTask(ctx, who.OwnerID, who.TenantID) },
 		func() error { return q.LockTask(ctx, who.OwnerID, []uuid.UUID{who.OwnerID}) },
-		func() (err error) { known, err = q.FindRevision(ctx, encoded, who.OwnerID); return err },
+		func() (err error) { known, err = q.FindRevision(ctx, spec.Task, who.OwnerID); return err },
 	)
 	if err != nil || known.Same > 0 {
 		return known.Same, err

@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -38,15 +37,11 @@ func charge(ctx context.Context, q *dbgen.Queries, id uuid.UUID, usd float64) er
 	if err != nil {
 		return err
 	}
-	task := &pb.Task{}
-	if err := postgres.DecodeJSON.Unmarshal(row.Spec, task); err != nil {
-		return fmt.Errorf("reading task %s: %w", id, err)
-	}
 	now, err := q.Now(ctx)
 	if err != nil {
 		return err
 	}
-	if zone, err := schedule.LoadZone(task.Timezone); err == nil {
+	if zone, err := schedule.LoadZone(row.Spec.Timezone); err == nil {
 		now = now.In(zone)
 	}
 	if usd > 0 {
@@ -58,7 +53,7 @@ func charge(ctx context.Context, q *dbgen.Queries, id uuid.UUID, usd float64) er
 	if err != nil {
 		return err
 	}
-	until, why := policy.Spent(task.Budget, spent.Today, spent.ThisMonth, now)
+	until, why := policy.Spent(row.Spec.Budget, spent.Today, spent.ThisMonth, now)
 	if until.Equal(postgres.Value(row.ExhaustedUntil)) {
 		return nil
 	}

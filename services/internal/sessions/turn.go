@@ -109,10 +109,7 @@ func (s *Store) Authority(ctx context.Context, turn *Turn) (*Authority, error) {
 		OwnerEnabled: row.EffectivelyEnabled, Privileged: row.Privileged, TaskDeleted: row.TaskDeleted, SavedByAdmin: row.SavedByAdmin, PrivateHosts: row.PrivateHosts,
 	}
 	if !turn.Interactive {
-		now.Task = &pb.Task{}
-		if err := postgres.DecodeJSON.Unmarshal(row.Spec, now.Task); err != nil {
-			return nil, err
-		}
+		now.Task = row.Spec
 	}
 	if err := json.Unmarshal(row.ToolPolicy, &now.TenantPolicy); err != nil {
 		return nil, err

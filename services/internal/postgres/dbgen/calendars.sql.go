@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/google/uuid"
 )
 
@@ -62,7 +63,7 @@ type ListCalendarsRow struct {
 	ID         uuid.UUID
 	OwnerID    uuid.UUID
 	Name       string
-	Spec       []byte
+	Spec       *pb.Calendar
 	Ics        string
 	EventCount int32
 	CreatedAt  time.Time
@@ -140,7 +141,7 @@ type SetCalendarParams struct {
 	ID         uuid.UUID
 	OwnerID    uuid.UUID
 	Name       string
-	Spec       []byte
+	Spec       *pb.Calendar
 	Ics        string
 	EventCount int32
 	Most       int32

@@ -9,8 +9,8 @@ import (
 	"context"
 	"time"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/google/uuid"
-	"github.com/sqlc-dev/pqtype"
 )
 
 const deleteOldChanges = `-- name: DeleteOldChanges :execrows
@@ -42,7 +42,7 @@ type InsertChangeParams struct {
 	SubjectName string
 	TaskID      *uuid.UUID
 	Revision    int32
-	Detail      []byte
+	Detail      *pb.Change
 }
 
 func (q *Queries) InsertChange(ctx context.Context, arg InsertChangeParams) error {
@@ -165,8 +165,8 @@ type ListTaskRevisionsParams struct {
 type ListTaskRevisionsRow struct {
 	Revision    int32
 	CreatedAt   time.Time
-	Spec        []byte
-	EarlierSpec pqtype.NullRawMessage
+	Spec        *pb.Task
+	EarlierSpec *pb.Task
 	ActorID     *uuid.UUID
 	ActorName   *string
 	Verb        *string

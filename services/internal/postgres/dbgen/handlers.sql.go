@@ -9,7 +9,7 @@ import (
 	"context"
 
 	"github.com/google/uuid"
-	"github.com/sqlc-dev/pqtype"
+	"google.golang.org/protobuf/types/known/structpb"
 	"time"
 )
 
@@ -99,7 +99,7 @@ FROM handlers h WHERE h.ref = $2 FOR SHARE OF h
 `
 
 type ShareHandlerRow struct {
-	ParamsSchema pqtype.NullRawMessage
+	ParamsSchema *structpb.Struct
 	Available    bool
 	Permitted    bool
 }
@@ -186,7 +186,7 @@ type UpsertHandlerParams struct {
 	Ref           string
 	Plugin        string
 	Description   string
-	ParamsSchema  pqtype.NullRawMessage
+	ParamsSchema  *structpb.Struct
 	OperatorsOnly bool
 }
 

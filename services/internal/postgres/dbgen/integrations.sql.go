@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/google/uuid"
 )
 
@@ -70,7 +71,7 @@ type InsertIntegrationParams struct {
 	Kind     string
 	Name     string
 	Disabled bool
-	Spec     []byte
+	Spec     *pb.Integration
 	Sealed   []byte
 	Most     int32
 }
@@ -236,7 +237,7 @@ WHERE id = $4 RETURNING id, tenant_id, kind, name, disabled, spec, sealed, creat
 
 type UpdateIntegrationParams struct {
 	Disabled bool
-	Spec     []byte
+	Spec     *pb.Integration
 	Sealed   []byte
 	ID       uuid.UUID
 }

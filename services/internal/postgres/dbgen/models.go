@@ -7,9 +7,11 @@ package dbgen
 import (
 	"time"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/google/uuid"
 	"github.com/sqlc-dev/pqtype"
+	"google.golang.org/protobuf/types/known/structpb"
 )
 
 type Account struct {
@@ -68,7 +70,7 @@ type Calendar struct {
 	ID         uuid.UUID
 	OwnerID    uuid.UUID
 	Name       string
-	Spec       []byte
+	Spec       *pb.Calendar
 	Ics        string
 	EventCount int32
 	CreatedAt  time.Time
@@ -87,7 +89,7 @@ type Change struct {
 	SubjectName string
 	TaskID      *uuid.UUID
 	Revision    int32
-	Detail      []byte
+	Detail      *pb.Change
 }
 
 type Channel struct {
@@ -146,7 +148,7 @@ type Handler struct {
 	Ref           string
 	Plugin        string
 	Description   string
-	ParamsSchema  pqtype.NullRawMessage
+	ParamsSchema  *structpb.Struct
 	OperatorsOnly bool
 	Present       bool
 	SeenAt        time.Time
@@ -168,7 +170,7 @@ type Integration struct {
 	Kind            string
 	Name            string
 	Disabled        bool
-	Spec            []byte
+	Spec            *pb.Integration
 	Sealed          []byte
 	CreatedAt       time.Time
 	SealedSignIn    []byte
@@ -255,7 +257,7 @@ type Session struct {
 	RunID      *uuid.UUID
 	CreatedAt  time.Time
 	TaskID     uuid.UUID
-	Spec       pqtype.NullRawMessage
+	Spec       *pb.Task
 	FilesSaved bool
 	MemoryBase pqtype.NullRawMessage
 }
@@ -334,7 +336,7 @@ type TaskRevision struct {
 	TaskID       uuid.UUID
 	Revision     int32
 	CreatedAt    time.Time
-	Spec         []byte
+	Spec         *pb.Task
 	Name         string
 	Kind         string
 	Route        string

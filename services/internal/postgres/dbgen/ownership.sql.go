@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/google/uuid"
 )
 
@@ -122,7 +123,7 @@ WHERE t.id = ANY($3::uuid[]) ORDER BY t.created_at, t.id
 type GetTasksToMoveRow struct {
 	ID             uuid.UUID
 	Name           string
-	Spec           []byte
+	Spec           *pb.Task
 	Deleted        bool
 	Paused         bool
 	GroupName      string

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/google/uuid"
 )
 
@@ -35,7 +36,7 @@ SELECT manifest, module FROM plugins WHERE name = $1 AND install_id = $2
 `
 
 type GetModuleRow struct {
-	Manifest []byte
+	Manifest *pb.PluginManifest
 	Module   []byte
 }
 
@@ -56,7 +57,7 @@ type ListPluginsRow struct {
 	Name      string
 	Kind      string
 	Enabled   bool
-	Manifest  []byte
+	Manifest  *pb.PluginManifest
 	InstallID uuid.UUID
 	Loaded    bool
 	Error     *string
@@ -131,7 +132,7 @@ WHERE plugins.kind = excluded.kind
 type UpsertPluginParams struct {
 	Name      string
 	Kind      string
-	Manifest  []byte
+	Manifest  *pb.PluginManifest
 	Module    []byte
 	InstallID uuid.UUID
 	Loaded    bool

@@ -9,8 +9,8 @@ import (
 	"context"
 	"time"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/google/uuid"
-	"github.com/sqlc-dev/pqtype"
 )
 
 const deleteSession = `-- name: DeleteSession :exec
@@ -42,7 +42,7 @@ type FindRevisionRow struct {
 	Latest int32
 }
 
-func (q *Queries) FindRevision(ctx context.Context, spec []byte, taskID uuid.UUID) (FindRevisionRow, error) {
+func (q *Queries) FindRevision(ctx context.Context, spec *pb.Task, taskID uuid.UUID) (FindRevisionRow, error) {
 	row := q.db.QueryRow(ctx, findRevision, spec, taskID)
 	var i FindRevisionRow
 	err := row.Scan(&i.Same, &i.Latest)
@@ -108,7 +108,7 @@ type GetTurnAuthorityRow struct {
 	Privileged         bool
 	OwnerID            uuid.UUID
 	ToolPolicy         []byte
-	Spec               []byte
+	Spec               *pb.Task
 	PrivateHosts       []string
 	TaskDeleted        bool
 	SavedByAdmin       bool
@@ -142,7 +142,7 @@ type InsertSessionParams struct {
 	Name   string
 	Origin string
 	RunID  *uuid.UUID
-	Spec   pqtype.NullRawMessage
+	Spec   *pb.Task
 	TaskID uuid.UUID
 }
 

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/google/uuid"
 )
 
@@ -48,7 +49,7 @@ WHERE t.id = $1
 
 type GetTaskSpecRow struct {
 	ExhaustedUntil *time.Time
-	Spec           []byte
+	Spec           *pb.Task
 }
 
 func (q *Queries) GetTaskSpec(ctx context.Context, id uuid.UUID) (GetTaskSpecRow, error) {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/google/uuid"
 )
@@ -320,7 +321,7 @@ FROM tasks t JOIN users u ON u.id = t.owner_id WHERE t.id = $9
 
 type InsertRevisionParams struct {
 	Revision   int32
-	Spec       []byte
+	Spec       *pb.Task
 	BinarySpec []byte
 	Rules      policy.Rules
 	Name       string
