@@ -46,9 +46,12 @@ func (t *Table) Monitors(grace time.Duration) (monitors []Job, warnings []Warnin
 	return monitors, byLine(warnings)
 }
 
+// Pings reports whether the job calls a monitor's ping URL.
+func (e Entry) Pings() bool { return pings.MatchString(e.Command) }
+
 func (e Entry) unmonitorable() string {
 	switch shell := path.Base(cmp.Or(e.Env["SHELL"], "sh")); {
-	case pings.MatchString(e.Command):
+	case e.Pings():
 		return "the job pings already"
 	case !slices.Contains(bourneShells, shell):
 		return fmt.Sprintf("the pings are written for sh, and the job's shell is %.40s", shell)

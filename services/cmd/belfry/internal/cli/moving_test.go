@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"google.golang.org/protobuf/proto"
+
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 )
 
@@ -103,6 +105,42 @@ func TestImportNotifiesAndRefusesAFileWithNoJob(t *testing.T) {
 	contains(t, term.ok("export"), "- team", "- result")
 	term.with("# nothing\n").fails(2, "no job", words("import crontab -")...)
 	term.with("[Timer]\nOnCalendar=daily\n").fails(2, "systemd", words("import crontab -")...)
+}
+
+func TestASecondImportAddsItsChannelsToTheTasksOfTheFirst(t *testing.T) {
+	t.Parallel()
+	term, _ := start(t, nil)
+	team := answer(term, &pb.Channel{}, words("channel add slack team https://chat.example.org/team")...).Id
+	own := answer(term, &pb.Channel{}, words("channel add slack own https://chat.example.org/own")...).Id
+	const first = "0 0 29 2 * plain\n0 0 29 2 * edited\nMAILTO=ops@example.org\n0 0 29 2 * mailed\n"
+	term.with(first + "0 0 29 2 * unlisted\n").ok(words("import crontab -")...)
+	term.ok(words("task edit edited --notify own --notify-on recovery --timeout 1m")...)
+	term.ok(words("task pause edited")...)
+
+	second := term.with("0 0 29 2 * added\n" + first)
+	contains(t, second.ok(words("import crontab - --notify team")...), "--notify to 3 tasks", "Created 1 task; 3 were already there")
+	usual := []string{"failure", "approval", "recovery"}
+	for name, want := range map[string]*pb.Notify{
+		"added":    {ChannelIds: []string{team}, On: usual},
+		"plain":    {ChannelIds: []string{team}, On: usual},
+		"edited":   {ChannelIds: []string{own, team}, On: []string{"recovery"}},
+		"mailed":   {ChannelIds: []string{team}, On: []string{"failure", "result"}},
+		"unlisted": nil,
+	} {
+		if got := answer(term, &pb.Task{}, "task", "show", name).Notify; !proto.Equal(got, want) {
+			t.Errorf("%s reports %v, want %v", name, got, want)
+		}
+	}
+	contains(t, term.ok(words("task show edited")...), "PAUSED", "1m")
+
+	before := term.ok("export")
+	if out := second.ok("import", "crontab", "-", "--notify", strings.ToUpper(team)); strings.Contains(out, "--notify") || term.ok("export") != before {
+		t.Errorf("a repeat changed something:\n%s", out)
+	}
+	contains(t, second.ok(words("import crontab - --notify own --json")...), `"already_there": 4`, `"updated": 3`)
+
+	pinging := term.with("@yearly rotate\n").ok(words("import crontab - --as-monitors")...)
+	contains(t, term.with(pinging).ok(words("import crontab - --as-monitors --notify team --json")...), "line 1: --notify does not reach")
 }
 
 func TestAnImportedTasksNameHoldsNoPassword(t *testing.T) {

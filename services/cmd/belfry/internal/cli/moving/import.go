@@ -42,8 +42,15 @@ type importCrontab struct {
 type imported struct {
 	jobs     []crontab.Job
 	warnings []string
-	// existing is how many jobs the server had already.
-	existing int
+	// existing are the jobs that the server had already, and updated is how many of their tasks gained a channel.
+	existing []existingJob
+	updated  int
+}
+
+// An existingJob is a job with the task that does it.
+type existingJob struct {
+	crontab.Job
+	saved *pb.Task
 }
 
 func (c *importCrontab) Run(ctx context.Context, streams *console.IO, parent *ImportCommands) error {
@@ -188,7 +195,8 @@ func (m *imported) print(out console.Printer, dryRun bool) error {
 			Secrets  []string          `json:"secrets,omitempty"`
 			MailTo   []string          `json:"mail_to,omitempty"`
 			Existing int               `json:"already_there,omitempty"`
-		}{bodies, m.warnings, secrets, addresses, m.existing})
+			Updated  int               `json:"updated,omitempty"`
+		}{bodies, m.warnings, secrets, addresses, len(m.existing), m.updated})
 	}
 	return out.Print(nil, func(p *console.Page) {
 		console.Table[*pb.Task]{
@@ -207,10 +215,13 @@ func (m *imported) print(out console.Printer, dryRun bool) error {
 		for _, warning := range m.warnings {
 			p.Linef("Warning: %s.", warning)
 		}
+		if m.updated > 0 {
+			p.Linef("Added the channels of --notify to %s from before.", text.Count(m.updated, "task"))
+		}
 		if dryRun {
 			p.Linef("Would create %s. Nothing was changed.", text.Count(len(tasks), "task"))
 		} else {
-			p.Linef("Created %s; %d were already there. Take the jobs out of cron, or both will run them.", text.Count(len(tasks), "task"), m.existing)
+			p.Linef("Created %s; %d were already there. Take the jobs out of cron, or both will run them.", text.Count(len(tasks), "task"), len(m.existing))
 		}
 	})
 }

@@ -38,6 +38,12 @@ func (c *importCrontab) monitor(ctx context.Context, streams *console.IO, parent
 		return c.refuse(table, newImported(table, c.machine()), out)
 	}
 	jobs, warnings := table.Monitors(cmp.Or(c.Grace, new(defaultGrace)).Duration())
+	for _, entry := range table.Entries {
+		// The server keeps no ping URL that can be read back, so a line does not lead to its monitor.
+		if len(c.Notify) > 0 && entry.Pings() {
+			warnings = append(warnings, crontab.Warning{Line: entry.Line, Text: "--notify does not reach the monitor that the job has: use `belfry task edit --notify`"})
+		}
+	}
 	changes := make([]taskfile.Change, len(jobs))
 	for i, job := range jobs {
 		changes[i] = taskfile.Change{

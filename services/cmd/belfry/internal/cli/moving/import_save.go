@@ -1,6 +1,7 @@
 package moving
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	"github.com/belfry-scheduler/belfry/pkg/crontab"
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -19,6 +21,7 @@ import (
 )
 
 // create saves the new jobs, all or none. It tries them first, so that a refusal leaves no secret or channel behind.
+// The tasks that were there already get the channels of notify too.
 func (m *imported) create(ctx context.Context, r *console.Remote, notify []string) error {
 	channels, err := console.IDs(ctx, notify, r.ChannelID)
 	if err != nil {
@@ -47,11 +50,13 @@ func (m *imported) create(ctx context.Context, r *console.Remote, notify []strin
 	for i, job := range m.jobs {
 		changes[i].Request.Task = job.Task
 	}
-	err = applyChanges(ctx, r, changes, false)
+	if err := applyChanges(ctx, r, changes, false); err != nil {
+		return err
+	}
 	for i, change := range changes {
 		m.jobs[i].Task.Id = change.ID
 	}
-	return err
+	return m.notifyExisting(ctx, r, channels)
 }
 
 // dropExisting leaves out each job that a task already does, whatever that has been renamed to since.
@@ -59,16 +64,16 @@ func (m *imported) dropExisting(ctx context.Context, r *console.Remote) error {
 	work := func(t *pb.Task, shell *pb.Shell) [4]string {
 		return [4]string{t.EditorPayload.GetCron(), t.Timezone, shell.GetCommand(), shell.GetStdin()}
 	}
-	have := map[[4]string][]*pb.Shell{}
+	have := map[[4]string][]*pb.Task{}
 	err := each(r.AllTasks(ctx, &pb.ListTasksRequest{Kind: vocab.KindShell}), func(task *pb.Task) {
-		have[work(task, task.Shell)] = append(have[work(task, task.Shell)], task.Shell)
+		have[work(task, task.Shell)] = append(have[work(task, task.Shell)], task)
 	})
 	m.jobs = slices.DeleteFunc(m.jobs, func(job crontab.Job) bool {
 		// A task may have its credentials in secrets, or written out.
 		for _, key := range [][4]string{work(job.Task, job.Task.Shell), work(job.Task, job.Plain)} {
-			if i := slices.IndexFunc(have[key], func(saved *pb.Shell) bool { return sameEnv(saved, job.Plain) }); i >= 0 {
+			if i := slices.IndexFunc(have[key], func(saved *pb.Task) bool { return sameEnv(saved.Shell, job.Plain) }); i >= 0 {
+				m.existing = append(m.existing, existingJob{job, have[key][i]})
 				have[key] = slices.Delete(have[key], i, i+1)
-				m.existing++
 				return true
 			}
 		}
@@ -82,6 +87,31 @@ func sameEnv(saved, job *pb.Shell) bool {
 	env := maps.Clone(job.Env)
 	maps.DeleteFunc(env, func(name, _ string) bool { return saved.Secrets[name] != "" })
 	return maps.Equal(saved.Env, env)
+}
+
+// notifyExisting adds channels to the tasks that were there already. A task that has topics keeps them, and one that has none takes its job's.
+func (m *imported) notifyExisting(ctx context.Context, r *console.Remote, channels []string) error {
+	for _, job := range m.existing {
+		had := job.saved.Notify.GetChannelIds()
+		ids := slices.Clone(had)
+		for _, id := range channels {
+			if id = strings.ToLower(id); !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+		if len(ids) == len(had) {
+			continue
+		}
+		notify := &pb.Notify{ChannelIds: ids, On: cmp.Or(job.saved.Notify, job.Task.Notify).GetOn()}
+		_, err := r.Tasks.UpdateTask(ctx, &pb.UpdateTaskRequest{
+			Id: job.saved.Id, Task: &pb.Task{Notify: notify, ExpectedRevision: &job.saved.Revision}, UpdateMask: &fieldmaskpb.FieldMask{Paths: []string{"notify"}},
+		})
+		if err != nil {
+			return fmt.Errorf("adding the channels of --notify to %q: %w\nAny new tasks were created, and the same command goes on from here", job.saved.Name, err)
+		}
+		m.updated++
+	}
+	return nil
 }
 
 // addChannels has each job report to its addresses, and to the others.
