@@ -47,17 +47,19 @@ type Remote struct {
 	InTeam bool
 }
 
-// ProvideRemote is called by kong for a Run method that takes a *Remote.
-func (c *Connection) ProvideRemote(ctx context.Context, streams *IO) (*Remote, error) {
-	var err error
-	if c.client, err = c.dial(); err == nil && c.Team != "" {
-		err = c.enterTeam(ctx)
+// ProvideRemote is called by kong for each Run or Provide method that takes a *Remote. They share one connection.
+func (c *Connection) ProvideRemote(ctx context.Context, streams *IO) (_ *Remote, err error) {
+	if c.client == nil {
+		err = c.connect(ctx)
 	}
 	return &Remote{c.client, Printer{streams, c.JSON}, c.Team != ""}, err
 }
 
-// enterTeam looks up the team, and replaces the client with one that acts for it.
-func (c *Connection) enterTeam(ctx context.Context) error {
+// connect dials twice for a team: to look it up, and then to act for it.
+func (c *Connection) connect(ctx context.Context) (err error) {
+	if c.client, err = c.dial(); err != nil || c.Team == "" {
+		return err
+	}
 	id, err := (&Remote{Client: c.client}).TeamID(ctx, c.Team)
 	if err = cmp.Or(err, c.AfterRun()); err == nil {
 		c.client, err = c.dial(client.WithTeam(id))

@@ -11,6 +11,10 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 )
 
+// An ID is that of the thing which a command's argument names. Kong gets it from the argument's ProvideID
+// method, for a Run method that takes one after its *Remote.
+type ID = string
+
 type named interface {
 	GetId() string
 	GetName() string
@@ -103,9 +107,17 @@ func OptionalID(ctx context.Context, ref *string, lookUp func(context.Context, s
 	return lookUp(ctx, *ref)
 }
 
-// FindTask returns the task that has a name or an ID.
-func (r *Remote) FindTask(ctx context.Context, ref string) (*pb.Task, error) {
-	id, err := r.TaskID(ctx, ref)
+// TaskArg is the argument of a command about one task.
+type TaskArg struct {
+	Task string `arg:"" help:"The task's name or ID."`
+}
+
+// ProvideID looks up the task.
+func (a TaskArg) ProvideID(ctx context.Context, r *Remote) (ID, error) { return r.TaskID(ctx, a.Task) }
+
+// ProvideTask reads the task, for a Run method that takes a *pb.Task.
+func (a TaskArg) ProvideTask(ctx context.Context, r *Remote) (*pb.Task, error) {
+	id, err := r.TaskID(ctx, a.Task)
 	if err != nil {
 		return nil, err
 	}

@@ -51,8 +51,3 @@ type TaskFilter struct {
 	Group *string `placeholder:"GROUP" help:"Only in this group."`
 	Kind  string  `placeholder:"KIND" help:"Only prompt, shell, handler or monitor tasks."`
 }
-
-// TaskArg is the argument of a command about one task.
-type TaskArg struct {
-	Task string `arg:"" help:"The task's name or ID."`
-}

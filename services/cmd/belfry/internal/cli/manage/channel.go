@@ -29,6 +29,11 @@ type ChannelArg struct {
 	Channel string `arg:"" help:"The channel's name or ID."`
 }
 
+// ProvideID looks up the channel.
+func (a ChannelArg) ProvideID(ctx context.Context, r *console.Remote) (console.ID, error) {
+	return r.ChannelID(ctx, a.Channel)
+}
+
 type channelAdd struct {
 	Kind        string `arg:"" enum:"webhook,slack,email,telegram,discord,teams,ntfy" help:"webhook, slack, email, telegram, discord, teams or ntfy."`
 	Name        string `arg:"" help:"The channel's name."`
@@ -106,11 +111,7 @@ func (c *channelList) Run(ctx context.Context, r *console.Remote) error {
 
 type channelTest struct{ ChannelArg }
 
-func (c *channelTest) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.ChannelID(ctx, c.Channel)
-	if err != nil {
-		return err
-	}
+func (*channelTest) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	delivery, err := r.Channels.TestChannel(ctx, &pb.TestChannelRequest{Id: id})
 	if err != nil {
 		return err
@@ -126,11 +127,7 @@ type channelDeliveries struct {
 	console.Paging
 }
 
-func (c *channelDeliveries) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.ChannelID(ctx, c.Channel)
-	if err != nil {
-		return err
-	}
+func (c *channelDeliveries) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	t := console.Table[*pb.Delivery]{
 		Header: []string{"WHEN", "MESSAGE", "ATTEMPTS", "NEXT", "STATUS"},
 		Row: func(d *pb.Delivery) []string {
@@ -146,11 +143,7 @@ type channelRemove struct {
 	console.ForceFlag
 }
 
-func (c *channelRemove) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.ChannelID(ctx, c.Channel)
-	if err != nil {
-		return err
-	}
+func (c *channelRemove) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	// Tasks would lose their alerts without a word, so a script must say that it means to.
 	return c.RemoveIfConfirmed(ctx, r, fmt.Sprintf("Removed channel %s.", c.Channel), func(force bool) (*emptypb.Empty, error) {
 		return r.Channels.DeleteChannel(ctx, &pb.DeleteChannelRequest{Id: id, Force: force})

@@ -9,17 +9,13 @@ import (
 )
 
 type userDeactivate struct {
-	User             string  `arg:"" help:"The user's name or ID."`
+	UserArg
 	TransferTo       *string `placeholder:"TEAM" help:"Give the user's tasks to this team. Without one, they are paused."`
 	KeepIssuedTokens bool    `help:"Spare the tokens that the user, as an admin, made for others."`
 	DryRun           bool    `help:"Only say what would happen."`
 }
 
-func (c *userDeactivate) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.UserID(ctx, c.User)
-	if err != nil {
-		return err
-	}
+func (c *userDeactivate) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	team, err := console.OptionalID(ctx, c.TransferTo, r.TeamID)
 	if err != nil {
 		return err
@@ -60,15 +56,9 @@ func movedLine(task *pb.TransferredTask) string {
 	return task.Name + console.If(len(needs) > 0, " (paused, because the team lacks "+strings.Join(needs, ", ")+")")
 }
 
-type userReactivate struct {
-	User string `arg:"" help:"The user's name or ID."`
-}
+type userReactivate struct{ UserArg }
 
-func (c *userReactivate) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.UserID(ctx, c.User)
-	if err != nil {
-		return err
-	}
+func (*userReactivate) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	user, err := r.Admin.ReactivateUser(ctx, &pb.ReactivateUserRequest{Id: id})
 	if err != nil {
 		return err

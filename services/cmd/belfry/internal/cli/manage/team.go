@@ -27,6 +27,11 @@ type TeamArg struct {
 	Ref string `arg:"" name:"team-name" help:"The team's name or ID."`
 }
 
+// ProvideID looks up the team.
+func (a TeamArg) ProvideID(ctx context.Context, r *console.Remote) (console.ID, error) {
+	return r.TeamID(ctx, a.Ref)
+}
+
 type teamCreate struct {
 	Name string `arg:"" help:"The team's name."`
 }
@@ -58,11 +63,7 @@ func (*teamList) Run(ctx context.Context, r *console.Remote) error {
 
 type teamShow struct{ TeamArg }
 
-func (c *teamShow) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.TeamID(ctx, c.Ref)
-	if err != nil {
-		return err
-	}
+func (*teamShow) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	team, err := r.Teams.GetTeam(ctx, &pb.GetTeamRequest{Id: id})
 	if err != nil {
 		return err
@@ -99,11 +100,7 @@ func (c *teamEdit) Run(ctx context.Context, r *console.Remote) error {
 
 type teamDelete struct{ TeamArg }
 
-func (c *teamDelete) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.TeamID(ctx, c.Ref)
-	if err != nil {
-		return err
-	}
+func (c *teamDelete) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	answer, err := r.Teams.DeleteTeam(ctx, &pb.DeleteTeamRequest{Id: id})
 	if err != nil {
 		return err
@@ -117,20 +114,13 @@ type MemberArgs struct {
 	User string `arg:"" help:"The user's name or ID."`
 }
 
-func (a MemberArgs) ids(ctx context.Context, r *console.Remote) (team, user string, err error) {
-	if team, err = r.TeamID(ctx, a.Ref); err == nil {
-		user, err = r.UserID(ctx, a.User)
-	}
-	return team, user, err
-}
-
 type teamAdd struct {
 	MemberArgs
 	Role string `required:"" enum:"viewer,responder,editor" placeholder:"ROLE" help:"A viewer reads. A responder also runs, pauses, cancels and decides approvals. An editor also changes things."`
 }
 
-func (c *teamAdd) Run(ctx context.Context, r *console.Remote) error {
-	team, user, err := c.ids(ctx, r)
+func (c *teamAdd) Run(ctx context.Context, r *console.Remote, team console.ID) error {
+	user, err := r.UserID(ctx, c.User)
 	if err != nil {
 		return err
 	}
@@ -143,8 +133,8 @@ func (c *teamAdd) Run(ctx context.Context, r *console.Remote) error {
 
 type teamRemove struct{ MemberArgs }
 
-func (c *teamRemove) Run(ctx context.Context, r *console.Remote) error {
-	team, user, err := c.ids(ctx, r)
+func (c *teamRemove) Run(ctx context.Context, r *console.Remote, team console.ID) error {
+	user, err := r.UserID(ctx, c.User)
 	if err != nil {
 		return err
 	}

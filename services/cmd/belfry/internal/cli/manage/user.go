@@ -32,6 +32,16 @@ type UserCommands struct {
 	Reactivate userReactivate `cmd:"" help:"Let a deactivated user back in."`
 }
 
+// UserArg is the argument of a command about one user.
+type UserArg struct {
+	User string `arg:"" help:"The user's name or ID."`
+}
+
+// ProvideID looks up the user.
+func (a UserArg) ProvideID(ctx context.Context, r *console.Remote) (console.ID, error) {
+	return r.UserID(ctx, a.User)
+}
+
 type userCreate struct {
 	Name string `arg:"" help:"The user's name."`
 	Role string `placeholder:"ROLE" help:"user (the default) or admin."`
@@ -63,7 +73,7 @@ func (c *userList) Run(ctx context.Context, r *console.Remote) error {
 }
 
 type userEdit struct {
-	User    string  `arg:"" help:"The user's name or ID."`
+	UserArg
 	Name    *string `placeholder:"NAME" help:"A new name."`
 	Role    *string `placeholder:"ROLE" help:"user or admin."`
 	Enabled *string `enum:"on,off,default" placeholder:"on|off|default" help:"Whether the user's tasks run. default follows the tenant."`
@@ -120,15 +130,11 @@ func switchWords(user *pb.User) string {
 }
 
 type userLink struct {
-	User    string  `arg:"" help:"The user's name or ID."`
+	UserArg
 	Subject *string `arg:"" optional:"" help:"Their subject at the provider, or '' to end the link. Without it, the link is shown."`
 }
 
-func (c *userLink) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.UserID(ctx, c.User)
-	if err != nil {
-		return err
-	}
+func (c *userLink) Run(ctx context.Context, r *console.Remote, id console.ID) (err error) {
 	var identity *pb.Identity
 	if c.Subject == nil {
 		identity, err = r.Account.GetIdentity(ctx, &pb.GetIdentityRequest{UserId: id})

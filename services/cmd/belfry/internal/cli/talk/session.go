@@ -31,16 +31,17 @@ type SessionArg struct {
 	Ref string `arg:"" name:"session" help:"A session's ID, or a run's; or a task's name or ID, for its latest session."`
 }
 
-func findSession(ctx context.Context, r *console.Remote, ref string) (*pb.Session, error) {
+// ProvideSession finds the session, for a Run method that takes a *pb.Session.
+func (a SessionArg) ProvideSession(ctx context.Context, r *console.Remote) (*pb.Session, error) {
 	var noSuchSession error
-	if console.IsID(ref) {
-		session, err := r.Sessions.GetSession(ctx, &pb.GetSessionRequest{Id: ref})
+	if console.IsID(a.Ref) {
+		session, err := r.Sessions.GetSession(ctx, &pb.GetSessionRequest{Id: a.Ref})
 		if status.Code(err) != codes.NotFound {
 			return session, err
 		}
 		noSuchSession = err
 	}
-	run, err := runs.FindRun(ctx, r, ref, func(run *pb.Run) bool { return run.SessionId != nil })
+	run, err := runs.FindRun(ctx, r, a.Ref, func(run *pb.Run) bool { return run.SessionId != nil })
 	if err != nil {
 		return nil, cmp.Or(noSuchSession, err)
 	}
@@ -68,11 +69,7 @@ func (c *sessionList) Run(ctx context.Context, r *console.Remote) error {
 
 type sessionShow struct{ SessionArg }
 
-func (c *sessionShow) Run(ctx context.Context, r *console.Remote) error {
-	session, err := findSession(ctx, r, c.Ref)
-	if err != nil {
-		return err
-	}
+func (*sessionShow) Run(ctx context.Context, r *console.Remote, session *pb.Session) error {
 	messages, err := r.Transcript(ctx, session.Id)
 	if err != nil {
 		return err

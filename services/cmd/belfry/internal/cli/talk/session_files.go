@@ -10,11 +10,7 @@ import (
 
 type sessionFiles struct{ SessionArg }
 
-func (c *sessionFiles) Run(ctx context.Context, r *console.Remote) error {
-	session, err := findSession(ctx, r, c.Ref)
-	if err != nil {
-		return err
-	}
+func (*sessionFiles) Run(ctx context.Context, r *console.Remote, session *pb.Session) error {
 	files, err := r.Sessions.ListFiles(ctx, &pb.ListFilesRequest{SessionId: session.Id})
 	if err != nil {
 		return err
@@ -33,11 +29,7 @@ type sessionDownload struct {
 	console.DownloadFlag
 }
 
-func (c *sessionDownload) Run(ctx context.Context, r *console.Remote) error {
-	session, err := findSession(ctx, r, c.Ref)
-	if err != nil {
-		return err
-	}
+func (c *sessionDownload) Run(ctx context.Context, r *console.Remote, session *pb.Session) error {
 	file, err := r.Sessions.GetFile(ctx, &pb.GetFileRequest{SessionId: session.Id, Path: c.Path})
 	if err != nil {
 		return err

@@ -59,7 +59,7 @@ func (c *sessionSend) Run(ctx context.Context, r *console.Remote) error {
 	if err != nil {
 		return err
 	}
-	session, err := findSession(ctx, r, c.Ref)
+	session, err := c.ProvideSession(ctx, r)
 	if err != nil {
 		return err
 	}

@@ -66,11 +66,7 @@ type taskPreview struct {
 	Count int32 `default:"10" placeholder:"N" help:"How many slots to show, 1 to 1000. Default: ${default}."`
 }
 
-func (c *taskPreview) Run(ctx context.Context, r *console.Remote) error {
-	task, err := r.FindTask(ctx, c.Task)
-	if err != nil {
-		return err
-	}
+func (c *taskPreview) Run(ctx context.Context, r *console.Remote, task *pb.Task) error {
 	zone, err := schedule.LoadZone(task.Timezone)
 	if err != nil {
 		return err

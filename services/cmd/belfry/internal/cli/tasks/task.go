@@ -75,11 +75,7 @@ func (c *taskList) Run(ctx context.Context, r *console.Remote) error {
 
 type taskShow struct{ console.TaskArg }
 
-func (c *taskShow) Run(ctx context.Context, r *console.Remote) error {
-	task, err := r.FindTask(ctx, c.Task)
-	if err != nil {
-		return err
-	}
+func (*taskShow) Run(ctx context.Context, r *console.Remote, task *pb.Task) error {
 	group, err := groupName(ctx, r, task.GetGroupId())
 	if err != nil {
 		return err
@@ -97,24 +93,24 @@ type taskPause struct {
 	Until *string `placeholder:"TIME" help:"Resume at this time, read in the task's zone if it has no offset."`
 }
 
-func (c *taskPause) Run(ctx context.Context, r *console.Remote) error {
-	if c.Until != nil {
-		return (&taskEdit{TaskArg: c.TaskArg, TaskFlags: TaskFlags{ScheduleFlags: ScheduleFlags{PausedUntil: c.Until}}}).Run(ctx, r)
+func (c *taskPause) Run(ctx context.Context, r *console.Remote, id console.ID) error {
+	if c.Until == nil {
+		return setStatus(ctx, r, id, vocab.TaskPaused, "Paused")
 	}
-	return setStatus(ctx, r, c.Task, vocab.TaskPaused, "Paused")
+	saved, err := r.Tasks.GetTask(ctx, &pb.GetTaskRequest{Id: id})
+	if err != nil {
+		return err
+	}
+	return (&taskEdit{TaskFlags: TaskFlags{ScheduleFlags: ScheduleFlags{PausedUntil: c.Until}}}).Run(ctx, r, saved)
 }
 
 type taskResume struct{ console.TaskArg }
 
-func (c *taskResume) Run(ctx context.Context, r *console.Remote) error {
-	return setStatus(ctx, r, c.Task, vocab.TaskActive, "Resumed")
+func (*taskResume) Run(ctx context.Context, r *console.Remote, id console.ID) error {
+	return setStatus(ctx, r, id, vocab.TaskActive, "Resumed")
 }
 
-func setStatus(ctx context.Context, r *console.Remote, ref, status, done string) error {
-	id, err := r.TaskID(ctx, ref)
-	if err != nil {
-		return err
-	}
+func setStatus(ctx context.Context, r *console.Remote, id, status, done string) error {
 	task, err := r.Tasks.UpdateTask(ctx, &pb.UpdateTaskRequest{
 		Id: id, Task: &pb.Task{Status: status}, UpdateMask: &fieldmaskpb.FieldMask{Paths: []string{"status"}},
 	})
@@ -132,11 +128,7 @@ type taskDelete struct {
 	console.ForceFlag
 }
 
-func (c *taskDelete) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.TaskID(ctx, c.Task)
-	if err != nil {
-		return err
-	}
+func (c *taskDelete) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	return c.RemoveIfConfirmed(ctx, r, fmt.Sprintf("Deleted %s. Its runs stay: `belfry run list --task %s`.", c.Task, id), func(force bool) (*emptypb.Empty, error) {
 		return r.Tasks.DeleteTask(ctx, &pb.DeleteTaskRequest{Id: id, Force: force})
 	})
@@ -150,11 +142,7 @@ type taskRun struct {
 	IdempotencyKey string `placeholder:"KEY" help:"A repeat with the same key answers with the first run."`
 }
 
-func (c *taskRun) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.TaskID(ctx, c.Task)
-	if err != nil {
-		return err
-	}
+func (c *taskRun) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	started, err := r.Tasks.RunTaskNow(ctx, &pb.RunTaskNowRequest{Id: id, IdempotencyKey: c.IdempotencyKey, DryRun: c.DryRun, Params: c.Param})
 	if err != nil {
 		return err
@@ -180,11 +168,7 @@ type taskBackfill struct {
 	To   string `required:"" placeholder:"TIME" help:"The end of the range, which is not part of it."`
 }
 
-func (c *taskBackfill) Run(ctx context.Context, r *console.Remote) error {
-	task, err := r.FindTask(ctx, c.Task)
-	if err != nil {
-		return err
-	}
+func (c *taskBackfill) Run(ctx context.Context, r *console.Remote, task *pb.Task) error {
 	zone, err := schedule.LoadZone(task.Timezone)
 	if err != nil {
 		return err
@@ -205,11 +189,7 @@ func (c *taskBackfill) Run(ctx context.Context, r *console.Remote) error {
 
 type taskReset struct{ console.TaskArg }
 
-func (c *taskReset) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.TaskID(ctx, c.Task)
-	if err != nil {
-		return err
-	}
+func (*taskReset) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	task, err := r.Tasks.ResetTaskExecutions(ctx, &pb.ResetTaskExecutionsRequest{Id: id})
 	if err != nil {
 		return err

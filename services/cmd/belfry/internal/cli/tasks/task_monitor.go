@@ -22,11 +22,7 @@ func (f *WorkFlags) fillMonitor(task *pb.Task, m *console.Mask, saved *pb.Monito
 
 type taskPingURL struct{ console.TaskArg }
 
-func (c *taskPingURL) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.TaskID(ctx, c.Task)
-	if err != nil {
-		return err
-	}
+func (*taskPingURL) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	ping, err := r.Tasks.ReplacePingPath(ctx, &pb.ReplacePingPathRequest{Id: id})
 	if err != nil {
 		return err

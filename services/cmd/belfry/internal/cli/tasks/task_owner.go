@@ -20,11 +20,10 @@ type taskTransfer struct {
 	DryRun    bool    `help:"Show what would happen, and change nothing."`
 }
 
-func (c *taskTransfer) Run(ctx context.Context, r *console.Remote) error {
-	id, taskErr := r.TaskID(ctx, c.Task)
+func (c *taskTransfer) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	team, teamErr := console.OptionalID(ctx, c.ToTeam, r.TeamID)
 	user, userErr := console.OptionalID(ctx, c.ToUser, r.ColleagueID)
-	if err := cmp.Or(taskErr, teamErr, userErr); err != nil {
+	if err := cmp.Or(teamErr, userErr); err != nil {
 		return err
 	}
 	transfer, err := r.Ownership.TransferTask(ctx, &pb.TransferTaskRequest{Id: id, TeamId: team, UserId: user, WithChain: c.WithChain, Force: c.Force, DryRun: c.DryRun})

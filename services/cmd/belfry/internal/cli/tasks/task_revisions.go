@@ -13,11 +13,7 @@ type taskRollback struct {
 	Revision int32 `arg:"" help:"The revision to go back to, as task history shows it."`
 }
 
-func (c *taskRollback) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.TaskID(ctx, c.Task)
-	if err != nil {
-		return err
-	}
+func (c *taskRollback) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	task, err := r.Tasks.RollbackTask(ctx, &pb.RollbackTaskRequest{Id: id, Revision: c.Revision})
 	if err != nil {
 		return err

@@ -150,11 +150,7 @@ var Clearable = map[string]string{
 	"pre-approve-app": "pre_approved_app_ids", "pre-approve-mcp": "pre_approved_mcp_server_ids", "budget": "budget", "notify": "notify",
 }
 
-func (c *taskEdit) Run(ctx context.Context, r *console.Remote) error {
-	saved, err := r.FindTask(ctx, c.Task)
-	if err != nil {
-		return err
-	}
+func (c *taskEdit) Run(ctx context.Context, r *console.Remote, saved *pb.Task) error {
 	task, m, err := c.changes(ctx, r, saved)
 	if err != nil {
 		return err

@@ -44,11 +44,7 @@ type taskTrigger struct {
 	Remove bool `help:"End the task's trigger instead."`
 }
 
-func (c *taskTrigger) Run(ctx context.Context, r *console.Remote) error {
-	id, err := r.TaskID(ctx, c.Task)
-	if err != nil {
-		return err
-	}
+func (c *taskTrigger) Run(ctx context.Context, r *console.Remote, id console.ID) error {
 	if c.Remove {
 		answer, err := r.Tasks.DeleteTrigger(ctx, &pb.DeleteTriggerRequest{Id: id})
 		if err != nil {
