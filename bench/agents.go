@@ -13,7 +13,7 @@ import (
 )
 
 type agents struct {
-	Runs int64 `default:"500" help:"How many stream at once."`
+	Runs int `default:"500" help:"How many stream at once."`
 }
 
 // model streams five words a second to each caller, until 25 words after the last has called.
@@ -25,16 +25,12 @@ func (a agents) model() http.HandlerFunc {
 		for left := 25; left > 0 && r.Context().Err() == nil; time.Sleep(200 * time.Millisecond) {
 			fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"word "}}]}`+"\n\n")
 			_ = http.NewResponseController(w).Flush()
-			if callers.Load() >= a.Runs {
+			if int(callers.Load()) >= a.Runs {
 				left--
 			}
 		}
 		fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"\nOutcome: done"},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
 	}
-}
-
-func (a agents) Validate() error {
-	return positive(map[string]int{"--runs": int(a.Runs)})
 }
 
 func (a agents) Run(ctx context.Context, out report) error {
@@ -49,11 +45,11 @@ func (a agents) Run(ctx context.Context, out report) error {
 	if err != nil {
 		return err
 	}
-	task := client.At(newRhythm(int(a.Runs), time.Minute, 1).first).Apply(&pb.Task{Name: "talk", Prompt: new("Talk.")})
-	if _, err := b.seed(ctx, task, int(a.Runs)); err != nil {
+	task := client.At(newRhythm(a.Runs, time.Minute, 1).first).Apply(&pb.Task{Name: "talk", Prompt: new("Talk.")})
+	if _, err := b.seed(ctx, task, a.Runs); err != nil {
 		return err
 	}
-	var finished, succeeded int64
+	var finished, succeeded int
 	err = until(ctx, func() (bool, error) {
 		time.Sleep(200 * time.Millisecond)
 		err := b.db.QueryRow(ctx, `SELECT count(finished_at), count(*) FILTER (WHERE status = 'SUCCEEDED')

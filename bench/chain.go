@@ -12,8 +12,6 @@ type chain struct {
 	Rounds int `default:"30" help:"How many times a chain of two tasks runs."`
 }
 
-func (c chain) Validate() error { return positive(map[string]int{"--rounds": c.Rounds}) }
-
 // Run takes the first task, which nothing holds up, for the lone one. Its handler ends as soon as it is entered.
 func (c chain) Run(ctx context.Context, out report) error {
 	b, err := startBelfry(ctx)

@@ -21,10 +21,6 @@ type commands struct {
 	Rounds int `default:"3"    help:"How many turns each side has."`
 }
 
-func (c commands) Validate() error {
-	return positive(map[string]int{"--tasks": c.Tasks, "--rounds": c.Rounds})
-}
-
 func (c commands) Run(ctx context.Context, out report) error {
 	b, err := startBelfry(ctx)
 	if err != nil {

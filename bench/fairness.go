@@ -13,10 +13,6 @@ type fairness struct {
 	Tasks int `default:"50000" help:"The size of the first tenant's burst."`
 }
 
-func (f fairness) Validate() error {
-	return positive(map[string]int{"--tasks": f.Tasks})
-}
-
 func (f fairness) Run(ctx context.Context, out report) error {
 	b, err := startBelfry(ctx)
 	if err != nil {

@@ -10,10 +10,6 @@ type growth struct {
 	Rounds int `default:"3"     help:"How many times each burst is due."`
 }
 
-func (g growth) Validate() error {
-	return positive(map[string]int{"--tasks": g.Tasks, "--rounds": g.Rounds})
-}
-
 func (g growth) Run(ctx context.Context, out report) error {
 	b, err := startBelfry(ctx)
 	if err != nil {

@@ -26,10 +26,6 @@ type herd struct {
 	Profile bool `help:"Add the seconds in each of Belfry's queries, over all rounds. Sampling slows both sides."`
 }
 
-func (h herd) Validate() error {
-	return positive(map[string]int{"--tasks": h.Tasks, "--rounds": h.Rounds})
-}
-
 func (h herd) Run(ctx context.Context, out report) error {
 	b, err := startBelfry(ctx)
 	if err != nil {

@@ -14,10 +14,6 @@ type history struct {
 	Days  int `default:"7"     help:"For how many days each has run daily."`
 }
 
-func (h history) Validate() error {
-	return positive(map[string]int{"--tasks": h.Tasks, "--days": h.Days})
-}
-
 func (h history) Run(ctx context.Context, out report) (err error) {
 	if out["small"], err = h.measure(ctx, h.Tasks); err != nil {
 		return err
@@ -59,11 +55,5 @@ func (h history) measure(ctx context.Context, tasks int) (figures, error) {
 		}
 		return found, err
 	}}
-	rounds := make([]figures, 3)
-	for i := range rounds {
-		if rounds[i], err = audit.time(); err != nil {
-			return nil, err
-		}
-	}
-	return medians(rounds), nil
+	return audit.medians(3)
 }

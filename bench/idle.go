@@ -26,14 +26,9 @@ func (i idle) Run(ctx context.Context, out report) error {
 		"version_ms": func() (any, error) { return exec.CommandContext(ctx, b.up.Path, "version").Output() },
 		"true_ms":    func() (any, error) { return exec.CommandContext(ctx, "true").Output() },
 	}
-	rounds := make([]figures, 51)
-	for round := range rounds {
-		if rounds[round], err = starts.time(); err != nil {
-			return err
-		}
+	if out["start"], err = starts.medians(51); err != nil {
+		return err
 	}
-	out["start"] = medians(rounds)
-
 	rows, _ := b.db.Query(ctx, "SELECT pid FROM pg_stat_activity")
 	postgres, err := pgx.CollectRows(rows, pgx.RowTo[int])
 	if err != nil {

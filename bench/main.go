@@ -33,11 +33,11 @@ type benchmarks struct {
 	JSON bool `help:"Print JSON."`
 }
 
-// positive refuses a count that is less than one, or absurdly large.
-func positive(counts map[string]int) error {
-	for _, flag := range slices.Sorted(maps.Keys(counts)) {
-		if counts[flag] < 1 || counts[flag] > maxCount {
-			return fmt.Errorf("%s must be from 1 to %d", flag, maxCount)
+// Validate refuses a count that is less than one, or absurdly large. Every flag that is an int is a count.
+func (benchmarks) Validate(command *kong.Context) error {
+	for _, flag := range command.Flags() {
+		if n, isCount := flag.Target.Interface().(int); isCount && (n < 1 || n > maxCount) {
+			return fmt.Errorf("%s: --%s must be from 1 to %d", command.Command(), flag.Name, maxCount)
 		}
 	}
 	return nil

@@ -21,8 +21,6 @@ type steps struct {
 	Think time.Duration `default:"50ms" help:"How long the model takes to answer. That time is not counted."`
 }
 
-func (s steps) Validate() error { return positive(map[string]int{"--steps": s.Steps}) }
-
 // model asks for the shell, and sends on gaps how long Belfry took to come back from each step.
 func (s steps) model(gaps chan<- float64) http.HandlerFunc {
 	var calls int
@@ -65,14 +63,15 @@ func (s steps) Run(ctx context.Context, out report) error {
 	if err := b.allSucceeded(ctx); err != nil {
 		return err
 	}
-	ours, bare := make([]figures, s.Steps), make([]figures, s.Steps)
-	for i := range s.Steps {
+	ours := make([]figures, s.Steps)
+	for i := range ours {
 		ours[i] = figures{"step_ms": <-gaps}
-		if bare[i], err = (calls{"step_ms": func() (any, error) { return exec.CommandContext(ctx, "sh", "-c", stepCommand).Output() }}).time(); err != nil {
-			return err
-		}
 	}
-	out["belfry"], out["bare"] = medians(ours), medians(bare)
+	out["belfry"] = medians(ours)
+	bare := calls{"step_ms": func() (any, error) { return exec.CommandContext(ctx, "sh", "-c", stepCommand).Output() }}
+	if out["bare"], err = bare.medians(s.Steps); err != nil {
+		return err
+	}
 	out["belfry_over_bare"] = out["belfry"].over(out["bare"])
 	return nil
 }

@@ -16,10 +16,6 @@ type stored struct {
 	Lone  int `default:"100"     help:"How many lone tasks are timed, one after another."`
 }
 
-func (s stored) Validate() error {
-	return positive(map[string]int{"--small": s.Small, "--large": s.Large, "--lone": s.Lone})
-}
-
 func (s stored) Run(ctx context.Context, out report) error {
 	small, err := startBelfry(ctx)
 	if err != nil {
@@ -88,6 +84,17 @@ func (c calls) time() (figures, error) {
 		took[name] = time.Since(began).Seconds() * 1000
 	}
 	return took, nil
+}
+
+// medians makes the calls so many times.
+func (c calls) medians(times int) (_ figures, err error) {
+	rounds := make([]figures, times)
+	for i := range rounds {
+		if rounds[i], err = c.time(); err != nil {
+			return nil, err
+		}
+	}
+	return medians(rounds), nil
 }
 
 // fill adds tasks that are not due, and as many past runs to one of them, and returns a call for a page of each list.

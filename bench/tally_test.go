@@ -1,6 +1,10 @@
 package main
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/alecthomas/kong"
+)
 
 func TestQuantileTakesTheNearestRank(t *testing.T) {
 	t.Parallel()
@@ -25,7 +29,8 @@ func TestATallyCountsRepeats(t *testing.T) {
 
 func TestACountBelowOneIsRefusedByItsFlag(t *testing.T) {
 	t.Parallel()
-	if err := (herd{Tasks: 10, Rounds: 0}).Validate(); err == nil || err.Error() != "--rounds must be from 1 to 10000000" {
+	_, err := kong.Must(&benchmarks{}).Parse([]string{"herd", "--tasks=10", "--rounds=0"})
+	if err == nil || err.Error() != "herd: --rounds must be from 1 to 10000000" {
 		t.Errorf("err = %v", err)
 	}
 }

@@ -20,10 +20,6 @@ type watchers struct {
 	Delay  time.Duration `help:"How long the server takes to answer."`
 }
 
-func (w watchers) Validate() error {
-	return positive(map[string]int{"--tasks": w.Tasks, "--rounds": w.Rounds})
-}
-
 // site serves a page of 50 KB. It has no ETag, so each check has to read it.
 func (w watchers) site() *httptest.Server {
 	page := []byte("<!doctype html><title>Prices</title><main>" + strings.Repeat("<p>A widget costs 4.50 this week, and is in stock.</p>", 925))
