@@ -101,9 +101,10 @@ func Run(ctx context.Context, tasks []Task, log *Log, opts Options) (*Report, er
 		return nil, err
 	}
 	report := newReport(log)
-	subjects := report.pair(tasks, log, opts)
-	logged, hasRecords := log.span()
-	if !hasRecords && (opts.From.IsZero() || opts.To.IsZero()) {
+	subjects := report.pair(tasks, log)
+	// No shift is known yet, so these are the times as the log has them.
+	logged := trueSpan(log, subjects)
+	if logged.empty() && (opts.From.IsZero() || opts.To.IsZero()) {
 		return nil, refuse("the log has no records, so both ends of the window must be given")
 	}
 	if err := checkSize(subjects, opts.window(logged), opts.MaxSlots); err != nil {

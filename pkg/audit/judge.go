@@ -48,7 +48,7 @@ func (s *subject) judge(opts Options, logged span, report *Report) error {
 
 	slices.SortStableFunc(v.findings, func(a, b timedFinding) int { return cmp.Compare(a.at, b.at) })
 	for _, f := range v.findings {
-		v.result.Summary.count(f.Kind)
+		*v.result.Summary.counter(f.Kind)++
 		if f.Kind != Shift {
 			v.day(f.at).Findings++
 		}

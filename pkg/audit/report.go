@@ -100,8 +100,6 @@ func (s *Summary) counter(kind Kind) *int {
 	return [...]*int{&s.Missed, &s.Duplicate, &s.Drift, &s.Ghost, &s.Overlap, &s.Shift, &s.Failed}[slices.Index(Kinds(), kind)]
 }
 
-func (s *Summary) count(kind Kind) { *s.counter(kind)++ }
-
 // Of returns the number of findings of one of the [Kinds].
 func (s Summary) Of(kind Kind) int { return *s.counter(kind) }
 

@@ -151,6 +151,9 @@ func (s *subject) guessShift(opts Options, window span, times []int64) *shift {
 	if 2*s.score(nil, window, times).onTime >= len(times) {
 		return nil
 	}
+	if opts.From.IsZero() && opts.To.IsZero() {
+		window = noSpan // One that comes from the log is shifted with it, and so favours no offset.
+	}
 	limit := opts.MaxShift.Microseconds()
 	s.expand(opts, s.slots.covers.widen(limit))
 
@@ -183,9 +186,6 @@ func (s *subject) best(candidates []*shift, window span, times []int64) (best *s
 			continue
 		}
 		got := s.score(h, window, times)
-		if !s.windowGiven {
-			got.inWindow = 0
-		}
 		if cmp.Or(cmp.Compare(got.onTime, top.onTime), cmp.Compare(got.inWindow, top.inWindow)) > 0 {
 			best, top = h, got
 		}

@@ -12,14 +12,13 @@ type subject struct {
 	Task
 	log *Log
 	// records are in the order of their starts.
-	records     []record
-	slots       *slots
-	shift       *shift
-	windowGiven bool
+	records []record
+	slots   *slots
+	shift   *shift
 }
 
 // pair gives each task its records, and reports those of either that cannot be paired.
-func (r *Report) pair(tasks []Task, log *Log, opts Options) (subjects []*subject) {
+func (r *Report) pair(tasks []Task, log *Log) (subjects []*subject) {
 	known := make(map[string]bool, len(tasks))
 	for _, task := range tasks {
 		var records []record
@@ -38,7 +37,7 @@ func (r *Report) pair(tasks []Task, log *Log, opts Options) (subjects []*subject
 				}
 				return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line))
 			})
-			subjects = append(subjects, &subject{Task: task, log: log, records: records, windowGiven: !opts.From.IsZero() || !opts.To.IsZero()})
+			subjects = append(subjects, &subject{Task: task, log: log, records: records})
 		}
 		known[task.ID] = true
 	}

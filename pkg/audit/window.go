@@ -20,15 +20,6 @@ func spanOf(records []record) span {
 	return all
 }
 
-// span returns the times that the log covers, as it has them.
-func (l *Log) span() (span, bool) {
-	all := noSpan
-	for _, records := range l.byTask {
-		all = all.join(spanOf(*records))
-	}
-	return all, !all.empty()
-}
-
 // trueSpan returns the times that the records of the unshifted tasks cover.
 // If every task is shifted, it uses their corrected times instead.
 func trueSpan(log *Log, subjects []*subject) span {
