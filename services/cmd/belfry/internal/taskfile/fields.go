@@ -123,34 +123,6 @@ func set(message protoreflect.Message, field protoreflect.FieldDescriptor, node 
 	return nil
 }
 
-// eachText calls visit with every text of a message, at any depth, and puts the answer in its place.
-func eachText(message protoreflect.Message, visit func(field protoreflect.FieldDescriptor, text string) string) {
-	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		one := func(value protoreflect.Value) protoreflect.Value {
-			if text, isText := value.Interface().(string); isText {
-				return protoreflect.ValueOfString(visit(field, text))
-			} else if isOwnMessage(field) {
-				eachText(value.Message(), visit)
-			}
-			return value
-		}
-		switch {
-		case field.IsList():
-			for list, i := value.List(), 0; i < list.Len(); i++ {
-				list.Set(i, one(list.Get(i)))
-			}
-		case field.IsMap():
-			value.Map().Range(func(key protoreflect.MapKey, member protoreflect.Value) bool {
-				value.Map().Set(key, one(member))
-				return true
-			})
-		default:
-			message.Set(field, one(value))
-		}
-		return true
-	})
-}
-
 // keepDates has a date in free-form data, such as a handler's params, stay as it was written. JSON has no dates.
 func keepDates(node *yaml.Node, seen map[*yaml.Node]bool) {
 	if node == nil || seen[node] {

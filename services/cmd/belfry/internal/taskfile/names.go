@@ -54,9 +54,29 @@ func (s *Server) AddName(kind, id, name string) {
 	s.names[thing{kind, id}], s.ids[thing{kind, name}] = name, append(s.ids[thing{kind, name}], id)
 }
 
+// replaceReferences puts what replace returns in the place of each name or ID in a message, at any depth.
+func replaceReferences(message protoreflect.Message, replace func(field protoreflect.FieldDescriptor, ref string) string) {
+	for field, value := range message.Range {
+		switch refers := references[field.Name()] != ""; {
+		case refers && field.IsList():
+			for i := range value.List().Len() {
+				value.List().Set(i, protoreflect.ValueOfString(replace(field, value.List().Get(i).String())))
+			}
+		case refers:
+			message.Set(field, protoreflect.ValueOfString(replace(field, value.String())))
+		case isOwnMessage(field) && field.IsList():
+			for i := range value.List().Len() {
+				replaceReferences(value.List().Get(i).Message(), replace)
+			}
+		case isOwnMessage(field):
+			replaceReferences(value.Message(), replace)
+		}
+	}
+}
+
 // useNames replaces a task's IDs with names, where a name says as much.
 func (s *Server) useNames(task *pb.Task) {
-	eachText(task.ProtoReflect(), func(field protoreflect.FieldDescriptor, id string) string {
+	replaceReferences(task.ProtoReflect(), func(field protoreflect.FieldDescriptor, id string) string {
 		kind := references[field.Name()]
 		if name := s.names[thing{kind, id}]; len(s.ids[thing{kind, name}]) == 1 {
 			return name
@@ -67,10 +87,10 @@ func (s *Server) useNames(task *pb.Task) {
 
 // useIDs replaces a task's names with IDs. An ID that is written out is for the server to judge.
 func (s *Server) useIDs(task *pb.Task) (err error) {
-	eachText(task.ProtoReflect(), func(field protoreflect.FieldDescriptor, name string) string {
+	replaceReferences(task.ProtoReflect(), func(field protoreflect.FieldDescriptor, name string) string {
 		kind := references[field.Name()]
 		switch ids := s.ids[thing{kind, name}]; {
-		case kind == "" || name == "":
+		case name == "":
 		case len(ids) == 1:
 			return ids[0]
 		case len(ids) > 1:
