@@ -82,10 +82,6 @@ func (c *runShow) Run(ctx context.Context, r *console.Remote) error {
 	if err != nil {
 		return err
 	}
-	// A run that was found through its task's list lacks the links to its other attempts.
-	if run, err = r.Runs.GetRun(ctx, &pb.GetRunRequest{Id: run.Id}); err != nil {
-		return err
-	}
 	task, err := r.Tasks.GetTaskRevision(ctx, &pb.GetTaskRevisionRequest{Id: run.TaskId, Revision: run.TaskRevision})
 	if err != nil {
 		return err
@@ -119,7 +115,7 @@ func (c *runCancel) Run(ctx context.Context, r *console.Remote) error {
 		return c.cancelWaiting(ctx, r)
 	}
 	if c.Chain {
-		return cancelChain(ctx, r, c.Ref)
+		return showChain(ctx, r, c.Ref, func(id string) (*pb.Chain, error) { return r.Runs.CancelChain(ctx, &pb.CancelChainRequest{RunId: id}) })
 	}
 	run, err := FindRun(ctx, r, c.Ref, underWay)
 	if err != nil {

@@ -40,10 +40,6 @@ func (c *runRerun) Run(ctx context.Context, r *console.Remote) error {
 	return followChain(ctx, r, run.Id, shown)
 }
 
-func cancelChain(ctx context.Context, r *console.Remote, ref string) error {
-	return showChain(ctx, r, ref, func(id string) (*pb.Chain, error) { return r.Runs.CancelChain(ctx, &pb.CancelChainRequest{RunId: id}) })
-}
-
 // showChain prints the chain with which call answers for a run.
 func showChain(ctx context.Context, r *console.Remote, ref string, call func(runID string) (*pb.Chain, error)) error {
 	run, err := FindRun(ctx, r, ref, startedOrDue)

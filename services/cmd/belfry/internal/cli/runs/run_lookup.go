@@ -52,7 +52,7 @@ func FindRun(ctx context.Context, r *console.Remote, ref string, wanted func(*pb
 	case latest == nil:
 		return nil, fmt.Errorf("the task has not run yet: start it with `belfry task run %s`", taskID)
 	default:
-		// Lists leave out a run's output.
+		// Lists leave out a run's output, and the links to its other attempts.
 		return r.Runs.GetRun(ctx, &pb.GetRunRequest{Id: latest.Id})
 	}
 }
