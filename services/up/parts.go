@@ -18,7 +18,7 @@ type parts struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	stops  []func() error
-	// addresses is set once every service is up.
+	// addresses are those of the services whose health ready checks. They are set once every service is up.
 	addresses atomic.Pointer[map[string]string]
 }
 
@@ -71,9 +71,6 @@ func (p *parts) stop() error {
 	}
 	return errors.Join(errs...)
 }
-
-// watch gives ready the services whose health it is to check.
-func (p *parts) watch(addresses map[string]string) { p.addresses.Store(&addresses) }
 
 func (p *parts) ready(ctx context.Context) error {
 	addresses := p.addresses.Load()

@@ -146,7 +146,7 @@ func (c *Config) startServices(parts *parts) {
 	if parts.ctx.Err() != nil {
 		return
 	}
-	parts.watch(map[string]string{"notifier": notifierAddr, "executor": executorAddr, "dispatcher": dispatcherAddr})
+	parts.addresses.Store(&map[string]string{"notifier": notifierAddr, "executor": executorAddr, "dispatcher": dispatcherAddr})
 	if c.Started != nil {
 		c.Started(addresses)
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -68,20 +69,18 @@ func (c doctorCommand) Run(ctx context.Context, streams *console.IO) error {
 	}
 
 	var failed error
-	table := tabwriter.NewWriter(streams.Out, 0, 0, 2, ' ', 0)
-	for _, f := range findings {
-		if f.Status == "failed" {
-			failed = errors.New("a check failed")
-		}
-		if !c.JSON {
-			fmt.Fprintf(table, "%s\t%s\t%s\n", f.Check, f.Status, console.OneLine(f.Detail))
-		}
-		if !c.JSON && f.Remedy != "" {
-			fmt.Fprintf(table, "\t\t%s\n", f.Remedy)
-		}
+	if slices.ContainsFunc(findings, func(f finding) bool { return f.Status == "failed" }) {
+		failed = errors.New("a check failed")
 	}
 	if c.JSON {
 		return errors.Join(json.NewEncoder(streams.Out).Encode(map[string]any{"checks": findings}), failed)
+	}
+	table := tabwriter.NewWriter(streams.Out, 0, 0, 2, ' ', 0)
+	for _, f := range findings {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", f.Check, f.Status, console.OneLine(f.Detail))
+		if f.Remedy != "" {
+			fmt.Fprintf(table, "\t\t%s\n", f.Remedy)
+		}
 	}
 	return errors.Join(table.Flush(), failed)
 }

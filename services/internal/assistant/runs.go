@@ -52,8 +52,12 @@ type runView struct {
 	CostUSD  float64  `json:"cost_usd,omitempty"`
 }
 
-func (t tools) viewRun(ctx context.Context, id string) (runView, error) {
-	run, err := t.Runs.GetRun(ctx, &pb.GetRunRequest{Id: id})
+type runRef struct {
+	Run string `json:"run" jsonschema:"the run's ID"`
+}
+
+func (t tools) getRun(ctx context.Context, in runRef) (runView, error) {
+	run, err := t.Runs.GetRun(ctx, &pb.GetRunRequest{Id: in.Run})
 	if err != nil {
 		return runView{}, err
 	}
@@ -68,12 +72,6 @@ func (t tools) viewRun(ctx context.Context, id string) (runView, error) {
 		Stdout: text.Clip(result.Stdout, textBytes), Stderr: text.Clip(result.Stderr, textBytes), Withheld: each(result.WithheldCalls, (*pb.WithheldCall).GetTarget),
 	}, err
 }
-
-type runRef struct {
-	Run string `json:"run" jsonschema:"the run's ID"`
-}
-
-func (t tools) getRun(ctx context.Context, in runRef) (runView, error) { return t.viewRun(ctx, in.Run) }
 
 type runRequest struct {
 	taskRef
@@ -97,7 +95,7 @@ func (t tools) runTask(ctx context.Context, in runRequest) (runView, error) {
 	defer cancel()
 	// However the wait ends, the run is read as it then stands.
 	_, _ = t.WaitUntil(wait, started.RunId, func(run *pb.Run) bool { return run.Status == vocab.AwaitingApproval })
-	view, err := t.viewRun(ctx, started.RunId)
+	view, err := t.getRun(ctx, runRef{started.RunId})
 	if err != nil {
 		return view, fmt.Errorf("the run %s was started, but could not be read: %s", started.RunId, status.Convert(err).Message())
 	}
