@@ -81,14 +81,12 @@ func Connect(ctx context.Context, address string, access Access, log *slog.Logge
 		return nil, err
 	}
 	b := &Bus{replicas: int(access.StreamReplicas)}
-	var refused error
-	err = loop.Retry(ctx, log, "connecting to NATS", func(context.Context) (err error) {
-		if b.conn, err = dial(address, options); fault.Is(err, codes.InvalidArgument) {
-			refused, err = err, nil
-		}
+	mayComeUp := func(err error) bool { return !fault.Is(err, codes.InvalidArgument) }
+	err = loop.RetryIf(ctx, log, "connecting to NATS", mayComeUp, func(context.Context) (err error) {
+		b.conn, err = dial(address, options)
 		return err
 	})
-	if err := errors.Join(refused, err); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("connecting to NATS: %w", err)
 	}
 	if b.js, err = jetstream.New(b.conn, jetstream.WithPublishAsyncTimeout(publishTimeout)); err == nil {

@@ -69,10 +69,21 @@ func NextBeat(interval time.Duration) time.Duration {
 
 // Retry calls try until it succeeds, backing off in between. Once ctx ends it returns that, with the last error.
 func Retry(ctx context.Context, log *slog.Logger, name string, try func(context.Context) error) error {
+	return RetryIf(ctx, log, name, func(error) bool { return true }, try)
+}
+
+// RetryIf is [Retry] for the errors that may pass. It returns any other at once, as it is.
+func RetryIf(ctx context.Context, log *slog.Logger, name string, mayPass func(error) bool, try func(context.Context) error) error {
 	warn := func(err error, wait time.Duration) { log.Warn(name+" failed; trying again", "error", err, "in", wait) }
-	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, try(ctx) },
-		backoff.WithBackOff(newBackoff()), backoff.WithMaxElapsedTime(0), backoff.WithNotify(warn))
-	return err
+	// An error that lasts is the try's result, since backoff would wrap it.
+	lasting, gaveUp := backoff.Retry(ctx, func() (lasting, passing error) {
+		err := try(ctx)
+		if err != nil && mayPass(err) {
+			return nil, err
+		}
+		return err, nil
+	}, backoff.WithBackOff(newBackoff()), backoff.WithMaxElapsedTime(0), backoff.WithNotify(warn))
+	return cmp.Or(lasting, gaveUp)
 }
 
 // Batch waits for one value, then takes those that are ready behind it, up to

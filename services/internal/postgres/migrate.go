@@ -2,9 +2,9 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -44,20 +44,17 @@ func (db *DB) migrate(ctx context.Context) error {
 		return err
 	}
 	// Services of the release before may be at work. A migration gives way to them, and is tried again.
-	var failed error
-	err = loop.Retry(ctx, db.Log, "migrating the database", func(ctx context.Context) error {
+	gaveWay := func(err error) bool {
+		return Outage(err) || slices.Contains([]string{lockNotAvailable, deadlockDetected, objectInUse}, sqlState(err))
+	}
+	return loop.RetryIf(ctx, db.Log, "migrating the database", gaveWay, func(ctx context.Context) error {
 		// Up looks for pending migrations before it takes the lock, and makes the
 		// version table to do so. Status makes it under the lock.
 		_, err := provider.Status(ctx)
 		if err == nil {
 			_, err = provider.Up(ctx)
 		}
-		if code := sqlState(err); code == lockNotAvailable || code == deadlockDetected || code == objectInUse || Outage(err) {
-			lockWait = min(2*lockWait, longestLockWait)
-			return err
-		}
-		failed = err
-		return nil
+		lockWait = min(2*lockWait, longestLockWait)
+		return err
 	})
-	return errors.Join(failed, err)
 }

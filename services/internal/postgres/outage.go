@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -28,14 +27,7 @@ func (db *DB) attempt(ctx context.Context, try func(context.Context) error) erro
 	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(db.rideOut, cancel)()
-	var answer error
-	err := loop.Retry(waiting, db.Log, "reaching PostgreSQL", func(ctx context.Context) error {
-		if answer = try(ctx); Outage(answer) {
-			return answer
-		}
-		return nil
-	})
-	return cmp.Or(err, answer)
+	return loop.RetryIf(waiting, db.Log, "reaching PostgreSQL", Outage, try)
 }
 
 // Outage reports whether err is of a database that is away, in a failover, or short of disk or connections.

@@ -76,7 +76,7 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*DB, error) {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
 	db := &DB{pool: pool, aside: aside, Queries: dbgen.New(pool), ByKey: dbgen.New(byKey{pool}), Aside: dbgen.New(aside), Log: log}
-	if err := db.await(ctx); err != nil {
+	if err := loop.RetryIf(ctx, log, "connecting to PostgreSQL", mayComeUp, pool.Ping); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("connecting to PostgreSQL: %w", err)
 	}
@@ -87,18 +87,10 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*DB, error) {
 	return db, nil
 }
 
-// await rides out a server that is not up yet, but not a wrong password, database name or version.
-func (db *DB) await(ctx context.Context) error {
-	var refused error
-	err := loop.Retry(ctx, db.Log, "connecting to PostgreSQL", func(ctx context.Context) error {
-		err := db.pool.Ping(ctx)
-		if code := sqlState(err); strings.HasPrefix(code, "28") || strings.HasPrefix(code, "3D") || errors.Is(err, errTooOld) {
-			refused = err
-			return nil
-		}
-		return err
-	})
-	return errors.Join(refused, err)
+// mayComeUp holds for a server that is not up yet, but not for a wrong password, database name or version.
+func mayComeUp(err error) bool {
+	code := sqlState(err)
+	return !strings.HasPrefix(code, "28") && !strings.HasPrefix(code, "3D") && !errors.Is(err, errTooOld)
 }
 
 // Close waits for connections in use, and closes the pool.
