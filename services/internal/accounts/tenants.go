@@ -3,6 +3,7 @@ package accounts
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -36,7 +37,7 @@ func (s *Store) ListTenants(ctx context.Context, who core.Caller, page postgres.
 	rows, err := s.db.Queries.ListTenants(ctx, dbgen.ListTenantsParams{
 		Every: who.Operator, Own: who.TenantID, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch(),
 	})
-	rows, next := postgres.Cut(page, rows, func(t dbgen.Tenant) postgres.Position { return postgres.Position{At: t.CreatedAt, ID: t.ID} })
+	rows, next := postgres.Cut(page, rows, func(t dbgen.Tenant) (time.Time, uuid.UUID) { return t.CreatedAt, t.ID })
 	return postgres.Map(rows, tenantMessage), next, err
 }
 

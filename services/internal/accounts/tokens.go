@@ -153,7 +153,7 @@ func (s *Store) Covers(ctx context.Context, scope core.Scope, id uuid.UUID) (boo
 // ListTokens returns a page of a user's tokens, without their secrets. It names only the tasks that the caller can see.
 func (s *Store) ListTokens(ctx context.Context, who core.Caller, user uuid.UUID, page postgres.PageRequest) ([]*pb.Token, *string, error) {
 	rows, err := s.db.Queries.ListTokens(ctx, dbgen.ListTokensParams{UserID: user, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
-	rows, next := postgres.Cut(page, rows, func(t dbgen.Token) postgres.Position { return postgres.Position{At: t.CreatedAt, ID: t.ID} })
+	rows, next := postgres.Cut(page, rows, func(t dbgen.Token) (time.Time, uuid.UUID) { return t.CreatedAt, t.ID })
 	items := postgres.Map(rows, tokenMessage)
 	for i, row := range rows {
 		if err == nil {

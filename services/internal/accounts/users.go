@@ -2,6 +2,7 @@ package accounts
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -101,7 +102,7 @@ func checkActive(user *pb.User) error {
 // ListUsers returns a page of a tenant's users.
 func (s *Store) ListUsers(ctx context.Context, tenant uuid.UUID, page postgres.PageRequest) ([]*pb.User, *string, error) {
 	rows, err := s.db.Queries.ListAccounts(ctx, dbgen.ListAccountsParams{TenantID: tenant, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
-	rows, next := postgres.Cut(page, rows, func(a dbgen.Account) postgres.Position { return postgres.Position{At: a.CreatedAt, ID: a.ID} })
+	rows, next := postgres.Cut(page, rows, func(a dbgen.Account) (time.Time, uuid.UUID) { return a.CreatedAt, a.ID })
 	return postgres.Map(rows, userMessage), next, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -70,7 +71,7 @@ func (s *Store) GetCalendar(ctx context.Context, who core.Caller, name string) (
 func (s *Store) ListCalendars(ctx context.Context, who core.Caller, page postgres.PageRequest) ([]*pb.Calendar, *string, error) {
 	rows, err := s.db.Queries.ListCalendars(ctx, dbgen.ListCalendarsParams{OwnerID: who.OwnerID, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
 	rows, next := postgres.CutBySize(page, rows,
-		func(r dbgen.ListCalendarsRow) postgres.Position { return postgres.Position{At: r.CreatedAt, ID: r.ID} },
+		func(r dbgen.ListCalendarsRow) (time.Time, uuid.UUID) { return r.CreatedAt, r.ID },
 		func(r dbgen.ListCalendarsRow) int { return proto.Size(r.Spec) })
 	return postgres.Map(rows, func(r dbgen.ListCalendarsRow) *pb.Calendar { return calendarMessage(dbgen.Calendar(r)) }), next, err
 }

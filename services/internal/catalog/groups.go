@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -43,7 +44,7 @@ func recordGroup(ctx context.Context, q *dbgen.Queries, verb string, g dbgen.Gro
 // ListGroups returns a page of the caller's groups.
 func (s *Store) ListGroups(ctx context.Context, who core.Caller, page postgres.PageRequest) ([]*pb.Group, *string, error) {
 	rows, err := s.db.Queries.ListGroups(ctx, dbgen.ListGroupsParams{OwnerID: who.OwnerID, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
-	rows, next := postgres.Cut(page, rows, func(g dbgen.Group) postgres.Position { return postgres.Position{At: g.CreatedAt, ID: g.ID} })
+	rows, next := postgres.Cut(page, rows, func(g dbgen.Group) (time.Time, uuid.UUID) { return g.CreatedAt, g.ID })
 	return postgres.Map(rows, groupMessage), next, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -221,7 +222,7 @@ func (s *Store) ListIntegrations(ctx context.Context, who core.Caller, kind stri
 	rows, err := s.db.Queries.ListIntegrations(ctx, dbgen.ListIntegrationsParams{
 		TenantID: who.TenantID, OwnerID: who.OwnerID, Every: who.Admin, Kind: kind, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch(),
 	})
-	rows, next := postgres.Cut(page, rows, func(i dbgen.Integration) postgres.Position { return postgres.Position{At: i.CreatedAt, ID: i.ID} })
+	rows, next := postgres.Cut(page, rows, func(i dbgen.Integration) (time.Time, uuid.UUID) { return i.CreatedAt, i.ID })
 	return postgres.Map(rows, func(i dbgen.Integration) *pb.Integration { return integrationOf(i).Integration }), next, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -58,7 +59,7 @@ func (s *Store) SetSecret(ctx context.Context, v vault.Vault, who core.Caller, n
 // ListSecrets returns a page of the names of the caller's secrets.
 func (s *Store) ListSecrets(ctx context.Context, who core.Caller, page postgres.PageRequest) ([]*pb.Secret, *string, error) {
 	rows, err := s.db.Queries.ListSecrets(ctx, dbgen.ListSecretsParams{OwnerID: who.OwnerID, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
-	rows, next := postgres.Cut(page, rows, func(r dbgen.ListSecretsRow) postgres.Position { return postgres.Position{At: r.CreatedAt, ID: r.ID} })
+	rows, next := postgres.Cut(page, rows, func(r dbgen.ListSecretsRow) (time.Time, uuid.UUID) { return r.CreatedAt, r.ID })
 	return postgres.Map(rows, secretMessage), next, err
 }
 

@@ -3,6 +3,7 @@ package changes
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/proto"
@@ -29,7 +30,7 @@ func (s *Store) Revisions(ctx context.Context, who core.Caller, task uuid.UUID, 
 	}
 	// A task's revisions are saved under its lock, one after another, so their times alone order them.
 	rows, next := postgres.CutBySize(page, rows,
-		func(r dbgen.ListTaskRevisionsRow) postgres.Position { return postgres.Position{At: r.CreatedAt} },
+		func(r dbgen.ListTaskRevisionsRow) (time.Time, uuid.UUID) { return r.CreatedAt, uuid.Nil },
 		func(r dbgen.ListTaskRevisionsRow) int { return proto.Size(r.Spec) + proto.Size(r.EarlierSpec) })
 	items := make([]*pb.TaskRevision, len(rows))
 	for i, row := range rows {

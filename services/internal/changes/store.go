@@ -43,7 +43,7 @@ func (s *Store) List(ctx context.Context, who core.Caller, filter Filter, page p
 		TaskID: filter.Task, Kind: filter.Kind, Verb: filter.Verb, Actor: filter.Actor, Subject: filter.Subject, Since: filter.Since,
 	})
 	rows, next := postgres.CutBySize(page, rows,
-		func(c dbgen.Change) postgres.Position { return postgres.Position{At: c.At, ID: c.ID} },
+		func(c dbgen.Change) (time.Time, uuid.UUID) { return c.At, c.ID },
 		func(c dbgen.Change) int { return proto.Size(c.Detail) })
 	return postgres.Map(rows, changeMessage), next, err
 }

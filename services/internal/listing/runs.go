@@ -92,9 +92,7 @@ func (s *Store) ListRuns(ctx context.Context, who core.Caller, filter RunFilter,
 		return nil, nil, err
 	}
 	rows, next := postgres.CutBySize(page, rows,
-		func(r dbgen.ListRunsRow) postgres.Position {
-			return postgres.Position{At: r.Run.QueuedAt, ID: r.Run.ID}
-		},
+		func(r dbgen.ListRunsRow) (time.Time, uuid.UUID) { return r.Run.QueuedAt, r.Run.ID },
 		func(r dbgen.ListRunsRow) int { return len(r.Run.Result.RawMessage) })
 	var items []*pb.Run
 	for _, row := range rows {

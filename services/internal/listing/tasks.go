@@ -79,9 +79,7 @@ func (s *Store) ListTasks(ctx context.Context, who core.Caller, filter TaskFilte
 		return nil, nil, err
 	}
 	rows, next := postgres.CutBySize(page, rows,
-		func(r dbgen.ListTasksRow) postgres.Position {
-			return postgres.Position{At: r.Task.CreatedAt, ID: r.Task.ID}
-		},
+		func(r dbgen.ListTasksRow) (time.Time, uuid.UUID) { return r.Task.CreatedAt, r.Task.ID },
 		func(r dbgen.ListTasksRow) int { return proto.Size(r.TaskRevision.Spec) })
 	var items []*pb.Task
 	calendars := catalog.Calendars{}

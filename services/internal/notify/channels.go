@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -134,7 +135,7 @@ func (s *Store) GetChannel(ctx context.Context, who core.Caller, id uuid.UUID) (
 // ListChannels returns a page of the caller's channels.
 func (s *Store) ListChannels(ctx context.Context, who core.Caller, page postgres.PageRequest) ([]*pb.Channel, *string, error) {
 	rows, err := s.db.Queries.ListChannels(ctx, dbgen.ListChannelsParams{OwnerID: who.OwnerID, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
-	rows, next := postgres.Cut(page, rows, func(c dbgen.Channel) postgres.Position { return postgres.Position{At: c.CreatedAt, ID: c.ID} })
+	rows, next := postgres.Cut(page, rows, func(c dbgen.Channel) (time.Time, uuid.UUID) { return c.CreatedAt, c.ID })
 	items := postgres.Map(rows, channelMessage)
 	for i, row := range rows {
 		last, err := s.db.Queries.ListDeliveries(ctx, dbgen.ListDeliveriesParams{ChannelID: row.ID, Before: postgres.EndOfTime, PageSize: 1})

@@ -204,7 +204,7 @@ func (s *Store) RecordTest(ctx context.Context, d Delivery, failure error) (*pb.
 // ListDeliveries returns a page of a channel's deliveries.
 func (s *Store) ListDeliveries(ctx context.Context, channel Channel, page postgres.PageRequest) ([]*pb.Delivery, *string, error) {
 	rows, err := s.db.Queries.ListDeliveries(ctx, dbgen.ListDeliveriesParams{ChannelID: channel.ID, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
-	rows, next := postgres.Cut(page, rows, func(d dbgen.Delivery) postgres.Position { return postgres.Position{At: d.CreatedAt, ID: d.ID} })
+	rows, next := postgres.Cut(page, rows, func(d dbgen.Delivery) (time.Time, uuid.UUID) { return d.CreatedAt, d.ID })
 	return postgres.Map(rows, deliveryMessage), next, err
 }
 

@@ -57,28 +57,22 @@ func (s *Store) ConsumeEvents(ctx context.Context, ids []uuid.UUID, title func(e
 // ListNotifications returns a page of the caller's notifications, of one group unless that is empty.
 func (s *Store) ListNotifications(ctx context.Context, who core.Caller, group string, page postgres.PageRequest) ([]*pb.Notification, *string, error) {
 	rows, err := s.db.Queries.ListNotifications(ctx, dbgen.ListNotificationsParams{UserID: who.ID, GroupKey: group, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
-	if err != nil {
-		return nil, nil, err
-	}
-	rows, next := postgres.Cut(page, rows, func(n dbgen.BellEntry) postgres.Position { return postgres.Position{At: n.CreatedAt, ID: n.ID} })
-	return postgres.Map(rows, notificationMessage), next, nil
+	rows, next := postgres.Cut(page, rows, func(n dbgen.BellEntry) (time.Time, uuid.UUID) { return n.CreatedAt, n.ID })
+	return postgres.Map(rows, notificationMessage), next, err
 }
 
 // ListNotificationGroups is ListNotifications with only the newest entry of each group.
 func (s *Store) ListNotificationGroups(ctx context.Context, who core.Caller, group string, page postgres.PageRequest) ([]*pb.Notification, *string, error) {
 	rows, err := s.db.Queries.ListNotificationGroups(ctx, dbgen.ListNotificationGroupsParams{UserID: who.ID, GroupKey: group, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
-	if err != nil {
-		return nil, nil, err
-	}
-	rows, next := postgres.Cut(page, rows, func(g dbgen.ListNotificationGroupsRow) postgres.Position {
-		return postgres.Position{At: g.BellEntry.CreatedAt, ID: g.BellEntry.ID}
+	rows, next := postgres.Cut(page, rows, func(g dbgen.ListNotificationGroupsRow) (time.Time, uuid.UUID) {
+		return g.BellEntry.CreatedAt, g.BellEntry.ID
 	})
 	newest := postgres.Map(rows, func(g dbgen.ListNotificationGroupsRow) *pb.Notification {
 		entry := notificationMessage(g.BellEntry)
 		entry.GroupCount, entry.GroupUndismissedCount = g.Entries, g.Undismissed
 		return entry
 	})
-	return newest, next, nil
+	return newest, next, err
 }
 
 // CountUndismissed returns how many of the caller's notifications are still to be seen.

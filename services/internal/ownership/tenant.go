@@ -3,6 +3,7 @@ package ownership
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -18,9 +19,7 @@ import (
 // ListTenantTasks returns a page of a tenant's tasks, or of one of its owners' unless that is nil.
 func (s *Store) ListTenantTasks(ctx context.Context, tenant uuid.UUID, owner *uuid.UUID, page postgres.PageRequest) ([]*pb.TenantTask, *string, error) {
 	rows, err := s.db.Queries.ListTenantTasks(ctx, dbgen.ListTenantTasksParams{TenantID: tenant, OwnerID: owner, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
-	rows, next := postgres.Cut(page, rows, func(t dbgen.ListTenantTasksRow) postgres.Position {
-		return postgres.Position{At: t.CreatedAt, ID: t.ID}
-	})
+	rows, next := postgres.Cut(page, rows, func(t dbgen.ListTenantTasksRow) (time.Time, uuid.UUID) { return t.CreatedAt, t.ID })
 	return postgres.Map(rows, tenantTaskMessage), next, err
 }
 

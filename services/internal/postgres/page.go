@@ -24,25 +24,21 @@ const (
 // EndOfTime is later than any row, and so is where a list of the newest first begins.
 var EndOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// A Position orders rows. The ID breaks ties, so that paging neither loses nor repeats rows with equal times.
-type Position struct {
-	At time.Time
-	ID uuid.UUID
-}
-
-func (p Position) cursor() string {
-	return base64.RawURLEncoding.EncodeToString(append(binary.BigEndian.AppendUint64(nil, uint64(p.At.UnixMicro())), p.ID[:]...))
-}
-
 // A PageRequest asks for the rows before a position, newest first.
 type PageRequest struct {
-	Position
+	// The ID breaks ties, so that paging neither loses nor repeats rows with equal times.
+	At   time.Time
+	ID   uuid.UUID
 	size int32
+}
+
+func cursorAfter(at time.Time, id uuid.UUID) *string {
+	return new(base64.RawURLEncoding.EncodeToString(append(binary.BigEndian.AppendUint64(nil, uint64(at.UnixMicro())), id[:]...)))
 }
 
 // NewPageRequest reads a request's limit and cursor. A plain time works as a cursor too.
 func NewPageRequest(limit *int32, cursor string) (PageRequest, error) {
-	page := PageRequest{Position: Position{At: EndOfTime}, size: *cmp.Or(limit, new(int32(defaultPageSize)))}
+	page := PageRequest{At: EndOfTime, size: *cmp.Or(limit, new(int32(defaultPageSize)))}
 	if err := fault.Between("limit", page.size, 1, maxPageSize); err != nil || cursor == "" {
 		return page, err
 	}
@@ -64,24 +60,25 @@ func NewPageRequest(limit *int32, cursor string) (PageRequest, error) {
 func (p PageRequest) Fetch() int32 { return p.size + 1 }
 
 // Cut orders rows, which may come from several queries, and returns the page and the cursor of the next.
-func Cut[T any](p PageRequest, rows []T, place func(T) Position) ([]T, *string) {
+func Cut[T any](p PageRequest, rows []T, position func(T) (time.Time, uuid.UUID)) ([]T, *string) {
 	slices.SortFunc(rows, func(a, b T) int {
-		older, newer := place(a), place(b)
-		return cmp.Or(newer.At.Compare(older.At), bytes.Compare(newer.ID[:], older.ID[:]))
+		atA, idA := position(a)
+		atB, idB := position(b)
+		return cmp.Or(atB.Compare(atA), bytes.Compare(idB[:], idA[:]))
 	})
 	if len(rows) <= int(p.size) {
 		return rows, nil
 	}
-	return rows[:p.size], new(place(rows[p.size-1]).cursor())
+	return rows[:p.size], cursorAfter(position(rows[p.size-1]))
 }
 
-// CutBySize is cut for rows that can be large. It ends the page early, so that a client can always receive it.
-func CutBySize[T any](p PageRequest, rows []T, place func(T) Position, size func(T) int) ([]T, *string) {
-	rows, next := Cut(p, rows, place)
+// CutBySize is [Cut] for rows that can be large. It ends the page early, so that a client can always receive it.
+func CutBySize[T any](p PageRequest, rows []T, position func(T) (time.Time, uuid.UUID), size func(T) int) ([]T, *string) {
+	rows, next := Cut(p, rows, position)
 	total := 0
 	for i, row := range rows {
 		if total += size(row); total > maxPageBytes && i > 0 {
-			return rows[:i], new(place(rows[i-1]).cursor())
+			return rows[:i], cursorAfter(position(rows[i-1]))
 		}
 	}
 	return rows, next

@@ -14,7 +14,7 @@ func FuzzNewPage(f *testing.F) {
 	f.Add(int32(50), "")
 	f.Add(int32(0), "2026-03-08T07:00:00Z")
 	f.Add(int32(1), "2026-03-08T07:00:00.5 01:00")
-	f.Add(int32(100), Position{time.Unix(1_800_000_000, 0), uuid.Max}.cursor())
+	f.Add(int32(100), *cursorAfter(time.Unix(1_800_000_000, 0), uuid.Max))
 	f.Add(int32(100), "________________________________")
 	f.Fuzz(func(t *testing.T, limit int32, cursor string) {
 		page, err := NewPageRequest(&limit, cursor)
@@ -30,7 +30,7 @@ func FuzzNewPage(f *testing.F) {
 		if page.ID == uuid.Nil {
 			return
 		}
-		if again, err := NewPageRequest(&limit, page.cursor()); err != nil || again.ID != page.ID || !again.At.Equal(page.At) {
+		if again, err := NewPageRequest(&limit, *cursorAfter(page.At, page.ID)); err != nil || again.ID != page.ID || !again.At.Equal(page.At) {
 			t.Errorf("%+v came back as %+v, %v", page, again, err)
 		}
 	})

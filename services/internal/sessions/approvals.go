@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -33,9 +34,7 @@ func (s *Store) ListApprovals(ctx context.Context, who core.Caller, filter Appro
 		Pending: filter.Pending, SessionID: filter.SessionID, GrantID: filter.GrantID,
 	})
 	rows, next := postgres.CutBySize(page, rows,
-		func(r dbgen.ListApprovalsRow) postgres.Position {
-			return postgres.Position{At: r.Approval.CreatedAt, ID: r.Approval.ID}
-		},
+		func(r dbgen.ListApprovalsRow) (time.Time, uuid.UUID) { return r.Approval.CreatedAt, r.Approval.ID },
 		func(r dbgen.ListApprovalsRow) int { return 2 * len(r.Approval.Input) })
 	return postgres.Map(rows, approvalMessage), next, err
 }

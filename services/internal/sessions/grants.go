@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -21,9 +22,7 @@ import (
 // ListGrants returns a page of the caller's grants: all, or those of one task.
 func (s *Store) ListGrants(ctx context.Context, who core.Caller, task *uuid.UUID, page postgres.PageRequest) ([]*pb.Grant, *string, error) {
 	rows, err := s.db.Queries.ListGrants(ctx, dbgen.ListGrantsParams{OwnerID: who.OwnerID, TaskID: task, Before: page.At, BeforeID: page.ID, PageSize: page.Fetch()})
-	rows, next := postgres.Cut(page, rows, func(r dbgen.ListGrantsRow) postgres.Position {
-		return postgres.Position{At: r.Grant.CreatedAt, ID: r.Grant.ID}
-	})
+	rows, next := postgres.Cut(page, rows, func(r dbgen.ListGrantsRow) (time.Time, uuid.UUID) { return r.Grant.CreatedAt, r.Grant.ID })
 	return postgres.Map(rows, func(r dbgen.ListGrantsRow) *pb.Grant {
 		g := r.Grant
 		return &pb.Grant{

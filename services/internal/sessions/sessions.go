@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -33,7 +34,7 @@ func (s *Store) ListSessions(ctx context.Context, who core.Caller, origin string
 	if err != nil {
 		return nil, nil, err
 	}
-	rows, next := postgres.Cut(page, rows, func(s dbgen.Session) postgres.Position { return postgres.Position{At: s.CreatedAt, ID: s.ID} })
+	rows, next := postgres.Cut(page, rows, func(s dbgen.Session) (time.Time, uuid.UUID) { return s.CreatedAt, s.ID })
 	sessions, err := sessionMessages(ctx, s.db.Queries, rows...)
 	return sessions, next, err
 }
