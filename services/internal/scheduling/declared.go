@@ -2,7 +2,6 @@ package scheduling
 
 import (
 	"context"
-	"slices"
 
 	"github.com/google/uuid"
 
@@ -40,14 +39,19 @@ func (s *Store) declareTasks(ctx context.Context, q *dbgen.Queries, spec plugins
 	for _, task := range spec.TaskSpecs {
 		wanted[uuid.NewSHA1(core.SystemUser, []byte(spec.Name+":"+task.Task.Name))] = task
 	}
-	existing, err := q.DeclaredTasks(ctx, spec.Name)
+	return s.declare(ctx, q, spec.Name, wanted, func(id uuid.UUID) bool { return id != core.HeartbeatTask })
+}
+
+// declare creates or updates a plugin's wanted tasks. Of its others, it deletes those that the caller manages.
+func (s *Store) declare(ctx context.Context, q *dbgen.Queries, plugin string, wanted map[uuid.UUID]taskspec.Spec, manages func(uuid.UUID) bool) error {
+	existing, err := q.DeclaredTasks(ctx, plugin)
 	if err != nil {
 		return err
 	}
 	for _, row := range existing {
 		if task, still := wanted[row.ID]; still {
 			err = s.redeclare(ctx, q, row, task)
-		} else if !row.Deleted && row.ID != core.HeartbeatTask {
+		} else if !row.Deleted && manages(row.ID) {
 			err = s.undeclare(ctx, q, row.ID)
 		}
 		if err != nil {
@@ -56,7 +60,7 @@ func (s *Store) declareTasks(ctx context.Context, q *dbgen.Queries, spec plugins
 		delete(wanted, row.ID)
 	}
 	for id, task := range wanted {
-		if _, err := s.insertTask(ctx, q, dbgen.InsertTaskParams{ID: id, TenantID: core.FirstTenant, OwnerID: core.SystemUser, DeclaredBy: &spec.Name}, task); err != nil {
+		if _, err := s.insertTask(ctx, q, dbgen.InsertTaskParams{ID: id, TenantID: core.FirstTenant, OwnerID: core.SystemUser, DeclaredBy: &plugin}, task); err != nil {
 			return err
 		}
 	}
@@ -66,18 +70,11 @@ func (s *Store) declareTasks(ctx context.Context, q *dbgen.Queries, spec plugins
 // DeclareHeartbeat makes [core.HeartbeatTask] what spec says, or removes it if spec is nil.
 func (s *Store) DeclareHeartbeat(ctx context.Context, spec *taskspec.Spec) error {
 	return s.db.Tx(ctx, func(q *dbgen.Queries) error {
-		rows, err := q.DeclaredTasks(ctx, pluginspec.Host)
-		switch i := slices.IndexFunc(rows, func(row dbgen.DeclaredTasksRow) bool { return row.ID == core.HeartbeatTask }); {
-		case err != nil:
-		case spec != nil && i >= 0:
-			err = s.redeclare(ctx, q, rows[i], *spec)
-		case spec != nil:
-			row := dbgen.InsertTaskParams{ID: core.HeartbeatTask, TenantID: core.FirstTenant, OwnerID: core.SystemUser, DeclaredBy: new(pluginspec.Host)}
-			_, err = s.insertTask(ctx, q, row, *spec)
-		case i >= 0 && !rows[i].Deleted:
-			err = s.undeclare(ctx, q, core.HeartbeatTask)
+		wanted := map[uuid.UUID]taskspec.Spec{}
+		if spec != nil {
+			wanted[core.HeartbeatTask] = *spec
 		}
-		return err
+		return s.declare(ctx, q, pluginspec.Host, wanted, func(id uuid.UUID) bool { return id == core.HeartbeatTask })
 	})
 }
 
