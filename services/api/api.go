@@ -201,7 +201,6 @@ func register(server grpc.ServiceRegistrar, st *stores.Stores, secrets vault.Vau
 	pb.RegisterApprovalServiceServer(server, &approvalService{store: st})
 	pb.RegisterAuditServiceServer(server, auditing.New(st))
 	pb.RegisterChangeServiceServer(server, record.New(st.Changes))
-	pb.RegisterChannelServiceServer(server, &channelService{notifier: pb.NewChannelServiceClient(notifier)})
 	pb.RegisterSkillServiceServer(server, &skillService{store: st})
 	pb.RegisterIntegrationServiceServer(server, &integrationService{store: st, vault: secrets})
 	pb.RegisterGroupServiceServer(server, &groupService{store: st})
@@ -213,5 +212,6 @@ func register(server grpc.ServiceRegistrar, st *stores.Stores, secrets vault.Vau
 	pb.RegisterTeamServiceServer(server, teams.New(st))
 	pb.RegisterOwnershipServiceServer(server, teams.NewOwnership(st))
 	pb.RegisterPluginServiceServer(server, &pluginService{store: st})
-	pb.RegisterNotificationServiceServer(server, &notificationService{notifier: pb.NewNotificationServiceClient(notifier)})
+	passOn(server, pb.ChannelService_ServiceDesc, notifier)
+	passOn(server, pb.NotificationService_ServiceDesc, notifier)
 }

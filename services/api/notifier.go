@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
@@ -9,71 +10,39 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/fault"
 	"github.com/belfry-scheduler/belfry/services/internal/rpc"
 )
 
 const notifierTimeout = 10 * time.Second
 
-// notificationService passes calls on to the notifier, which checks the caller's token again.
-type notificationService struct {
-	pb.UnimplementedNotificationServiceServer
-	notifier pb.NotificationServiceClient
+// passOn serves each method of a service by calling the notifier, which checks the caller's token again. It does not serve streams.
+func passOn(server grpc.ServiceRegistrar, service grpc.ServiceDesc, notifier *grpc.ClientConn) {
+	service.Methods = slices.Clone(service.Methods)
+	for i, generated := range service.Methods {
+		// The generated handler still decodes the request, for the server's interceptor to check.
+		service.Methods[i].Handler = func(_ any, ctx context.Context, decode func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {
+			return generated.Handler(nil, ctx, decode, func(ctx context.Context, request any, info *grpc.UnaryServerInfo, _ grpc.UnaryHandler) (any, error) {
+				return intercept(ctx, request, info, func(ctx context.Context, request any) (any, error) {
+					return forward(ctx, notifier, info.FullMethod, request)
+				})
+			})
+		}
+	}
+	server.RegisterService(&service, nil)
 }
 
-func (s *notificationService) ListNotifications(ctx context.Context, req *pb.ListNotificationsRequest) (*pb.ListNotificationsResponse, error) {
-	return forward(ctx, s.notifier.ListNotifications, req)
-}
-
-func (s *notificationService) DismissNotification(ctx context.Context, req *pb.DismissNotificationRequest) (*emptypb.Empty, error) {
-	return forward(ctx, s.notifier.DismissNotification, req)
-}
-
-func (s *notificationService) DismissAllNotifications(ctx context.Context, req *pb.DismissAllNotificationsRequest) (*emptypb.Empty, error) {
-	return forward(ctx, s.notifier.DismissAllNotifications, req)
-}
-
-// channelService passes calls on to the notifier, as notificationService does.
-type channelService struct {
-	pb.UnimplementedChannelServiceServer
-	notifier pb.ChannelServiceClient
-}
-
-func (s *channelService) CreateChannel(ctx context.Context, req *pb.CreateChannelRequest) (*pb.Channel, error) {
-	return forward(ctx, s.notifier.CreateChannel, req)
-}
-
-func (s *channelService) ListChannels(ctx context.Context, req *pb.ListChannelsRequest) (*pb.ListChannelsResponse, error) {
-	return forward(ctx, s.notifier.ListChannels, req)
-}
-
-func (s *channelService) UpdateChannel(ctx context.Context, req *pb.UpdateChannelRequest) (*pb.Channel, error) {
-	return forward(ctx, s.notifier.UpdateChannel, req)
-}
-
-func (s *channelService) DeleteChannel(ctx context.Context, req *pb.DeleteChannelRequest) (*emptypb.Empty, error) {
-	return forward(ctx, s.notifier.DeleteChannel, req)
-}
-
-func (s *channelService) TestChannel(ctx context.Context, req *pb.TestChannelRequest) (*pb.Delivery, error) {
-	return forward(ctx, s.notifier.TestChannel, req)
-}
-
-func (s *channelService) ListDeliveries(ctx context.Context, req *pb.ListDeliveriesRequest) (*pb.ListDeliveriesResponse, error) {
-	return forward(ctx, s.notifier.ListDeliveries, req)
-}
-
-func forward[Request, Response any](ctx context.Context, call func(context.Context, Request, ...grpc.CallOption) (Response, error), req Request) (Response, error) {
+func forward(ctx context.Context, notifier *grpc.ClientConn, method string, request any) (any, error) {
 	ctx, cancel := context.WithTimeout(rpc.Forward(ctx), notifierTimeout)
 	defer cancel()
-	resp, err := call(ctx, req)
-	switch answer := status.Convert(err); answer.Code() {
+	// An Empty keeps the whole answer as unknown fields, and is sent on as the same bytes.
+	answer := &emptypb.Empty{}
+	switch outcome := status.Convert(notifier.Invoke(ctx, method, request, answer)); outcome.Code() {
 	case codes.OK:
-		return resp, nil
+		return answer, nil
 	case codes.Unavailable, codes.DeadlineExceeded:
-		return resp, fault.Unavailable("the notifier is not answering: try again later")
+		return nil, fault.Unavailable("the notifier is not answering: try again later")
 	default:
-		return resp, fault.FromStatus(answer)
+		return nil, fault.FromStatus(outcome)
 	}
 }
