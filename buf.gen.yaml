@@ -10,7 +10,8 @@ plugins:
     opt: paths=source_relative
   - local: tools/bin/protoc-gen-go-grpc
     out: pkg/gen
-    opt: paths=source_relative
+    # The servers change with the protos, so one that lacks a method should not compile.
+    opt: paths=source_relative,require_unimplemented_servers=false
   - local: tools/bin/protoc-gen-grpc-gateway
     out: pkg/gen
     opt:

@@ -17,10 +17,7 @@ import (
 
 const maxWorkspaceRetentionHours = 10 * 365 * 24
 
-type adminService struct {
-	pb.UnimplementedAdminServiceServer
-	store *stores.Stores
-}
+type adminService struct{ store *stores.Stores }
 
 func (s *adminService) CreateUser(ctx context.Context, req *pb.CreateUserRequest) (*pb.User, error) {
 	if err := checkUser(&req.Name, &req.Role); err != nil {

@@ -16,10 +16,7 @@ import (
 
 const maxReasonBytes, maxPatternBytes = 2000, 200
 
-type approvalService struct {
-	pb.UnimplementedApprovalServiceServer
-	store *stores.Stores
-}
+type approvalService struct{ store *stores.Stores }
 
 func (s *approvalService) ListApprovals(ctx context.Context, req *pb.ListApprovalsRequest) (*pb.ListApprovalsResponse, error) {
 	page, pageErr := postgres.NewPageRequest(req.Limit, req.Cursor)

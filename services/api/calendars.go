@@ -12,10 +12,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/taskspec"
 )
 
-type calendarService struct {
-	pb.UnimplementedCalendarServiceServer
-	store *stores.Stores
-}
+type calendarService struct{ store *stores.Stores }
 
 func (s *calendarService) SetCalendar(ctx context.Context, req *pb.SetCalendarRequest) (*pb.Calendar, error) {
 	if err := taskspec.CheckCalendarName("name", req.Name); err != nil {

@@ -12,10 +12,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
 )
 
-type groupService struct {
-	pb.UnimplementedGroupServiceServer
-	store *stores.Stores
-}
+type groupService struct{ store *stores.Stores }
 
 func (s *groupService) CreateGroup(ctx context.Context, req *pb.CreateGroupRequest) (*pb.Group, error) {
 	if err := fault.Name("name", &req.Name); err != nil {

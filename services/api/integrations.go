@@ -20,7 +20,6 @@ import (
 )
 
 type integrationService struct {
-	pb.UnimplementedIntegrationServiceServer
 	store *stores.Stores
 	vault vault.Vault
 }

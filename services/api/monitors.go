@@ -48,10 +48,7 @@ func (s *taskService) issuePingPath(ctx context.Context, task string, replace bo
 	return new(gateway.PingPath + secret), new(s.baseURL + gateway.PingPath + secret), nil
 }
 
-type pingService struct {
-	pb.UnimplementedPingServiceServer
-	store *stores.Stores
-}
+type pingService struct{ store *stores.Stores }
 
 func (s *pingService) Ping(ctx context.Context, req *pb.PingRequest) (*emptypb.Empty, error) {
 	owner := rpc.Caller(ctx)

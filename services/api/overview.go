@@ -8,10 +8,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
 )
 
-type overviewService struct {
-	pb.UnimplementedOverviewServiceServer
-	store *stores.Stores
-}
+type overviewService struct{ store *stores.Stores }
 
 func (s *overviewService) GetOverview(ctx context.Context, _ *pb.GetOverviewRequest) (*pb.Overview, error) {
 	return s.store.Overview.Overview(ctx, rpc.Caller(ctx))

@@ -15,10 +15,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
 )
 
-type pluginService struct {
-	pb.UnimplementedPluginServiceServer
-	store *stores.Stores
-}
+type pluginService struct{ store *stores.Stores }
 
 func (s *pluginService) ListHandlers(ctx context.Context, _ *pb.ListHandlersRequest) (*pb.ListHandlersResponse, error) {
 	items, err := s.store.Catalog.ListHandlers(ctx, rpc.Caller(ctx))

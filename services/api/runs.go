@@ -13,10 +13,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
 )
 
-type runService struct {
-	pb.UnimplementedRunServiceServer
-	store *stores.Stores
-}
+type runService struct{ store *stores.Stores }
 
 func (s *runService) ListRuns(ctx context.Context, req *pb.ListRunsRequest) (*pb.ListRunsResponse, error) {
 	page, pageErr := postgres.NewPageRequest(req.Limit, req.Cursor)

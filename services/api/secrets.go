@@ -17,7 +17,6 @@ import (
 const maxSecretBytes = 64 << 10
 
 type secretService struct {
-	pb.UnimplementedSecretServiceServer
 	store *stores.Stores
 	vault vault.Vault
 }

@@ -19,7 +19,6 @@ const (
 )
 
 type sessionService struct {
-	pb.UnimplementedSessionServiceServer
 	store       *stores.Stores
 	watchers    *watchers
 	defaultZone string

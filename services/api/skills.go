@@ -17,10 +17,7 @@ const maxSkillBytes = 100_000
 // A skill's name becomes a file's.
 var skillName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 
-type skillService struct {
-	pb.UnimplementedSkillServiceServer
-	store *stores.Stores
-}
+type skillService struct{ store *stores.Stores }
 
 func (s *skillService) SetSkill(ctx context.Context, req *pb.SetSkillRequest) (*pb.Skill, error) {
 	if !skillName.MatchString(req.Name) {

@@ -21,7 +21,6 @@ import (
 )
 
 type taskService struct {
-	pb.UnimplementedTaskServiceServer
 	store       *stores.Stores
 	defaultZone string
 	// baseURL is where others reach the api's HTTP server.

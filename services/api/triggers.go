@@ -38,7 +38,6 @@ func (s *taskService) DeleteTrigger(ctx context.Context, req *pb.DeleteTriggerRe
 const maxTriggerHeaderBytes = 64 << 10
 
 type triggerService struct {
-	pb.UnimplementedTriggerServiceServer
 	store *stores.Stores
 	vault vault.Vault
 }

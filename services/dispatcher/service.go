@@ -8,10 +8,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 )
 
-type service struct {
-	pb.UnimplementedDispatcherServiceServer
-	*sweeper
-}
+type service struct{ *sweeper }
 
 func (s service) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (*pb.GetStatusResponse, error) {
 	depths, err := s.store.Dispatch.Depths(ctx)

@@ -9,10 +9,7 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 )
 
-type service struct {
-	pb.UnimplementedExecutorServiceServer
-	*executor
-}
+type service struct{ *executor }
 
 func (s service) ListActiveRuns(context.Context, *pb.ListActiveRunsRequest) (*pb.ListActiveRunsResponse, error) {
 	jobs := s.jobs.list()

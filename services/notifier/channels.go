@@ -30,7 +30,6 @@ const (
 )
 
 type channelService struct {
-	pb.UnimplementedChannelServiceServer
 	*deliveryWorker
 	// tests has a *rate.Limiter for each user.
 	tests sync.Map

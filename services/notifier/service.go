@@ -12,10 +12,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
 )
 
-type service struct {
-	pb.UnimplementedNotificationServiceServer
-	store *stores.Stores
-}
+type service struct{ store *stores.Stores }
 
 func (s service) ListNotifications(ctx context.Context, req *pb.ListNotificationsRequest) (*pb.ListNotificationsResponse, error) {
 	page, err := postgres.NewPageRequest(req.Limit, req.Cursor)

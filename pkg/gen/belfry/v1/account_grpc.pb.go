@@ -130,7 +130,7 @@ func (c *accountServiceClient) SetIdentity(ctx context.Context, in *SetIdentityR
 }
 
 // AccountServiceServer is the server API for AccountService service.
-// All implementations must embed UnimplementedAccountServiceServer
+// All implementations should embed UnimplementedAccountServiceServer
 // for forward compatibility.
 //
 // The caller's identity and API tokens.
@@ -149,10 +149,9 @@ type AccountServiceServer interface {
 	GetIdentity(context.Context, *GetIdentityRequest) (*Identity, error)
 	// Lets someone at that provider sign in as a user, whatever their groups. For admins.
 	SetIdentity(context.Context, *SetIdentityRequest) (*Identity, error)
-	mustEmbedUnimplementedAccountServiceServer()
 }
 
-// UnimplementedAccountServiceServer must be embedded to have
+// UnimplementedAccountServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -180,8 +179,7 @@ func (UnimplementedAccountServiceServer) GetIdentity(context.Context, *GetIdenti
 func (UnimplementedAccountServiceServer) SetIdentity(context.Context, *SetIdentityRequest) (*Identity, error) {
 	return nil, status.Error(codes.Unimplemented, "method SetIdentity not implemented")
 }
-func (UnimplementedAccountServiceServer) mustEmbedUnimplementedAccountServiceServer() {}
-func (UnimplementedAccountServiceServer) testEmbeddedByValue()                        {}
+func (UnimplementedAccountServiceServer) testEmbeddedByValue() {}
 
 // UnsafeAccountServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to AccountServiceServer will

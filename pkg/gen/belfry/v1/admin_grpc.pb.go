@@ -181,7 +181,7 @@ func (c *adminServiceClient) ListNodes(ctx context.Context, in *ListNodesRequest
 }
 
 // AdminServiceServer is the server API for AdminService service.
-// All implementations must embed UnimplementedAdminServiceServer
+// All implementations should embed UnimplementedAdminServiceServer
 // for forward compatibility.
 //
 // For admins, their tenant. For operators, the whole deployment.
@@ -208,10 +208,9 @@ type AdminServiceServer interface {
 	UpdateSettings(context.Context, *UpdateSettingsRequest) (*Settings, error)
 	// Lists the live executors. Operators only.
 	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
-	mustEmbedUnimplementedAdminServiceServer()
 }
 
-// UnimplementedAdminServiceServer must be embedded to have
+// UnimplementedAdminServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -251,8 +250,7 @@ func (UnimplementedAdminServiceServer) UpdateSettings(context.Context, *UpdateSe
 func (UnimplementedAdminServiceServer) ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListNodes not implemented")
 }
-func (UnimplementedAdminServiceServer) mustEmbedUnimplementedAdminServiceServer() {}
-func (UnimplementedAdminServiceServer) testEmbeddedByValue()                      {}
+func (UnimplementedAdminServiceServer) testEmbeddedByValue() {}
 
 // UnsafeAdminServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to AdminServiceServer will

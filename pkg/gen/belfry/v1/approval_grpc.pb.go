@@ -104,7 +104,7 @@ func (c *approvalServiceClient) RevokeGrant(ctx context.Context, in *RevokeGrant
 }
 
 // ApprovalServiceServer is the server API for ApprovalService service.
-// All implementations must embed UnimplementedApprovalServiceServer
+// All implementations should embed UnimplementedApprovalServiceServer
 // for forward compatibility.
 //
 // Lets a task's owner decide what its agent may do.
@@ -119,10 +119,9 @@ type ApprovalServiceServer interface {
 	ListGrants(context.Context, *ListGrantsRequest) (*ListGrantsResponse, error)
 	// Ends a grant, also for runs under way. The record of its uses stays.
 	RevokeGrant(context.Context, *RevokeGrantRequest) (*emptypb.Empty, error)
-	mustEmbedUnimplementedApprovalServiceServer()
 }
 
-// UnimplementedApprovalServiceServer must be embedded to have
+// UnimplementedApprovalServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -144,8 +143,7 @@ func (UnimplementedApprovalServiceServer) ListGrants(context.Context, *ListGrant
 func (UnimplementedApprovalServiceServer) RevokeGrant(context.Context, *RevokeGrantRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method RevokeGrant not implemented")
 }
-func (UnimplementedApprovalServiceServer) mustEmbedUnimplementedApprovalServiceServer() {}
-func (UnimplementedApprovalServiceServer) testEmbeddedByValue()                         {}
+func (UnimplementedApprovalServiceServer) testEmbeddedByValue() {}
 
 // UnsafeApprovalServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to ApprovalServiceServer will

@@ -68,7 +68,7 @@ func (c *auditServiceClient) AuditFiles(ctx context.Context, opts ...grpc.CallOp
 type AuditService_AuditFilesClient = grpc.ClientStreamingClient[AuditFilesRequest, AuditReport]
 
 // AuditServiceServer is the server API for AuditService service.
-// All implementations must embed UnimplementedAuditServiceServer
+// All implementations should embed UnimplementedAuditServiceServer
 // for forward compatibility.
 //
 // Tells whether everything that should have run, ran.
@@ -78,10 +78,9 @@ type AuditServiceServer interface {
 	// Audits another scheduler's files, and keeps nothing. Over REST, POST a multipart form to
 	// /api/build/audit/files, with the files `tasks` and `runs`, and the options as JSON in `options`.
 	AuditFiles(grpc.ClientStreamingServer[AuditFilesRequest, AuditReport]) error
-	mustEmbedUnimplementedAuditServiceServer()
 }
 
-// UnimplementedAuditServiceServer must be embedded to have
+// UnimplementedAuditServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -94,8 +93,7 @@ func (UnimplementedAuditServiceServer) AuditHistory(context.Context, *AuditHisto
 func (UnimplementedAuditServiceServer) AuditFiles(grpc.ClientStreamingServer[AuditFilesRequest, AuditReport]) error {
 	return status.Error(codes.Unimplemented, "method AuditFiles not implemented")
 }
-func (UnimplementedAuditServiceServer) mustEmbedUnimplementedAuditServiceServer() {}
-func (UnimplementedAuditServiceServer) testEmbeddedByValue()                      {}
+func (UnimplementedAuditServiceServer) testEmbeddedByValue() {}
 
 // UnsafeAuditServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to AuditServiceServer will

@@ -91,7 +91,7 @@ func (c *calendarServiceClient) DeleteCalendar(ctx context.Context, in *DeleteCa
 }
 
 // CalendarServiceServer is the server API for CalendarService service.
-// All implementations must embed UnimplementedCalendarServiceServer
+// All implementations should embed UnimplementedCalendarServiceServer
 // for forward compatibility.
 //
 // Times at which the caller's tasks do not run. A task names them in `except_calendars`.
@@ -104,10 +104,9 @@ type CalendarServiceServer interface {
 	ListCalendars(context.Context, *ListCalendarsRequest) (*ListCalendarsResponse, error)
 	// Removes a calendar.
 	DeleteCalendar(context.Context, *DeleteCalendarRequest) (*emptypb.Empty, error)
-	mustEmbedUnimplementedCalendarServiceServer()
 }
 
-// UnimplementedCalendarServiceServer must be embedded to have
+// UnimplementedCalendarServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -126,8 +125,7 @@ func (UnimplementedCalendarServiceServer) ListCalendars(context.Context, *ListCa
 func (UnimplementedCalendarServiceServer) DeleteCalendar(context.Context, *DeleteCalendarRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteCalendar not implemented")
 }
-func (UnimplementedCalendarServiceServer) mustEmbedUnimplementedCalendarServiceServer() {}
-func (UnimplementedCalendarServiceServer) testEmbeddedByValue()                         {}
+func (UnimplementedCalendarServiceServer) testEmbeddedByValue() {}
 
 // UnsafeCalendarServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to CalendarServiceServer will

@@ -64,7 +64,7 @@ func (c *changeServiceClient) ListTaskRevisions(ctx context.Context, in *ListTas
 }
 
 // ChangeServiceServer is the server API for ChangeService service.
-// All implementations must embed UnimplementedChangeServiceServer
+// All implementations should embed UnimplementedChangeServiceServer
 // for forward compatibility.
 //
 // The record of who changed what.
@@ -73,10 +73,9 @@ type ChangeServiceServer interface {
 	ListChanges(context.Context, *ListChangesRequest) (*ListChangesResponse, error)
 	// Lists a task's revisions, newest first, each with how it differs from the one before. The task may be deleted.
 	ListTaskRevisions(context.Context, *ListTaskRevisionsRequest) (*ListTaskRevisionsResponse, error)
-	mustEmbedUnimplementedChangeServiceServer()
 }
 
-// UnimplementedChangeServiceServer must be embedded to have
+// UnimplementedChangeServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -89,8 +88,7 @@ func (UnimplementedChangeServiceServer) ListChanges(context.Context, *ListChange
 func (UnimplementedChangeServiceServer) ListTaskRevisions(context.Context, *ListTaskRevisionsRequest) (*ListTaskRevisionsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTaskRevisions not implemented")
 }
-func (UnimplementedChangeServiceServer) mustEmbedUnimplementedChangeServiceServer() {}
-func (UnimplementedChangeServiceServer) testEmbeddedByValue()                       {}
+func (UnimplementedChangeServiceServer) testEmbeddedByValue() {}
 
 // UnsafeChangeServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to ChangeServiceServer will

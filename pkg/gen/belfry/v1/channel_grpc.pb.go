@@ -117,7 +117,7 @@ func (c *channelServiceClient) ListDeliveries(ctx context.Context, in *ListDeliv
 }
 
 // ChannelServiceServer is the server API for ChannelService service.
-// All implementations must embed UnimplementedChannelServiceServer
+// All implementations should embed UnimplementedChannelServiceServer
 // for forward compatibility.
 //
 // Where the caller's tasks report, beside the bell. The notifier serves it, and the api passes calls on.
@@ -134,10 +134,9 @@ type ChannelServiceServer interface {
 	TestChannel(context.Context, *TestChannelRequest) (*Delivery, error)
 	// Lists a channel's deliveries, newest first.
 	ListDeliveries(context.Context, *ListDeliveriesRequest) (*ListDeliveriesResponse, error)
-	mustEmbedUnimplementedChannelServiceServer()
 }
 
-// UnimplementedChannelServiceServer must be embedded to have
+// UnimplementedChannelServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -162,8 +161,7 @@ func (UnimplementedChannelServiceServer) TestChannel(context.Context, *TestChann
 func (UnimplementedChannelServiceServer) ListDeliveries(context.Context, *ListDeliveriesRequest) (*ListDeliveriesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListDeliveries not implemented")
 }
-func (UnimplementedChannelServiceServer) mustEmbedUnimplementedChannelServiceServer() {}
-func (UnimplementedChannelServiceServer) testEmbeddedByValue()                        {}
+func (UnimplementedChannelServiceServer) testEmbeddedByValue() {}
 
 // UnsafeChannelServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to ChannelServiceServer will

@@ -64,7 +64,7 @@ func (c *dispatcherServiceClient) Sweep(ctx context.Context, in *SweepRequest, o
 }
 
 // DispatcherServiceServer is the server API for DispatcherService service.
-// All implementations must embed UnimplementedDispatcherServiceServer
+// All implementations should embed UnimplementedDispatcherServiceServer
 // for forward compatibility.
 //
 // Served by each dispatcher, to operators.
@@ -73,10 +73,9 @@ type DispatcherServiceServer interface {
 	GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error)
 	// Fails stuck runs now, without waiting for the next sweep.
 	Sweep(context.Context, *SweepRequest) (*SweepResponse, error)
-	mustEmbedUnimplementedDispatcherServiceServer()
 }
 
-// UnimplementedDispatcherServiceServer must be embedded to have
+// UnimplementedDispatcherServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -89,8 +88,7 @@ func (UnimplementedDispatcherServiceServer) GetStatus(context.Context, *GetStatu
 func (UnimplementedDispatcherServiceServer) Sweep(context.Context, *SweepRequest) (*SweepResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Sweep not implemented")
 }
-func (UnimplementedDispatcherServiceServer) mustEmbedUnimplementedDispatcherServiceServer() {}
-func (UnimplementedDispatcherServiceServer) testEmbeddedByValue()                           {}
+func (UnimplementedDispatcherServiceServer) testEmbeddedByValue() {}
 
 // UnsafeDispatcherServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to DispatcherServiceServer will

@@ -64,7 +64,7 @@ func (c *executorServiceClient) Drain(ctx context.Context, in *DrainRequest, opt
 }
 
 // ExecutorServiceServer is the server API for ExecutorService service.
-// All implementations must embed UnimplementedExecutorServiceServer
+// All implementations should embed UnimplementedExecutorServiceServer
 // for forward compatibility.
 //
 // Served by each executor, to operators.
@@ -73,10 +73,9 @@ type ExecutorServiceServer interface {
 	ListActiveRuns(context.Context, *ListActiveRunsRequest) (*ListActiveRunsResponse, error)
 	// Makes this executor take no more runs. Those under way go on.
 	Drain(context.Context, *DrainRequest) (*DrainResponse, error)
-	mustEmbedUnimplementedExecutorServiceServer()
 }
 
-// UnimplementedExecutorServiceServer must be embedded to have
+// UnimplementedExecutorServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -89,8 +88,7 @@ func (UnimplementedExecutorServiceServer) ListActiveRuns(context.Context, *ListA
 func (UnimplementedExecutorServiceServer) Drain(context.Context, *DrainRequest) (*DrainResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Drain not implemented")
 }
-func (UnimplementedExecutorServiceServer) mustEmbedUnimplementedExecutorServiceServer() {}
-func (UnimplementedExecutorServiceServer) testEmbeddedByValue()                         {}
+func (UnimplementedExecutorServiceServer) testEmbeddedByValue() {}
 
 // UnsafeExecutorServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to ExecutorServiceServer will

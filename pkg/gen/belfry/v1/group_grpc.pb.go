@@ -91,7 +91,7 @@ func (c *groupServiceClient) DeleteGroup(ctx context.Context, in *DeleteGroupReq
 }
 
 // GroupServiceServer is the server API for GroupService service.
-// All implementations must embed UnimplementedGroupServiceServer
+// All implementations should embed UnimplementedGroupServiceServer
 // for forward compatibility.
 //
 // Folders for the caller's tasks.
@@ -104,10 +104,9 @@ type GroupServiceServer interface {
 	RenameGroup(context.Context, *RenameGroupRequest) (*Group, error)
 	// Removes a group. Its tasks stay, in no group.
 	DeleteGroup(context.Context, *DeleteGroupRequest) (*emptypb.Empty, error)
-	mustEmbedUnimplementedGroupServiceServer()
 }
 
-// UnimplementedGroupServiceServer must be embedded to have
+// UnimplementedGroupServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -126,8 +125,7 @@ func (UnimplementedGroupServiceServer) RenameGroup(context.Context, *RenameGroup
 func (UnimplementedGroupServiceServer) DeleteGroup(context.Context, *DeleteGroupRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteGroup not implemented")
 }
-func (UnimplementedGroupServiceServer) mustEmbedUnimplementedGroupServiceServer() {}
-func (UnimplementedGroupServiceServer) testEmbeddedByValue()                      {}
+func (UnimplementedGroupServiceServer) testEmbeddedByValue() {}
 
 // UnsafeGroupServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to GroupServiceServer will

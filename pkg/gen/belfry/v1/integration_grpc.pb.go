@@ -156,7 +156,7 @@ func (c *integrationServiceClient) SetModel(ctx context.Context, in *SetModelReq
 }
 
 // IntegrationServiceServer is the server API for IntegrationService service.
-// All implementations must embed UnimplementedIntegrationServiceServer
+// All implementations should embed UnimplementedIntegrationServiceServer
 // for forward compatibility.
 //
 // What a tenant's agents can reach and be: apps, MCP servers, outside agents and models.
@@ -179,10 +179,9 @@ type IntegrationServiceServer interface {
 	ListModels(context.Context, *ListModelsRequest) (*ListModelsResponse, error)
 	// Replaces a model's price and context size. Operators only.
 	SetModel(context.Context, *SetModelRequest) (*Model, error)
-	mustEmbedUnimplementedIntegrationServiceServer()
 }
 
-// UnimplementedIntegrationServiceServer must be embedded to have
+// UnimplementedIntegrationServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -216,8 +215,7 @@ func (UnimplementedIntegrationServiceServer) ListModels(context.Context, *ListMo
 func (UnimplementedIntegrationServiceServer) SetModel(context.Context, *SetModelRequest) (*Model, error) {
 	return nil, status.Error(codes.Unimplemented, "method SetModel not implemented")
 }
-func (UnimplementedIntegrationServiceServer) mustEmbedUnimplementedIntegrationServiceServer() {}
-func (UnimplementedIntegrationServiceServer) testEmbeddedByValue()                            {}
+func (UnimplementedIntegrationServiceServer) testEmbeddedByValue() {}
 
 // UnsafeIntegrationServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to IntegrationServiceServer will

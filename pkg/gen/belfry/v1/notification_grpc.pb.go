@@ -78,7 +78,7 @@ func (c *notificationServiceClient) DismissAllNotifications(ctx context.Context,
 }
 
 // NotificationServiceServer is the server API for NotificationService service.
-// All implementations must embed UnimplementedNotificationServiceServer
+// All implementations should embed UnimplementedNotificationServiceServer
 // for forward compatibility.
 //
 // The bell. The notifier serves it, and the api passes calls on.
@@ -89,10 +89,9 @@ type NotificationServiceServer interface {
 	DismissNotification(context.Context, *DismissNotificationRequest) (*emptypb.Empty, error)
 	// Marks all of the caller's notifications as seen, or all of one group.
 	DismissAllNotifications(context.Context, *DismissAllNotificationsRequest) (*emptypb.Empty, error)
-	mustEmbedUnimplementedNotificationServiceServer()
 }
 
-// UnimplementedNotificationServiceServer must be embedded to have
+// UnimplementedNotificationServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -108,8 +107,7 @@ func (UnimplementedNotificationServiceServer) DismissNotification(context.Contex
 func (UnimplementedNotificationServiceServer) DismissAllNotifications(context.Context, *DismissAllNotificationsRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DismissAllNotifications not implemented")
 }
-func (UnimplementedNotificationServiceServer) mustEmbedUnimplementedNotificationServiceServer() {}
-func (UnimplementedNotificationServiceServer) testEmbeddedByValue()                             {}
+func (UnimplementedNotificationServiceServer) testEmbeddedByValue() {}
 
 // UnsafeNotificationServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to NotificationServiceServer will

@@ -51,17 +51,16 @@ func (c *overviewServiceClient) GetOverview(ctx context.Context, in *GetOverview
 }
 
 // OverviewServiceServer is the server API for OverviewService service.
-// All implementations must embed UnimplementedOverviewServiceServer
+// All implementations should embed UnimplementedOverviewServiceServer
 // for forward compatibility.
 //
 // Sums up the caller's tasks.
 type OverviewServiceServer interface {
 	// Tells what needs attention, what ran, what is due and what was spent. Waiting approvals are in ListApprovals.
 	GetOverview(context.Context, *GetOverviewRequest) (*Overview, error)
-	mustEmbedUnimplementedOverviewServiceServer()
 }
 
-// UnimplementedOverviewServiceServer must be embedded to have
+// UnimplementedOverviewServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -71,8 +70,7 @@ type UnimplementedOverviewServiceServer struct{}
 func (UnimplementedOverviewServiceServer) GetOverview(context.Context, *GetOverviewRequest) (*Overview, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetOverview not implemented")
 }
-func (UnimplementedOverviewServiceServer) mustEmbedUnimplementedOverviewServiceServer() {}
-func (UnimplementedOverviewServiceServer) testEmbeddedByValue()                         {}
+func (UnimplementedOverviewServiceServer) testEmbeddedByValue() {}
 
 // UnsafeOverviewServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to OverviewServiceServer will

@@ -52,17 +52,16 @@ func (c *pingServiceClient) Ping(ctx context.Context, in *PingRequest, opts ...g
 }
 
 // PingServiceServer is the server API for PingService service.
-// All implementations must embed UnimplementedPingServiceServer
+// All implementations should embed UnimplementedPingServiceServer
 // for forward compatibility.
 //
 // Takes the pings of monitors' jobs. In place of a token, the caller sends the secret with which the `ping_path` ends.
 type PingServiceServer interface {
 	// Records what a job reports.
 	Ping(context.Context, *PingRequest) (*emptypb.Empty, error)
-	mustEmbedUnimplementedPingServiceServer()
 }
 
-// UnimplementedPingServiceServer must be embedded to have
+// UnimplementedPingServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -72,8 +71,7 @@ type UnimplementedPingServiceServer struct{}
 func (UnimplementedPingServiceServer) Ping(context.Context, *PingRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method Ping not implemented")
 }
-func (UnimplementedPingServiceServer) mustEmbedUnimplementedPingServiceServer() {}
-func (UnimplementedPingServiceServer) testEmbeddedByValue()                     {}
+func (UnimplementedPingServiceServer) testEmbeddedByValue() {}
 
 // UnsafePingServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to PingServiceServer will

@@ -122,7 +122,7 @@ func (c *pluginServiceClient) RemovePlugin(ctx context.Context, in *RemovePlugin
 }
 
 // PluginServiceServer is the server API for PluginService service.
-// All implementations must embed UnimplementedPluginServiceServer
+// All implementations should embed UnimplementedPluginServiceServer
 // for forward compatibility.
 //
 // Plugins and their handlers. All but ListHandlers is for operators.
@@ -141,10 +141,9 @@ type PluginServiceServer interface {
 	// Removes a WASM plugin and the values that it stored, or forgets a Go plugin
 	// that is gone. Its tasks stay, paused.
 	RemovePlugin(context.Context, *RemovePluginRequest) (*emptypb.Empty, error)
-	mustEmbedUnimplementedPluginServiceServer()
 }
 
-// UnimplementedPluginServiceServer must be embedded to have
+// UnimplementedPluginServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -169,8 +168,7 @@ func (UnimplementedPluginServiceServer) UpdatePlugin(context.Context, *UpdatePlu
 func (UnimplementedPluginServiceServer) RemovePlugin(context.Context, *RemovePluginRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method RemovePlugin not implemented")
 }
-func (UnimplementedPluginServiceServer) mustEmbedUnimplementedPluginServiceServer() {}
-func (UnimplementedPluginServiceServer) testEmbeddedByValue()                       {}
+func (UnimplementedPluginServiceServer) testEmbeddedByValue() {}
 
 // UnsafePluginServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to PluginServiceServer will

@@ -181,7 +181,7 @@ func (c *runServiceClient) RerunChain(ctx context.Context, in *RerunChainRequest
 }
 
 // RunServiceServer is the server API for RunService service.
-// All implementations must embed UnimplementedRunServiceServer
+// All implementations should embed UnimplementedRunServiceServer
 // for forward compatibility.
 //
 // Tells what became of each slot.
@@ -208,10 +208,9 @@ type RunServiceServer interface {
 	CancelChain(context.Context, *CancelChainRequest) (*Chain, error)
 	// Runs that chain again from its failed or cancelled steps, with the same slot, params and earlier results.
 	RerunChain(context.Context, *RerunChainRequest) (*Chain, error)
-	mustEmbedUnimplementedRunServiceServer()
 }
 
-// UnimplementedRunServiceServer must be embedded to have
+// UnimplementedRunServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -251,8 +250,7 @@ func (UnimplementedRunServiceServer) CancelChain(context.Context, *CancelChainRe
 func (UnimplementedRunServiceServer) RerunChain(context.Context, *RerunChainRequest) (*Chain, error) {
 	return nil, status.Error(codes.Unimplemented, "method RerunChain not implemented")
 }
-func (UnimplementedRunServiceServer) mustEmbedUnimplementedRunServiceServer() {}
-func (UnimplementedRunServiceServer) testEmbeddedByValue()                    {}
+func (UnimplementedRunServiceServer) testEmbeddedByValue() {}
 
 // UnsafeRunServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to RunServiceServer will

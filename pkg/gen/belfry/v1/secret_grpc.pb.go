@@ -78,7 +78,7 @@ func (c *secretServiceClient) DeleteSecret(ctx context.Context, in *DeleteSecret
 }
 
 // SecretServiceServer is the server API for SecretService service.
-// All implementations must embed UnimplementedSecretServiceServer
+// All implementations should embed UnimplementedSecretServiceServer
 // for forward compatibility.
 //
 // Values that the caller's tasks refer to by name. No call reads one back.
@@ -89,10 +89,9 @@ type SecretServiceServer interface {
 	ListSecrets(context.Context, *ListSecretsRequest) (*ListSecretsResponse, error)
 	// Removes a secret. Runs of the tasks that still name it fail.
 	DeleteSecret(context.Context, *DeleteSecretRequest) (*emptypb.Empty, error)
-	mustEmbedUnimplementedSecretServiceServer()
 }
 
-// UnimplementedSecretServiceServer must be embedded to have
+// UnimplementedSecretServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -108,8 +107,7 @@ func (UnimplementedSecretServiceServer) ListSecrets(context.Context, *ListSecret
 func (UnimplementedSecretServiceServer) DeleteSecret(context.Context, *DeleteSecretRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteSecret not implemented")
 }
-func (UnimplementedSecretServiceServer) mustEmbedUnimplementedSecretServiceServer() {}
-func (UnimplementedSecretServiceServer) testEmbeddedByValue()                       {}
+func (UnimplementedSecretServiceServer) testEmbeddedByValue() {}
 
 // UnsafeSecretServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to SecretServiceServer will

@@ -179,7 +179,7 @@ func (c *sessionServiceClient) GetFile(ctx context.Context, in *GetFileRequest, 
 }
 
 // SessionServiceServer is the server API for SessionService service.
-// All implementations must embed UnimplementedSessionServiceServer
+// All implementations should embed UnimplementedSessionServiceServer
 // for forward compatibility.
 //
 // Conversations with agents.
@@ -205,10 +205,9 @@ type SessionServiceServer interface {
 	ListFiles(context.Context, *ListFilesRequest) (*ListFilesResponse, error)
 	// Reads one. Over REST it is a download, at /api/build/sessions/{session_id}/files/{path}.
 	GetFile(context.Context, *GetFileRequest) (*File, error)
-	mustEmbedUnimplementedSessionServiceServer()
 }
 
-// UnimplementedSessionServiceServer must be embedded to have
+// UnimplementedSessionServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -245,8 +244,7 @@ func (UnimplementedSessionServiceServer) ListFiles(context.Context, *ListFilesRe
 func (UnimplementedSessionServiceServer) GetFile(context.Context, *GetFileRequest) (*File, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetFile not implemented")
 }
-func (UnimplementedSessionServiceServer) mustEmbedUnimplementedSessionServiceServer() {}
-func (UnimplementedSessionServiceServer) testEmbeddedByValue()                        {}
+func (UnimplementedSessionServiceServer) testEmbeddedByValue() {}
 
 // UnsafeSessionServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to SessionServiceServer will

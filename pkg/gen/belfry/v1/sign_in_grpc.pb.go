@@ -78,7 +78,7 @@ func (c *signInServiceClient) GetSignInOptions(ctx context.Context, in *GetSignI
 }
 
 // SignInServiceServer is the server API for SignInService service.
-// All implementations must embed UnimplementedSignInServiceServer
+// All implementations should embed UnimplementedSignInServiceServer
 // for forward compatibility.
 //
 // Signs browsers and command lines in and out. Over REST these are /sign-in and /sign-out, which keep the token in a cookie.
@@ -89,10 +89,9 @@ type SignInServiceServer interface {
 	SignOut(context.Context, *SignOutRequest) (*emptypb.Empty, error)
 	// Tells where to sign in. It needs no token. Over REST it is /sign-in/options.
 	GetSignInOptions(context.Context, *GetSignInOptionsRequest) (*SignInOptions, error)
-	mustEmbedUnimplementedSignInServiceServer()
 }
 
-// UnimplementedSignInServiceServer must be embedded to have
+// UnimplementedSignInServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -108,8 +107,7 @@ func (UnimplementedSignInServiceServer) SignOut(context.Context, *SignOutRequest
 func (UnimplementedSignInServiceServer) GetSignInOptions(context.Context, *GetSignInOptionsRequest) (*SignInOptions, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetSignInOptions not implemented")
 }
-func (UnimplementedSignInServiceServer) mustEmbedUnimplementedSignInServiceServer() {}
-func (UnimplementedSignInServiceServer) testEmbeddedByValue()                       {}
+func (UnimplementedSignInServiceServer) testEmbeddedByValue() {}
 
 // UnsafeSignInServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to SignInServiceServer will

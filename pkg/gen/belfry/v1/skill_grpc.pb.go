@@ -91,7 +91,7 @@ func (c *skillServiceClient) DeleteSkill(ctx context.Context, in *DeleteSkillReq
 }
 
 // SkillServiceServer is the server API for SkillService service.
-// All implementations must embed UnimplementedSkillServiceServer
+// All implementations should embed UnimplementedSkillServiceServer
 // for forward compatibility.
 //
 // Markdown documents that every workspace of the caller's starts with.
@@ -104,10 +104,9 @@ type SkillServiceServer interface {
 	ListSkills(context.Context, *ListSkillsRequest) (*ListSkillsResponse, error)
 	// Removes a skill.
 	DeleteSkill(context.Context, *DeleteSkillRequest) (*emptypb.Empty, error)
-	mustEmbedUnimplementedSkillServiceServer()
 }
 
-// UnimplementedSkillServiceServer must be embedded to have
+// UnimplementedSkillServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -126,8 +125,7 @@ func (UnimplementedSkillServiceServer) ListSkills(context.Context, *ListSkillsRe
 func (UnimplementedSkillServiceServer) DeleteSkill(context.Context, *DeleteSkillRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteSkill not implemented")
 }
-func (UnimplementedSkillServiceServer) mustEmbedUnimplementedSkillServiceServer() {}
-func (UnimplementedSkillServiceServer) testEmbeddedByValue()                      {}
+func (UnimplementedSkillServiceServer) testEmbeddedByValue() {}
 
 // UnsafeSkillServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to SkillServiceServer will

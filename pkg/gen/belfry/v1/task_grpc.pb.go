@@ -263,7 +263,7 @@ func (c *taskServiceClient) ListRecipes(ctx context.Context, in *ListRecipesRequ
 }
 
 // TaskServiceServer is the server API for TaskService service.
-// All implementations must embed UnimplementedTaskServiceServer
+// All implementations should embed UnimplementedTaskServiceServer
 // for forward compatibility.
 //
 // Saves tasks and decides when they run.
@@ -302,10 +302,9 @@ type TaskServiceServer interface {
 	PreviewSchedule(context.Context, *PreviewScheduleRequest) (*PreviewScheduleResponse, error)
 	// Lists whole tasks for common jobs, to start from.
 	ListRecipes(context.Context, *ListRecipesRequest) (*ListRecipesResponse, error)
-	mustEmbedUnimplementedTaskServiceServer()
 }
 
-// UnimplementedTaskServiceServer must be embedded to have
+// UnimplementedTaskServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -363,8 +362,7 @@ func (UnimplementedTaskServiceServer) PreviewSchedule(context.Context, *PreviewS
 func (UnimplementedTaskServiceServer) ListRecipes(context.Context, *ListRecipesRequest) (*ListRecipesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListRecipes not implemented")
 }
-func (UnimplementedTaskServiceServer) mustEmbedUnimplementedTaskServiceServer() {}
-func (UnimplementedTaskServiceServer) testEmbeddedByValue()                     {}
+func (UnimplementedTaskServiceServer) testEmbeddedByValue() {}
 
 // UnsafeTaskServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to TaskServiceServer will

@@ -130,7 +130,7 @@ func (c *teamServiceClient) RemoveMember(ctx context.Context, in *RemoveMemberRe
 }
 
 // TeamServiceServer is the server API for TeamService service.
-// All implementations must embed UnimplementedTeamServiceServer
+// All implementations should embed UnimplementedTeamServiceServer
 // for forward compatibility.
 //
 // Teams and their members. A call of another service is about a team's things if it has the header or metadata `Belfry-Team: ID`.
@@ -149,10 +149,9 @@ type TeamServiceServer interface {
 	SetMember(context.Context, *SetMemberRequest) (*Member, error)
 	// For admins: takes a user out of a team.
 	RemoveMember(context.Context, *RemoveMemberRequest) (*emptypb.Empty, error)
-	mustEmbedUnimplementedTeamServiceServer()
 }
 
-// UnimplementedTeamServiceServer must be embedded to have
+// UnimplementedTeamServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -180,8 +179,7 @@ func (UnimplementedTeamServiceServer) SetMember(context.Context, *SetMemberReque
 func (UnimplementedTeamServiceServer) RemoveMember(context.Context, *RemoveMemberRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method RemoveMember not implemented")
 }
-func (UnimplementedTeamServiceServer) mustEmbedUnimplementedTeamServiceServer() {}
-func (UnimplementedTeamServiceServer) testEmbeddedByValue()                     {}
+func (UnimplementedTeamServiceServer) testEmbeddedByValue() {}
 
 // UnsafeTeamServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to TeamServiceServer will
@@ -426,7 +424,7 @@ func (c *ownershipServiceClient) StopTask(ctx context.Context, in *StopTaskReque
 }
 
 // OwnershipServiceServer is the server API for OwnershipService service.
-// All implementations must embed UnimplementedOwnershipServiceServer
+// All implementations should embed UnimplementedOwnershipServiceServer
 // for forward compatibility.
 //
 // Who owns which task.
@@ -437,10 +435,9 @@ type OwnershipServiceServer interface {
 	ListTenantTasks(context.Context, *ListTenantTasksRequest) (*ListTenantTasksResponse, error)
 	// For admins: pauses any task in the tenant, and cancels its unfinished runs.
 	StopTask(context.Context, *StopTaskRequest) (*TenantTask, error)
-	mustEmbedUnimplementedOwnershipServiceServer()
 }
 
-// UnimplementedOwnershipServiceServer must be embedded to have
+// UnimplementedOwnershipServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -456,8 +453,7 @@ func (UnimplementedOwnershipServiceServer) ListTenantTasks(context.Context, *Lis
 func (UnimplementedOwnershipServiceServer) StopTask(context.Context, *StopTaskRequest) (*TenantTask, error) {
 	return nil, status.Error(codes.Unimplemented, "method StopTask not implemented")
 }
-func (UnimplementedOwnershipServiceServer) mustEmbedUnimplementedOwnershipServiceServer() {}
-func (UnimplementedOwnershipServiceServer) testEmbeddedByValue()                          {}
+func (UnimplementedOwnershipServiceServer) testEmbeddedByValue() {}
 
 // UnsafeOwnershipServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to OwnershipServiceServer will

@@ -51,17 +51,16 @@ func (c *triggerServiceClient) CallTrigger(ctx context.Context, in *CallTriggerR
 }
 
 // TriggerServiceServer is the server API for TriggerService service.
-// All implementations must embed UnimplementedTriggerServiceServer
+// All implementations should embed UnimplementedTriggerServiceServer
 // for forward compatibility.
 //
 // Takes the calls of trigger URLs. In place of a token, the caller sends the secret with which the URL ends.
 type TriggerServiceServer interface {
 	// Starts a run of the trigger's task.
 	CallTrigger(context.Context, *CallTriggerRequest) (*RunTaskNowResponse, error)
-	mustEmbedUnimplementedTriggerServiceServer()
 }
 
-// UnimplementedTriggerServiceServer must be embedded to have
+// UnimplementedTriggerServiceServer should be embedded to have
 // forward compatible implementations.
 //
 // NOTE: this should be embedded by value instead of pointer to avoid a nil
@@ -71,8 +70,7 @@ type UnimplementedTriggerServiceServer struct{}
 func (UnimplementedTriggerServiceServer) CallTrigger(context.Context, *CallTriggerRequest) (*RunTaskNowResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CallTrigger not implemented")
 }
-func (UnimplementedTriggerServiceServer) mustEmbedUnimplementedTriggerServiceServer() {}
-func (UnimplementedTriggerServiceServer) testEmbeddedByValue()                        {}
+func (UnimplementedTriggerServiceServer) testEmbeddedByValue() {}
 
 // UnsafeTriggerServiceServer may be embedded to opt out of forward compatibility for this service.
 // Use of this interface is not recommended, as added methods to TriggerServiceServer will

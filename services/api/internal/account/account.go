@@ -25,7 +25,6 @@ import (
 const maxScopeTasks = 100
 
 type accountService struct {
-	pb.UnimplementedAccountServiceServer
 	store *accounts.Store
 	// sso is nil where single sign-on is not set up.
 	sso *sso.Client

@@ -15,7 +15,6 @@ import (
 )
 
 type signInService struct {
-	pb.UnimplementedSignInServiceServer
 	store   *accounts.Store
 	options *pb.SignInOptions
 }

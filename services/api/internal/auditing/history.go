@@ -23,7 +23,6 @@ const (
 )
 
 type service struct {
-	pb.UnimplementedAuditServiceServer
 	store *stores.Stores
 	// uploading holds the users who have an audit of files under way.
 	uploading sync.Map

@@ -19,10 +19,7 @@ import (
 const maxFilterBytes = 800
 
 // A Service is the API's ChangeService.
-type Service struct {
-	pb.UnimplementedChangeServiceServer
-	store *changes.Store
-}
+type Service struct{ store *changes.Store }
 
 // New returns the service on a store.
 func New(store *changes.Store) *Service { return &Service{store: store} }

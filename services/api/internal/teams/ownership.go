@@ -15,10 +15,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
 )
 
-type ownershipService struct {
-	pb.UnimplementedOwnershipServiceServer
-	store *stores.Stores
-}
+type ownershipService struct{ store *stores.Stores }
 
 // NewOwnership returns the service of who owns which task.
 func NewOwnership(store *stores.Stores) pb.OwnershipServiceServer {

@@ -15,10 +15,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/stores"
 )
 
-type service struct {
-	pb.UnimplementedTeamServiceServer
-	store *stores.Stores
-}
+type service struct{ store *stores.Stores }
 
 // New returns the service of teams and members.
 func New(store *stores.Stores) pb.TeamServiceServer { return &service{store: store} }
