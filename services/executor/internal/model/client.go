@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/cenkalti/backoff/v7"
 )
 
 const nameHint = "set BELFRY_MODEL to openai/NAME (with OPENAI_API_KEY, or OPENAI_BASE_URL for a compatible server such as Ollama) " +
@@ -82,68 +80,55 @@ func (c *Client) Complete(ctx context.Context, req Request, obs Observer) (Reply
 }
 
 func (c *Client) retry(ctx context.Context, req Request, obs Observer) (Reply, error) {
-	var (
-		policy  = c.newRetryPolicy(req)
-		restart bool
-		// stopped is the observer's error, and cause that of the last attempt.
-		stopped, cause error
-	)
-	waiting, stopWaiting := context.WithCancel(ctx)
-	defer stopWaiting()
-	reply, err := backoff.Retry(waiting, func() (Reply, error) {
-		for {
-			if obs.Begin != nil {
-				if stopped = obs.Begin(); stopped != nil {
-					return Reply{}, backoff.Permanent(stopped)
-				}
+	policy, restart := c.newRetryPolicy(req), false
+	for {
+		if obs.Begin != nil {
+			if err := obs.Begin(); err != nil {
+				return Reply{}, err
 			}
-			sent := prepare(req, c.name, quirk(c.quirks.Load()), restart)
-			reply, err := c.attempt(ctx, sent, obs)
-			if err == nil || ctx.Err() != nil {
-				return reply, err
-			}
-			f := asFailure(err)
-			cause = fmt.Errorf("model %s: %w", c.name, f.redacted(c.endpoint.key))
-			// A refusal that a change to the request may get past is answered at once. Each change can be made only once.
-			switch {
-			case f.kind == transient:
-				if policy.record(f); policy.seemsDown() {
-					go cancelOn(waiting, stopWaiting, req.GiveUp)
-				}
-				return Reply{}, cause
-			case f.kind != permanent:
-				return Reply{}, backoff.Permanent(cause)
-			case c.vendor == "openai" && f.quirks()&^sent.quirks != 0:
-				c.quirks.Or(uint32(f.quirks()))
-			case req.MustCall != "":
-				// Some servers, and models that think, refuse to be forced. They word that in too many ways to tell it from other refusals.
-				req.MustCall = ""
-			case sent.hasReasoning() && mentions(f.message, reasoningPhrases):
-				restart = true
-			default:
-				return Reply{}, backoff.Permanent(cause)
-			}
-			obs.retry(cause, 0)
 		}
-	}, backoff.WithBackOff(policy), backoff.WithMaxElapsedTime(0), backoff.WithNotify(obs.retry))
-	switch {
-	case err == nil:
-		return reply, nil
-	case stopped != nil:
-		return Reply{}, stopped
-	case ctx.Err() != nil:
-		return Reply{}, fmt.Errorf("model %s: %w", c.name, ctx.Err())
-	case waiting.Err() != nil:
-		return Reply{}, fmt.Errorf("%w (gave up, because the executor is shutting down)", cause)
-	case policy.gaveUp != "":
-		return Reply{}, fmt.Errorf("%w (%s)", cause, policy.gaveUp)
-	}
-	return Reply{}, cause
-}
-
-func (o Observer) retry(cause error, wait time.Duration) {
-	if o.Retry != nil {
-		o.Retry(cause, wait)
+		sent := prepare(req, c.name, quirk(c.quirks.Load()), restart)
+		reply, err := c.attempt(ctx, sent, obs)
+		if err == nil {
+			return reply, nil
+		}
+		if ctx.Err() != nil {
+			return Reply{}, fmt.Errorf("model %s: %w", c.name, ctx.Err())
+		}
+		f := asFailure(err)
+		cause := fmt.Errorf("model %s: %w", c.name, f.redacted(c.endpoint.key))
+		// A refusal that a change to the request may get past is answered at once. Each change can be made only once.
+		var wait time.Duration
+		switch {
+		case f.kind == transient:
+			if wait, err = policy.next(f); err != nil {
+				return Reply{}, fmt.Errorf("%w (%w)", cause, err)
+			}
+		case f.kind != permanent:
+			return Reply{}, cause
+		case c.vendor == "openai" && f.quirks()&^sent.quirks != 0:
+			c.quirks.Or(uint32(f.quirks()))
+		case req.MustCall != "":
+			// Some servers, and models that think, refuse to be forced. They word that in too many ways to tell it from other refusals.
+			req.MustCall = ""
+		case sent.hasReasoning() && mentions(f.message, reasoningPhrases):
+			restart = true
+		default:
+			return Reply{}, cause
+		}
+		if obs.Retry != nil {
+			obs.Retry(cause, wait)
+		}
+		if wait == 0 {
+			continue
+		}
+		select {
+		case <-time.After(wait):
+		case <-policy.giveUp:
+			return Reply{}, fmt.Errorf("%w (gave up, because the executor is shutting down)", cause)
+		case <-ctx.Done():
+			return Reply{}, fmt.Errorf("model %s: %w", c.name, ctx.Err())
+		}
 	}
 }
 

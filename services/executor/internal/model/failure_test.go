@@ -7,8 +7,6 @@ import (
 	"testing/synctest"
 	"time"
 	"unicode/utf8"
-
-	"github.com/cenkalti/backoff/v7"
 )
 
 func TestComplaintKinds(t *testing.T) {
@@ -72,10 +70,9 @@ func TestAnOutageIsWaitedOutUnlessAnotherModelCanTakeOver(t *testing.T) {
 	for hasFallback, want := range map[bool][2]time.Duration{false: {5 * time.Minute, 6 * time.Minute}, true: {0, 3 * time.Second}} {
 		synctest.Test(t, func(t *testing.T) {
 			policy, began := c.newRetryPolicy(Request{HasFallback: hasFallback}), time.Now()
-			policy.Reset()
-			for wait := time.Duration(0); wait != backoff.Stop; wait = policy.NextBackOff() {
+			limited := statusFailure(429, http.Header{"Retry-After": {"0"}}, nil)
+			for wait, err := policy.next(limited); err == nil; wait, err = policy.next(limited) {
 				time.Sleep(wait)
-				policy.record(statusFailure(429, http.Header{"Retry-After": {"0"}}, nil))
 			}
 			if waited := time.Since(began); waited <= want[0] || waited > want[1] || policy.failures > 30 {
 				t.Errorf("with fallback %v: %d attempts in %s", hasFallback, policy.failures, waited)

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -23,63 +22,49 @@ const (
 	attemptsBeforeFallback, maxWaitBeforeFallback = 3, 10 * time.Second
 )
 
-// retryPolicy is the backoff.BackOff of one call: exponential and with jitter, so that
-// runs of one slot do not come back together, and never sooner than the server asks.
+// retryPolicy times the attempts of one call. Its waits are exponential and have jitter, so that
+// runs of one slot do not come back together, and are never shorter than the server asks.
 type retryPolicy struct {
-	*backoff.ExponentialBackOff
-	maxOutage   time.Duration
-	hasFallback bool
+	waits     *backoff.ExponentialBackOff
+	maxOutage time.Duration
+	request   Request
 
 	firstFailure     time.Time
 	failures, billed int
-	asked            time.Duration
-	// gaveUp says why, once the policy has stopped the call.
-	gaveUp string
+	// giveUp is nil until the server seems to be down, and then the request's.
+	giveUp <-chan struct{}
 }
 
 func (c *Client) newRetryPolicy(req Request) *retryPolicy {
 	waits := backoff.NewExponentialBackOff()
 	waits.InitialInterval, waits.Multiplier, waits.MaxInterval = c.firstBackoff, 2, maxBackoff
-	return &retryPolicy{ExponentialBackOff: waits, maxOutage: c.maxOutage, hasFallback: req.HasFallback}
+	return &retryPolicy{waits: waits, maxOutage: c.maxOutage, request: req}
 }
 
-func (p *retryPolicy) record(f *attemptError) {
+// next counts a failure that may pass. It returns the wait before another attempt, or why there is to be none.
+func (p *retryPolicy) next(f *attemptError) (time.Duration, error) {
 	if p.failures++; p.failures == 1 {
 		p.firstFailure = time.Now()
 	}
 	if f.billed {
 		p.billed++
 	}
-	p.asked, _ = retryAfter(f.header, time.Now())
-}
-
-// seemsDown holds for a server that keeps failing, and does not say when to come back.
-func (p *retryPolicy) seemsDown() bool { return p.failures >= attemptsBeforeDown && p.asked == 0 }
-
-// cancelOn calls cancel when done is closed, unless ctx ends first.
-func cancelOn(ctx context.Context, cancel context.CancelFunc, done <-chan struct{}) {
-	select {
-	case <-done:
-		cancel()
-	case <-ctx.Done():
+	asked, _ := retryAfter(f.header, time.Now())
+	if p.failures >= attemptsBeforeDown && asked == 0 {
+		// The server keeps failing, and does not say when to come back.
+		p.giveUp = p.request.GiveUp
 	}
-}
-
-// NextBackOff implements backoff.BackOff.
-func (p *retryPolicy) NextBackOff() time.Duration {
 	longest := maxRetryAfter
-	if p.hasFallback {
+	if p.request.HasFallback {
 		longest = maxWaitBeforeFallback
 	}
 	switch {
-	case p.asked > longest:
-		p.gaveUp = fmt.Sprintf("the server asks for a wait of more than %s", longest)
-	case time.Since(p.firstFailure) > p.maxOutage, p.billed >= maxBilledFailures, p.hasFallback && p.failures >= attemptsBeforeFallback:
-		p.gaveUp = fmt.Sprintf("gave up after %d attempts", p.failures)
-	default:
-		return max(p.asked, p.ExponentialBackOff.NextBackOff())
+	case asked > longest:
+		return 0, fmt.Errorf("the server asks for a wait of more than %s", longest)
+	case time.Since(p.firstFailure) > p.maxOutage, p.billed >= maxBilledFailures, p.request.HasFallback && p.failures >= attemptsBeforeFallback:
+		return 0, fmt.Errorf("gave up after %d attempts", p.failures)
 	}
-	return backoff.Stop
+	return max(asked, p.waits.NextBackOff()), nil
 }
 
 // retryAfter returns the wait that a response asks for, if it asks.
