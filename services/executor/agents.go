@@ -44,7 +44,7 @@ func (o Options) engines(getenv func(string) string) (engines []agent.Engine, er
 	}
 	clients := map[string]*model.Client{}
 	for _, name := range append([]string{o.Model}, o.OtherModels...) {
-		client, err := model.New(name, model.ConfigFromEnv(getenv))
+		client, err := model.New(name, getenv)
 		if err != nil {
 			return nil, fault.Invalid("--model", "%v", err)
 		}

@@ -14,10 +14,6 @@ import (
 const nameHint = "set BELFRY_MODEL to openai/NAME (with OPENAI_API_KEY, or OPENAI_BASE_URL for a compatible server such as Ollama) " +
 	"or anthropic/NAME (with ANTHROPIC_API_KEY)"
 
-// protocol sends req through x and adds the answer to d. Its error counts
-// only if d has no stop reason by then.
-type protocol func(ctx context.Context, e endpoint, x *exchange, req prepared, d *draft) error
-
 // Client talks to one model. It is safe for concurrent use.
 type Client struct {
 	name     string
@@ -32,30 +28,33 @@ type Client struct {
 	maxSilence   time.Duration
 }
 
-// New returns a client for "openai/NAME" or "anthropic/NAME". It makes no
-// request, and its errors say what to set.
-func New(name string, cfg Config) (*Client, error) {
+// New returns a client for "openai/NAME" or "anthropic/NAME". Every address and credential comes from getenv, under
+// the vendors' usual names and the usual proxy ones. It makes no request, and its errors say what to set.
+func New(name string, getenv func(string) string) (*Client, error) {
+	// A secret that came from a file often ends in a newline.
+	get := func(name string) string { return strings.TrimSpace(getenv(name)) }
 	vendor, model, _ := strings.Cut(name, "/")
-	c := &Client{name: name, vendor: vendor, http: newHTTPClient(cfg), firstBackoff: firstBackoff, maxOutage: maxOutage, maxSilence: maxSilence}
+	c := &Client{name: name, vendor: vendor, http: newHTTPClient(get), firstBackoff: firstBackoff, maxOutage: maxOutage, maxSilence: maxSilence}
 	switch {
 	case name == "":
 		return nil, errors.New("no model is configured: " + nameHint)
 	case vendor == "openai" && model != "":
-		if cfg.OpenAIKey == "" && cfg.OpenAIBaseURL == "" {
+		key, baseURL, protocol := get("OPENAI_API_KEY"), get("OPENAI_BASE_URL"), get("BELFRY_OPENAI_PROTOCOL")
+		if key == "" && baseURL == "" {
 			return nil, fmt.Errorf("model %s: set OPENAI_API_KEY, or OPENAI_BASE_URL for a compatible server such as Ollama", name)
 		}
-		c.endpoint = endpoint{model, cmp.Or(cfg.OpenAIBaseURL, openAIBaseURL), cfg.OpenAIKey}
-		if cfg.OpenAIProtocol != "" && cfg.OpenAIProtocol != "responses" {
+		c.endpoint = endpoint{model, cmp.Or(baseURL, openAIBaseURL), key}
+		if protocol != "" && protocol != "responses" {
 			return nil, fmt.Errorf("model %s: BELFRY_OPENAI_PROTOCOL must be responses, or unset", name)
 		}
-		if cfg.OpenAIProtocol != "" || c.endpoint.vendorsOwn() {
+		if protocol != "" || c.endpoint.vendorsOwn() {
 			c.quirks.Store(uint32(needsResponses))
 		}
 	case vendor == "anthropic" && model != "":
-		if cfg.AnthropicKey == "" {
+		c.endpoint = endpoint{model, cmp.Or(get("ANTHROPIC_BASE_URL"), anthropicBaseURL), get("ANTHROPIC_API_KEY")}
+		if c.endpoint.key == "" {
 			return nil, fmt.Errorf("model %s: set ANTHROPIC_API_KEY", name)
 		}
-		c.endpoint = endpoint{model, cmp.Or(cfg.AnthropicBaseURL, anthropicBaseURL), cfg.AnthropicKey}
 	default:
 		return nil, fmt.Errorf("unknown model %q: %s", name, nameHint)
 	}
@@ -132,14 +131,15 @@ func (c *Client) retry(ctx context.Context, req Request, obs Observer) (Reply, e
 	}
 }
 
-func (c *Client) protocol(quirks quirk) protocol {
+// stream sends req through x and adds the answer to d. Its error counts only if d has no stop reason by then.
+func (c *Client) stream(ctx context.Context, x *exchange, req prepared, d *draft) error {
 	switch {
 	case c.vendor == "anthropic":
-		return streamAnthropic
-	case quirks.has(needsResponses):
-		return streamResponses
+		return streamAnthropic(ctx, c.endpoint, x, req, d)
+	case req.quirks.has(needsResponses):
+		return streamResponses(ctx, c.endpoint, x, req, d)
 	}
-	return streamChat
+	return streamChat(ctx, c.endpoint, x, req, d)
 }
 
 // CloseIdleConnections drops the connections that are kept for reuse.
@@ -155,7 +155,7 @@ func (c *Client) attempt(ctx context.Context, req prepared, obs Observer) (reply
 		err = window.admit(req)
 	}
 	if err == nil {
-		err = c.protocol(req.quirks)(ctx, c.endpoint, x, req, d)
+		err = c.stream(ctx, x, req, d)
 	}
 	// A vendor charges once the model has set to work. That is so unless it answered with an error alone, or never got the request.
 	_, refused := errors.AsType[*attemptError](err)

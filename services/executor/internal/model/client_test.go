@@ -52,20 +52,14 @@ func wantError(t *testing.T, err error, part string) {
 	}
 }
 
-func getenv(env []string) func(string) string {
-	return func(name string) string {
-		for _, entry := range env {
-			if value, ok := strings.CutPrefix(entry, name+"="); ok {
-				return value
-			}
-		}
-		return ""
-	}
-}
+// variables are an environment.
+type variables map[string]string
 
-func quick(t testing.TB, name string, cfg Config) *Client {
+func (v variables) get(name string) string { return v[name] }
+
+func quick(t testing.TB, name string, env variables) *Client {
 	t.Helper()
-	c, err := New(name, cfg)
+	c, err := New(name, env.get)
 	must(t, err)
 	c.firstBackoff = time.Microsecond
 	t.Cleanup(c.CloseIdleConnections)
@@ -79,11 +73,15 @@ func scripted(t *testing.T, vendor string, responses ...modeltest.Response) (*Cl
 	s := modeltest.New(t, func(modeltest.Request) modeltest.Response {
 		return responses[min(int(asked.Add(1)), len(responses))-1]
 	})
-	env := s.Env(strings.Replace(vendor, "responses", "openai", 1))
-	if vendor == "responses" {
-		env = append(env, "BELFRY_OPENAI_PROTOCOL=responses")
+	env := variables{}
+	for _, entry := range s.Env(strings.Replace(vendor, "responses", "openai", 1)) {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
 	}
-	return quick(t, getenv(env)("BELFRY_MODEL"), ConfigFromEnv(getenv(env))), s
+	if vendor == "responses" {
+		env["BELFRY_OPENAI_PROTOCOL"] = "responses"
+	}
+	return quick(t, env["BELFRY_MODEL"], env), s
 }
 
 func served(t *testing.T, vendor string, handler http.HandlerFunc) *Client {
@@ -92,8 +90,8 @@ func served(t *testing.T, vendor string, handler http.HandlerFunc) *Client {
 	mux.Handle("POST /", handler)
 	s := httptest.NewServer(mux)
 	t.Cleanup(s.Close)
-	c := quick(t, vendor+"/test", Config{
-		OpenAIBaseURL: s.URL, OpenAIKey: modeltest.Key, AnthropicBaseURL: s.URL, AnthropicKey: modeltest.Key,
+	c := quick(t, vendor+"/test", variables{
+		"OPENAI_BASE_URL": s.URL, "OPENAI_API_KEY": modeltest.Key, "ANTHROPIC_BASE_URL": s.URL, "ANTHROPIC_API_KEY": modeltest.Key,
 	})
 	c.maxOutage = 50 * time.Millisecond
 	return c

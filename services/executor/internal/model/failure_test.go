@@ -65,7 +65,7 @@ func TestRetryAfter(t *testing.T) {
 
 func TestAnOutageIsWaitedOutUnlessAnotherModelCanTakeOver(t *testing.T) {
 	t.Parallel()
-	c, err := New("anthropic/test", Config{AnthropicKey: "k"})
+	c, err := New("anthropic/test", variables{"ANTHROPIC_API_KEY": "k"}.get)
 	must(t, err)
 	for hasFallback, want := range map[bool][2]time.Duration{false: {5 * time.Minute, 6 * time.Minute}, true: {0, 3 * time.Second}} {
 		synctest.Test(t, func(t *testing.T) {

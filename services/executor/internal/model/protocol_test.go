@@ -186,7 +186,7 @@ func FuzzStream(f *testing.F) {
 	f.Add(openAIStream(`{"type":"response.output_item.done","item":{"type":"function_call","name":"f"}}`, `{"type":"response.completed"}`))
 	f.Fuzz(func(t *testing.T, body string) {
 		for vendor, quirks := range map[string]quirk{"openai/chat": 0, "openai/responses": needsResponses, "anthropic/messages": 0} {
-			c := quick(t, vendor, Config{OpenAIKey: "k", AnthropicKey: "k"})
+			c := quick(t, vendor, variables{"OPENAI_API_KEY": "k", "ANTHROPIC_API_KEY": "k"})
 			c.http.Transport = replay(body)
 			var streamed string
 			reply, err := c.attempt(t.Context(), prepare(hello, "", quirks, false), Observer{Text: func(s string) { streamed += s }})

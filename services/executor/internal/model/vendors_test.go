@@ -103,7 +103,7 @@ func TestRefusedThinkingIsNotSentAgain(t *testing.T) {
 func TestOpenAIItselfIsSpokenToInResponses(t *testing.T) {
 	t.Parallel()
 	for url, want := range map[string]bool{"": true, "https://eu.api.openai.com/v1/": true, "https://api.openai.com.example.org/v1": false} {
-		if c := quick(t, "openai/unheard-of", Config{OpenAIKey: "k", OpenAIBaseURL: url}); quirk(c.quirks.Load()).has(needsResponses) != want {
+		if c := quick(t, "openai/unheard-of", variables{"OPENAI_API_KEY": "k", "OPENAI_BASE_URL": url}); quirk(c.quirks.Load()).has(needsResponses) != want {
 			t.Errorf("%q: Responses is not %v", url, want)
 		}
 	}
@@ -112,7 +112,7 @@ func TestOpenAIItselfIsSpokenToInResponses(t *testing.T) {
 func TestQuirksAreLearnedFromRefusals(t *testing.T) {
 	t.Parallel()
 	s := modeltest.New(t, func(modeltest.Request) modeltest.Response { return thinkAndCall })
-	gateway := quick(t, "openai/"+modeltest.ResponsesOnly, Config{OpenAIBaseURL: s.URL() + "/v1"})
+	gateway := quick(t, "openai/"+modeltest.ResponsesOnly, variables{"OPENAI_BASE_URL": s.URL() + "/v1"})
 	strict := served(t, "openai", func(w http.ResponseWriter, r *http.Request) {
 		switch body, _ := io.ReadAll(r.Body); {
 		case strings.Contains(string(body), `"max_tokens"`):
@@ -224,7 +224,7 @@ func TestTheContextIsReadFromTheListOfModels(t *testing.T) {
 	} {
 		s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintf(w, `{"data":[%s]}`, list) }))
 		t.Cleanup(s.Close)
-		if got := quick(t, "openai/test", Config{OpenAIBaseURL: s.URL + "/v1"}).Window(t.Context()); got != (Window{Tokens: want}) {
+		if got := quick(t, "openai/test", variables{"OPENAI_BASE_URL": s.URL + "/v1"}).Window(t.Context()); got != (Window{Tokens: want}) {
 			t.Errorf("%s: %+v", list, got)
 		}
 	}

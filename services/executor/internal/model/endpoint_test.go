@@ -14,19 +14,19 @@ func TestNewSaysWhatToSet(t *testing.T) {
 	t.Parallel()
 	for _, tc := range []struct {
 		name string
-		cfg  Config
+		env  variables
 		want string
 	}{
-		{"", Config{}, "set BELFRY_MODEL"},
-		{"llama3", Config{}, "set BELFRY_MODEL"},
-		{"openai/", Config{OpenAIKey: "secret"}, "set BELFRY_MODEL"},
-		{"openai/m", Config{AnthropicKey: "secret"}, "set OPENAI_API_KEY"},
-		{"anthropic/m", Config{OpenAIKey: "secret"}, "set ANTHROPIC_API_KEY"},
-		{"openai/m", Config{OpenAIBaseURL: "models.test:11434"}, "OPENAI_BASE_URL must be"},
-		{"openai/m", Config{OpenAIBaseURL: "http://me:secret@models.test"}, "no credentials"},
-		{"anthropic/m", Config{AnthropicKey: "secret\nkey"}, "ANTHROPIC_API_KEY has"},
+		{"", variables{}, "set BELFRY_MODEL"},
+		{"llama3", variables{}, "set BELFRY_MODEL"},
+		{"openai/", variables{"OPENAI_API_KEY": "secret"}, "set BELFRY_MODEL"},
+		{"openai/m", variables{"ANTHROPIC_API_KEY": "secret"}, "set OPENAI_API_KEY"},
+		{"anthropic/m", variables{"OPENAI_API_KEY": "secret"}, "set ANTHROPIC_API_KEY"},
+		{"openai/m", variables{"OPENAI_BASE_URL": "models.test:11434"}, "OPENAI_BASE_URL must be"},
+		{"openai/m", variables{"OPENAI_BASE_URL": "http://me:secret@models.test"}, "no credentials"},
+		{"anthropic/m", variables{"ANTHROPIC_API_KEY": "secret\nkey"}, "ANTHROPIC_API_KEY has"},
 	} {
-		_, err := New(tc.name, tc.cfg)
+		_, err := New(tc.name, tc.env.get)
 		wantError(t, err, tc.want)
 		if strings.Contains(fmt.Sprint(err), "secret") {
 			t.Errorf("%v shows a secret", err)
@@ -37,16 +37,16 @@ func TestNewSaysWhatToSet(t *testing.T) {
 func TestCompatibleServerNeedsNoKey(t *testing.T) {
 	t.Parallel()
 	s := modeltest.New(t, func(r modeltest.Request) modeltest.Response { return modeltest.Response{Text: r.Model} })
-	cfg := ConfigFromEnv(getenv([]string{"OPENAI_BASE_URL=" + s.URL() + "/v1/\n"}))
-	reply, err := quick(t, "openai/org/name:8b", cfg).Complete(t.Context(), hello, Observer{})
+	env := variables{"OPENAI_BASE_URL": s.URL() + "/v1/\n"}
+	reply, err := quick(t, "openai/org/name:8b", env).Complete(t.Context(), hello, Observer{})
 	if err != nil || reply.Text != "org/name:8b" {
 		t.Errorf("got %+v, %v", reply, err)
 	}
 }
 
-func TestProxyComesFromTheConfig(t *testing.T) {
+func TestProxyComesFromTheEnvironment(t *testing.T) {
 	t.Parallel()
-	c := quick(t, "openai/m", ConfigFromEnv(getenv([]string{"OPENAI_API_KEY=k", "https_proxy=proxy.test:3128"})))
+	c := quick(t, "openai/m", variables{"OPENAI_API_KEY": "k", "https_proxy": "proxy.test:3128"})
 	proxy, err := c.http.Transport.(*http.Transport).Proxy(httptest.NewRequest(http.MethodPost, "https://models.test", nil))
 	if err != nil || fmt.Sprint(proxy) != "http://proxy.test:3128" {
 		t.Errorf("proxy = %v, %v", proxy, err)

@@ -1,46 +1,15 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
-
-	"golang.org/x/net/http/httpproxy"
 )
 
 const (
 	openAIBaseURL    = "https://api.openai.com/v1"
 	anthropicBaseURL = "https://api.anthropic.com"
 )
-
-// Config holds every address and credential that a [Client] may use.
-type Config struct {
-	OpenAIBaseURL    string
-	OpenAIKey        string
-	OpenAIProtocol   string // "responses" for a server other than OpenAI's that should be spoken to in it
-	AnthropicBaseURL string
-	AnthropicKey     string
-	Proxy            httpproxy.Config // the zero value connects directly
-}
-
-// ConfigFromEnv reads the vendors' usual variables, and the usual proxy ones.
-func ConfigFromEnv(getenv func(string) string) Config {
-	// A secret that came from a file often ends in a newline.
-	get := func(name string) string { return strings.TrimSpace(getenv(name)) }
-	return Config{
-		OpenAIBaseURL:    get("OPENAI_BASE_URL"),
-		OpenAIKey:        get("OPENAI_API_KEY"),
-		OpenAIProtocol:   get("BELFRY_OPENAI_PROTOCOL"),
-		AnthropicBaseURL: get("ANTHROPIC_BASE_URL"),
-		AnthropicKey:     get("ANTHROPIC_API_KEY"),
-		Proxy: httpproxy.Config{
-			HTTPProxy:  cmp.Or(get("HTTP_PROXY"), get("http_proxy")),
-			HTTPSProxy: cmp.Or(get("HTTPS_PROXY"), get("https_proxy")),
-			NoProxy:    cmp.Or(get("NO_PROXY"), get("no_proxy")),
-		},
-	}
-}
 
 // endpoint is one model on one server.
 type endpoint struct{ model, baseURL, key string }
