@@ -5,7 +5,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
@@ -62,40 +61,31 @@ func (e Engine) take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 	}
 	l.measureRoom(ctx)
 	for {
-		outcome, err := l.step(ctx)
-		if stop, ok := errors.AsType[turn.StopError](err); ok {
-			outcome, err = &stop.Outcome, nil
-		}
-		switch {
-		case err != nil:
-			return core.Outcome{}, err
-		case outcome != nil && outcome.Result == nil:
-			return turn.Answer{Text: l.firstAnswer}.AttachTo(*outcome), nil
-		case outcome != nil:
-			return *outcome, nil
+		if err := l.step(ctx); err != nil {
+			return turn.OutcomeOf(err, l.firstAnswer)
 		}
 	}
 }
 
-// step makes the calls that the model has asked for, and then asks it again. It returns an outcome once there is one.
-func (l *loop) step(ctx context.Context) (*core.Outcome, error) {
-	if outcome, err := l.makeCalls(ctx); outcome != nil || err != nil {
-		return outcome, err
+// step makes the calls that the model has asked for, and then asks it again. It returns a turn.StopError once there is an outcome.
+func (l *loop) step(ctx context.Context) error {
+	if err := l.makeCalls(ctx); err != nil {
+		return err
 	}
 	if err := l.giveNotices(); err != nil {
-		return nil, err
+		return err
 	}
 	reply, err := l.ask(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := l.Record(replyEntries(reply)...); err != nil {
-		return nil, err
+		return err
 	}
 	// A report costs nothing more, and the work that it tells of is done.
 	onlyReports := len(reply.Calls) == 1 && isReport(reply.Calls[0]) || reply.Stop == model.Done && turn.ReadAnswer(reply.Text).Outcome != ""
-	if over := l.Overspent(false); over != nil && !onlyReports {
-		return over, nil
+	if err := l.Overspent(false); err != nil && !onlyReports {
+		return err
 	}
 	// ctx is not consulted: an answer that arrived whole counts, even at the deadline.
 	switch reply.Stop {
@@ -104,11 +94,11 @@ func (l *loop) step(ctx context.Context) (*core.Outcome, error) {
 			// The agent has gone back to work, so what it said before was not its result.
 			l.awaitingOutcome, l.firstAnswer = false, ""
 		}
-		return nil, nil
+		return nil
 	case model.Truncated:
-		return nil, turn.Stop(vocab.ClassAgent, "The answer was cut off at the model's limit on output.")
+		return turn.Stop(vocab.ClassAgent, "The answer was cut off at the model's limit on output.")
 	case model.Refused:
-		return nil, turn.Stop(vocab.ClassAgent, "The model refused to answer.")
+		return turn.Stop(vocab.ClassAgent, "The model refused to answer.")
 	}
 	return l.conclude(reply.Text)
 }

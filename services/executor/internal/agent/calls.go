@@ -43,28 +43,25 @@ func replyEntries(reply model.Reply) (entries []sessions.Entry) {
 }
 
 // makeCalls makes, in order, the calls of this turn that have no result yet. It stops at one that ends the turn or must wait.
-func (l *loop) makeCalls(ctx context.Context) (*core.Outcome, error) {
+func (l *loop) makeCalls(ctx context.Context) error {
 	for _, call := range turn.Unanswered(l.Current()) {
-		if call.Name == tool.Finish.Name {
-			if outcome, err := l.finish(call); outcome != nil || err != nil {
-				return outcome, err
-			}
-			continue
-		}
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if wait, err := l.makeCall(ctx, call); wait != nil || err != nil {
-			return wait, err
+		if err := l.makeCall(ctx, call); err != nil {
+			return err
 		}
 	}
-	return nil, nil
+	return nil
 }
 
-func (l *loop) makeCall(ctx context.Context, call *pb.ToolCall) (wait *core.Outcome, err error) {
+func (l *loop) makeCall(ctx context.Context, call *pb.ToolCall) error {
+	if call.Name == tool.Finish.Name {
+		return l.finish(call)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	rules, err := l.refresh(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	input, prepared, err := l.prepare(ctx, call)
 	if err != nil {
@@ -75,45 +72,44 @@ func (l *loop) makeCall(ctx context.Context, call *pb.ToolCall) (wait *core.Outc
 	}
 	ask.Destination = cmp.Or(l.connections.Destination(ask.Target), ask.Destination)
 	verdict, err := l.Gate(ctx, rules, ask)
-	if err != nil || verdict.Wait != nil {
-		return verdict.Wait, err
-	}
-	if verdict.Withheld {
-		return nil, l.Result(call, turn.WithheldAnswer, false, false)
-	}
-	if verdict.Refusal != "" {
-		return nil, l.answer(call, "", errors.New(verdict.Refusal))
+	switch {
+	case err != nil:
+		return err
+	case verdict.Withheld:
+		return l.Result(call, verdict.Refusal, false, false)
+	case verdict.Refusal != "":
+		return l.answer(call, "", errors.New(verdict.Refusal))
 	}
 	ctx, span := telemetry.Span(ctx, "execute_tool "+call.Name, "gen_ai.operation.name", "execute_tool",
 		"gen_ai.tool.name", call.Name, "gen_ai.tool.call.id", call.Id, "gen_ai.tool.type", "function")
 	output, err := prepared.Run(ctx)
 	telemetry.End(span, telemetry.Failure(err))
 	if errors.Is(err, tool.ErrSandbox) {
-		return nil, err
+		return err
 	}
 	if refusals := l.Network.Refusals(); refusals != "" && call.Name == vocab.ToolShell {
 		output = strings.TrimRight(output, "\n") + "\n" + refusals
 	}
-	return nil, l.answer(call, output, err)
+	return l.answer(call, output, err)
 }
 
 // unprepared answers a call that cannot be made. If it was approved, and its server has gone down since, that ends the run.
-func (l *loop) unprepared(ctx context.Context, call *pb.ToolCall, cause error) (*core.Outcome, error) {
+func (l *loop) unprepared(ctx context.Context, call *pb.ToolCall, cause error) error {
 	decisions, err := l.Store.Sessions.Decisions(ctx, l.Session)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	i := slices.IndexFunc(decisions, func(d sessions.DecidedRequest) bool { return d.CallID == call.Id && d.Tool == call.Name })
 	if i < 0 {
-		return nil, l.answer(call, "", cause)
+		return l.answer(call, "", cause)
 	}
 	if decisions[i].Verdict == vocab.Rejected {
-		return nil, l.answer(call, "", errors.New(turn.Rejection(decisions[i].Decision)))
+		return l.answer(call, "", errors.New(turn.Rejection(decisions[i].Decision)))
 	}
 	if down := l.connections.Failure(decisions[i].Target); down != nil {
-		return new(core.Failure(vocab.ClassAgent, "The approved call was not made, because %s", text.Clean(down.Error()))), l.answer(call, "", down)
+		return cmp.Or(l.answer(call, "", down), turn.Stop(vocab.ClassAgent, "The approved call was not made, because %s", text.Clean(down.Error())))
 	}
-	return nil, l.answer(call, "", cause)
+	return l.answer(call, "", cause)
 }
 
 func (l *loop) prepare(ctx context.Context, call *pb.ToolCall) (input string, prepared tool.Call, err error) {

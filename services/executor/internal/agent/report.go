@@ -12,34 +12,34 @@ import (
 	"github.com/belfry-scheduler/belfry/services/executor/internal/model"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
-	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/sessions"
 )
 
 const askForOutcome = "You have not reported an outcome. Call finish now, and report done only if the work has really been done. " +
 	"If you cannot call tools, answer with " + turn.OutcomeLines
 
-// conclude returns the outcome of an answer that has no calls, or nil if the agent is asked for an outcome.
-func (l *loop) conclude(text string) (*core.Outcome, error) {
+// conclude ends the turn with an answer that has no calls, unless the agent is asked for an outcome.
+func (l *loop) conclude(text string) error {
 	answer := turn.ReadAnswer(text)
 	if l.NeedsOutcome(answer) && !l.Told(askForOutcome) {
 		l.awaitingOutcome, l.firstAnswer = true, answer.Text
-		return nil, l.Notice(askForOutcome)
+		return l.Notice(askForOutcome)
 	}
-	return new(l.Judge(answer.After(l.firstAnswer))), nil
+	return turn.End(l.Judge(answer.After(l.firstAnswer)))
 }
 
-// finish returns the turn's outcome, unless the report has to be made again.
-func (l *loop) finish(call *pb.ToolCall) (*core.Outcome, error) {
+// finish ends the turn, unless the report has to be made again.
+func (l *loop) finish(call *pb.ToolCall) error {
 	report, err := tool.ReadReport([]byte(call.Input))
 	if err == nil && report.Outcome != vocab.OutcomeBlocked {
 		err = l.checkReport()
 	}
 	answer := turn.Answer{Outcome: report.Outcome, Text: strings.TrimSpace(report.Summary), Details: textBesideReport(l.Current()), Output: string(report.Output)}
 	if err := cmp.Or(err, l.OutputMismatch(answer)); err != nil {
-		return nil, l.answer(call, "", err)
+		return l.answer(call, "", err)
 	}
-	return new(l.Judge(answer.After(l.firstAnswer))), l.answer(call, "Reported.", nil)
+	stop := turn.End(l.Judge(answer.After(l.firstAnswer)))
+	return cmp.Or(l.answer(call, "Reported.", nil), stop)
 }
 
 // checkReport refuses a report that was written before the results of the calls that came with it were known.

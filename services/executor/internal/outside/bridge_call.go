@@ -34,7 +34,7 @@ func (c *conversation) callBridged(ctx context.Context, params *mcp.CallToolPara
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	output = c.Shorten(c.redactor.Text(output), tool.MaxResultBytes)
-	c.halt(nil, c.finish(k, output, err != nil))
+	c.halt(c.finish(k, output, err != nil))
 	return output, err != nil
 }
 
@@ -44,7 +44,7 @@ func (c *conversation) admit(ctx context.Context, params *mcp.CallToolParamsRaw)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if ctx.Err() == nil {
-		c.halt(nil, err)
+		c.halt(err)
 	}
 	if c.ending != nil || c.interrupting || ctx.Err() != nil {
 		return nil, stopping, true
@@ -58,15 +58,12 @@ func (c *conversation) admit(ctx context.Context, params *mcp.CallToolParamsRaw)
 	} else {
 		verdict, err = c.gate(k, true)
 	}
-	switch c.halt(verdict.Wait, err); {
+	switch c.halt(err); {
 	case c.ending != nil:
 		return nil, stopping, true
-	case verdict.Withheld:
-		c.halt(nil, c.finish(k, turn.WithheldAnswer, false))
-		return nil, turn.WithheldAnswer, false
 	case verdict.Refusal != "":
-		c.halt(nil, c.finish(k, verdict.Refusal, true))
-		return nil, verdict.Refusal, true
+		c.halt(c.finish(k, verdict.Refusal, !verdict.Withheld))
+		return nil, verdict.Refusal, !verdict.Withheld
 	}
 	k.allowed = true
 	return k, "", false

@@ -146,7 +146,7 @@ func (c *conversation) nextPrompt(response acp.PromptResponse) (notice string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.Count(func(u *pb.Usage) { c.meter.total(u, response.Usage) })
-	c.halt(c.Overspent(false), nil)
+	c.halt(c.Overspent(false))
 	answer := c.readAnswer()
 	switch {
 	case c.ending != nil || c.ctx.Err() != nil:
@@ -170,9 +170,9 @@ func (c *conversation) nextPrompt(response acp.PromptResponse) (notice string) {
 	}
 	c.interrupting = false
 	c.endText()
-	c.halt(nil, c.Notice(notice))
+	c.halt(c.Notice(notice))
 	_, err := c.rules(c.ctx)
-	if c.halt(c.Overspent(true), err); c.ending != nil {
+	if c.halt(cmp.Or(err, c.Overspent(true))); c.ending != nil {
 		return ""
 	}
 	return notice
@@ -195,7 +195,7 @@ func (c *conversation) busy() bool {
 	defer c.mu.Unlock()
 	for _, k := range c.calls {
 		if k.allowed {
-			return c.ending.outcome.ApprovalRequest != nil
+			return c.waiting() != nil
 		}
 	}
 	return false

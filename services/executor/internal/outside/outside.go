@@ -3,6 +3,7 @@
 package outside
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,12 +58,8 @@ type conversation struct {
 	// awaitingOutcome is set once the agent has given firstAnswer with no outcome, and has been asked for one.
 	awaitingOutcome bool
 	firstAnswer     string
-	ending          *ending
-}
-
-type ending struct {
-	outcome core.Outcome
-	err     error
+	// ending is why the turn has ended: a turn.StopError, or an error of Belfry's own.
+	ending error
 }
 
 // OpeningRoom implements turn.Engine. An outside agent looks after its own context.
@@ -99,8 +96,8 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 	if err != nil {
 		return core.Outcome{}, err
 	}
-	if over := t.Overspent(true); over != nil {
-		return *over, nil
+	if err := t.Overspent(true); err != nil {
+		return core.Outcome{}, err
 	}
 
 	p, err := start(t, agent, c.update, c.request)
@@ -121,19 +118,18 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 	return c.conclude(reason, err, left)
 }
 
-// halt ends the turn, unless it has ended. The caller holds mu.
-func (c *conversation) halt(outcome *core.Outcome, err error) {
-	if c.ending != nil || outcome == nil && err == nil {
-		return
+// halt ends the turn, unless it has ended or ending is nil. The caller holds mu.
+func (c *conversation) halt(ending error) {
+	if c.ending == nil && ending != nil {
+		c.ending = ending
+		close(c.halted)
 	}
-	if stop, ok := errors.AsType[turn.StopError](err); ok {
-		outcome, err = &stop.Outcome, nil
-	}
-	c.ending = &ending{err: err}
-	if outcome != nil {
-		c.ending.outcome = *outcome
-	}
-	close(c.halted)
+}
+
+// waiting returns the request for approval with which the turn has ended, or nil. The caller holds mu.
+func (c *conversation) waiting() *core.ApprovalRequest {
+	stop, _ := errors.AsType[turn.StopError](c.ending)
+	return stop.Outcome.ApprovalRequest
 }
 
 // conclude returns the outcome, once the process is gone.
@@ -143,23 +139,20 @@ func (c *conversation) conclude(reason acp.StopReason, failure error, left remai
 	switch {
 	case c.ending != nil:
 	case failure == nil:
-		outcome, err := c.judge(reason)
-		c.halt(&outcome, err)
+		c.halt(c.judge(reason))
 	case c.ctx.Err() != nil:
-		c.halt(nil, c.ctx.Err())
+		c.halt(c.ctx.Err())
 	case c.awaitingOutcome && errors.Is(failure, errGone):
 		// Some agents exit after one answer.
-		c.halt(new(c.Judge(turn.Answer{Text: c.firstAnswer})), nil)
+		c.halt(turn.End(c.Judge(turn.Answer{Text: c.firstAnswer})))
 	default:
-		c.halt(new(c.failed(failure, left)), nil)
+		c.halt(c.failed(failure, left))
 	}
-	if c.ending.outcome.Result == nil {
-		c.ending.outcome = turn.Answer{Text: c.firstAnswer}.AttachTo(c.ending.outcome)
-	}
-	return c.ending.outcome, errors.Join(c.ending.err, c.closeCalls(c.ending.outcome.ApprovalRequest))
+	outcome, err := turn.OutcomeOf(c.ending, c.firstAnswer)
+	return outcome, errors.Join(err, c.closeCalls())
 }
 
-func (c *conversation) failed(failure error, left remains) core.Outcome {
+func (c *conversation) failed(failure error, left remains) error {
 	detail := text.Clip(c.redactor.Text(failure.Error()), maxErrorBytes)
 	if errors.Is(failure, errGone) {
 		detail += fmt.Sprintf(" (exit code %d)", left.code)
@@ -168,32 +161,33 @@ func (c *conversation) failed(failure error, left remains) core.Outcome {
 	if said := strings.TrimSpace(c.redactor.Text(left.stderr)); said != "" {
 		detail += " Its standard error ends: " + said[max(0, len(said)-maxErrorBytes):]
 	}
-	return core.Failure(vocab.ClassAgent, "The agent %s %s", c.name, text.Clean(detail))
+	return turn.Stop(vocab.ClassAgent, "The agent %s %s", c.name, text.Clean(detail))
 }
 
-func (c *conversation) judge(reason acp.StopReason) (core.Outcome, error) {
+// judge returns the ending of a turn that the agent has ended itself.
+func (c *conversation) judge(reason acp.StopReason) error {
 	switch reason {
 	case acp.StopReasonEndTurn:
 	case acp.StopReasonMaxTokens:
-		return core.Failure(vocab.ClassAgent, "The answer was cut off at the agent's limit on tokens."), nil
+		return turn.Stop(vocab.ClassAgent, "The answer was cut off at the agent's limit on tokens.")
 	case acp.StopReasonMaxTurnRequests:
-		return core.Failure(vocab.ClassAgent, "The agent stopped at its own limit on model calls."), nil
+		return turn.Stop(vocab.ClassAgent, "The agent stopped at its own limit on model calls.")
 	case acp.StopReasonRefusal:
-		return core.Failure(vocab.ClassAgent, "The agent refused to answer."), nil
+		return turn.Stop(vocab.ClassAgent, "The agent refused to answer.")
 	default:
-		return core.Failure(vocab.ClassAgent, "The agent stopped without finishing: %.100q.", c.redactor.Text(string(reason))), nil
+		return turn.Stop(vocab.ClassAgent, "The agent stopped without finishing: %.100q.", c.redactor.Text(string(reason)))
 	}
 	answer := c.readAnswer().After(c.firstAnswer)
 	outcome := c.Judge(answer)
 	if outcome.Status != vocab.Succeeded || answer.Outcome != "" {
-		return outcome, nil
+		return turn.End(outcome)
 	}
 	// An answer that arrived whole counts, even at the deadline.
 	unmade, err := c.unmade(context.WithoutCancel(c.ctx))
 	if unmade > 0 {
 		outcome = answer.AttachTo(core.Failure(vocab.ClassBlocked, "The agent did not make the call that was approved, and did not report the work done."))
 	}
-	return outcome, err
+	return cmp.Or(err, turn.End(outcome))
 }
 
 func (c *conversation) readAnswer() turn.Answer {

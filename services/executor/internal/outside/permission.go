@@ -1,6 +1,7 @@
 package outside
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -75,14 +76,11 @@ func (c *conversation) authorize(req acp.RequestPermissionRequest) acp.RequestPe
 		return allow
 	}
 	verdict, err := c.gate(k, allow.Selected != nil)
-	switch c.halt(verdict.Wait, err); {
+	switch c.halt(err); {
 	case c.ending != nil:
 		return cancelled
-	case verdict.Withheld:
-		c.halt(nil, c.finish(k, turn.WithheldAnswer, false))
-		return choose(req.Options, acp.PermissionOptionKindRejectOnce)
 	case verdict.Refusal != "":
-		c.halt(nil, c.finish(k, verdict.Refusal, true))
+		c.halt(c.finish(k, verdict.Refusal, !verdict.Withheld))
 		return choose(req.Options, acp.PermissionOptionKindRejectOnce)
 	}
 	k.allowed = true
@@ -104,15 +102,15 @@ func (c *conversation) gate(k *call, once bool) (turn.Verdict, error) {
 	if err != nil {
 		return turn.Verdict{}, err
 	}
-	verdict, err := c.Gate(c.ctx, rules, c.askFor(k, input))
-	if err != nil || verdict.Wait == nil {
-		return verdict, err
+	verdict, ending := c.Gate(c.ctx, rules, c.askFor(k, input))
+	if verdict.Wait == nil {
+		return verdict, ending
 	}
 	unmade, err := c.unmade(c.ctx)
 	if unmade >= maxUnmade {
-		verdict.Wait = new(core.Failure(vocab.ClassBlocked, "The agent had %d calls approved, made none of them, and asked for yet another.", unmade))
+		ending = turn.Stop(vocab.ClassBlocked, "The agent had %d calls approved, made none of them, and asked for yet another.", unmade)
 	}
-	return verdict, err
+	return verdict, cmp.Or(err, ending)
 }
 
 func (c *conversation) askFor(k *call, input string) core.ApprovalRequest {
@@ -152,7 +150,7 @@ func (c *conversation) watchRules(ctx context.Context) {
 		}
 		if _, err := c.rules(ctx); errors.As(err, new(turn.StopError)) {
 			c.mu.Lock()
-			c.halt(nil, err)
+			c.halt(err)
 			c.mu.Unlock()
 			return
 		}
@@ -185,6 +183,6 @@ func (c *conversation) checkUnasked(k *call) error {
 	} else if verdict.Withheld {
 		why = "this is a dry run"
 	}
-	c.halt(new(core.Failure(vocab.ClassBlocked, "The agent %s used %s without asking, and %s. Set the agent up to ask.", c.name, target, why)), nil)
+	c.halt(turn.Stop(vocab.ClassBlocked, "The agent %s used %s without asking, and %s. Set the agent up to ask.", c.name, target, why))
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/internal/core"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/turn"
 	"github.com/belfry-scheduler/belfry/services/internal/sessions"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
@@ -32,22 +32,22 @@ func (c *conversation) update(u acp.SessionUpdate) {
 	case u.ToolCall != nil:
 		if k := c.open(u.ToolCall.ToolCallId); k != nil {
 			c.hear(k, announced(u.ToolCall))
-			c.halt(nil, c.advance(k))
+			c.halt(c.advance(k))
 		}
 	case u.ToolCallUpdate != nil:
 		if k := c.calls[u.ToolCallUpdate.ToolCallId]; k != nil {
 			c.hear(k, changed(u.ToolCallUpdate))
-			c.halt(nil, c.advance(k))
+			c.halt(c.advance(k))
 		}
 	case u.UsageUpdate != nil:
 		c.Count(func(usage *pb.Usage) { c.meter.update(usage, u.UsageUpdate) })
-		c.halt(c.Overspent(false), nil)
+		c.halt(c.Overspent(false))
 	}
 }
 
 func (c *conversation) say(delta string) {
 	if c.textBytes += len(delta); c.textBytes > maxTextBytes {
-		c.halt(new(core.Failure(vocab.ClassAgent, "The agent %s wrote more than %d MiB of text.", c.name, maxTextBytes>>20)), nil)
+		c.halt(turn.Stop(vocab.ClassAgent, "The agent %s wrote more than %d MiB of text.", c.name, maxTextBytes>>20))
 	}
 	if c.ending != nil {
 		return
@@ -69,12 +69,12 @@ func (c *conversation) open(id acp.ToolCallId) *call {
 		return k
 	}
 	if len(c.calls) >= maxOpenCalls {
-		c.halt(new(core.Failure(vocab.ClassAgent, "The agent %s had more than %d tool calls open at once.", c.name, maxOpenCalls)), nil)
+		c.halt(turn.Stop(vocab.ClassAgent, "The agent %s had more than %d tool calls open at once.", c.name, maxOpenCalls))
 		return nil
 	}
 	// The protocol does not count model calls, and a tool's result leads to one.
 	used := c.Count(func(u *pb.Usage) { u.ModelCalls++ })
-	c.halt(c.Overspent(false), nil)
+	c.halt(c.Overspent(false))
 	c.endText()
 	c.calls[id] = &call{theirID: id, order: used.ModelCalls}
 	return c.calls[id]
@@ -120,7 +120,7 @@ func (c *conversation) finish(k *call, output string, failed bool) error {
 	if err := c.record(k); err != nil {
 		return err
 	}
-	if c.ending != nil && c.ending.outcome.ApprovalRequest != nil && c.ending.outcome.ApprovalRequest.CallID == k.recorded.Id {
+	if waiting := c.waiting(); waiting != nil && waiting.CallID == k.recorded.Id {
 		// The agent reports the call that waits as failed, when it is cancelled.
 		return nil
 	}
@@ -129,12 +129,12 @@ func (c *conversation) finish(k *call, output string, failed bool) error {
 }
 
 // closeCalls gives a result to every call but those that a later turn may make.
-func (c *conversation) closeCalls(waiting *core.ApprovalRequest) (err error) {
+func (c *conversation) closeCalls() (err error) {
 	c.endText()
 	for _, k := range slices.SortedFunc(maps.Values(c.calls), func(a, b *call) int { return cmp.Compare(a.order, b.order) }) {
 		err = cmp.Or(err, c.finish(k, noResult, true))
 	}
-	if waiting == nil {
+	if c.waiting() == nil {
 		for _, w := range c.waited {
 			err = cmp.Or(err, c.Result(w, noResult, true, false))
 		}

@@ -14,10 +14,10 @@ import (
 // A run that waits to call the model looks again after a pause that doubles between these.
 const firstQueuePoll, lastQueuePoll = 20 * time.Millisecond, 500 * time.Millisecond
 
-// Overspent returns the outcome of a run that is past its own budget, or nil. With more, it asks whether the run can afford another model call.
-func (t *Turn) Overspent(more bool) *core.Outcome {
+// Overspent returns a StopError if the run is past its own budget. With more, it asks whether the run can afford another model call.
+func (t *Turn) Overspent(more bool) error {
 	if how := policy.Overspent(t.Task.Budget, t.used(), more); how != "" {
-		return new(core.Failure(vocab.ClassBudgetExceeded, "%s", how))
+		return Stop(vocab.ClassBudgetExceeded, "%s", how)
 	}
 	return nil
 }
@@ -30,8 +30,8 @@ func (t *Turn) used() *pb.Usage { return t.Count(func(*pb.Usage) {}) }
 // What a call costs is known only afterwards. So the runs of a task that share a limit
 // take turns, and each one sees what all the calls before its own have cost.
 func (t *Turn) BeginModelCall(ctx context.Context) error {
-	if over := t.Overspent(true); over != nil {
-		return StopError{*over}
+	if err := t.Overspent(true); err != nil {
+		return err
 	}
 	rules, err := t.Rules(ctx)
 	if err != nil || !policy.SharedByRuns(rules.Task.GetBudget()) {
@@ -44,7 +44,7 @@ func (t *Turn) BeginModelCall(ctx context.Context) error {
 	case err != nil:
 		return err
 	case spent && t.Scheduled() && t.used().ModelCalls == 0:
-		return StopError{core.Outcome{Status: vocab.Skipped, SkipReason: vocab.SkipBudgetExhausted}}
+		return End(core.Outcome{Status: vocab.Skipped, SkipReason: vocab.SkipBudgetExhausted})
 	case spent:
 		return Stop(vocab.ClassBudgetExceeded, "The task's budget for the day or month ran out during the run.")
 	}

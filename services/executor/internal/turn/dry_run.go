@@ -15,8 +15,8 @@ const (
 	// withheldMark opens the note that records a withheld call. The transcript holds the list, so that it survives a wait for approval.
 	withheldMark = "Withheld, because this is a dry run: "
 
-	// WithheldAnswer is what an agent is told in place of such a call's result.
-	WithheldAnswer = "This is a dry run, so Belfry recorded this call and did not make it. Go on as if it had succeeded, and do not try another way."
+	// withheldAnswer is what an agent is told in place of such a call's result.
+	withheldAnswer = "This is a dry run, so Belfry recorded this call and did not make it. Go on as if it had succeeded, and do not try another way."
 )
 
 // harmless matches the targets that change nothing outside the workspace. A dry run withholds all others, and so any new tool.

@@ -53,10 +53,10 @@ func Encode(value any) (string, error) {
 type Verdict struct {
 	// Refusal is what to tell the agent in place of the result.
 	Refusal string
-	// Withheld is set if the call is only recorded, because the run is dry. That is no failure.
+	// Withheld is set if the call is only recorded, because the run is dry. That refusal is no failure.
 	Withheld bool
-	// Wait is the outcome that the engine must end with, before the call is made.
-	Wait *core.Outcome
+	// Wait is the request that a person must decide on, before the call is made.
+	Wait *core.ApprovalRequest
 }
 
 // Refuse returns the verdict on a call that cannot be put to Gate.
@@ -64,10 +64,11 @@ func Refuse(why error) Verdict { return Verdict{Refusal: refusalMark + why.Error
 
 // Gate decides on a call, whose input is Canonical, and records why. If it allows the call,
 // the engine makes it at once, and only once. A call to an app comes with its path as its subject.
+// If the call must wait, the error is the StopError with which the turn does.
 func (t *Turn) Gate(ctx context.Context, rules Rules, ask core.ApprovalRequest) (Verdict, error) {
 	verdict, err := t.Evaluate(ctx, rules, ask)
 	if verdict.Wait != nil {
-		err = t.Note("Waiting for approval of %s.", ask.Target)
+		err = cmp.Or(t.Note("Waiting for approval of %s.", ask.Target), End(core.Outcome{Status: vocab.AwaitingApproval, ApprovalRequest: verdict.Wait}))
 	}
 	return verdict, err
 }
@@ -83,15 +84,21 @@ func (t *Turn) Evaluate(ctx context.Context, rules Rules, ask core.ApprovalReque
 	case unconfined && !rules.Privileged:
 		return Verdict{Refusal: NotOffered(ask.Tool)}, nil
 	case t.withholds(ask):
-		return Verdict{Withheld: true}, t.Withhold(ask)
+		return Verdict{Refusal: withheldAnswer, Withheld: true}, t.Withhold(ask)
 	}
 	ask.Subject, ask.CanAlways = text.Clean(cmp.Or(ask.Subject, policy.Subject(ask.Target, ask.Input))), !unconfined
 	ask.Timeout = cmp.Or(time.Duration(t.Task.GetApprovalTimeoutSeconds())*time.Second, defaultApprovalTimeout)
 
 	// A person's decision comes first, even if the policy has been loosened while the run waited.
 	if t.Resumed() {
-		if decision, err := t.Store.Sessions.Decided(ctx, t.Session, ask); err != nil || decision != nil {
-			return t.decided(decision, err)
+		switch decision, err := t.Store.Sessions.Decided(ctx, t.Session, ask); {
+		case err != nil:
+			return Verdict{}, err
+		case decision == nil:
+		case decision.Verdict == vocab.Approved:
+			return Verdict{}, t.Note("The owner approved the call.")
+		default:
+			return Verdict{Refusal: Rejection(*decision)}, nil
 		}
 	}
 	switch {
@@ -107,21 +114,11 @@ func (t *Turn) Evaluate(ctx context.Context, rules Rules, ask core.ApprovalReque
 			return Verdict{}, t.Note("Allowed by the standing grant for %s.", ask.Target)
 		}
 	}
-	return Verdict{Wait: &core.Outcome{Status: vocab.AwaitingApproval, ApprovalRequest: &ask}}, nil
+	return Verdict{Wait: &ask}, nil
 }
 
 // Resumed reports whether the run has waited for an approval.
 func (t *Turn) Resumed() bool { return t.Worked > 0 }
-
-func (t *Turn) decided(decision *sessions.Decision, err error) (Verdict, error) {
-	switch {
-	case err != nil:
-		return Verdict{}, err
-	case decision.Verdict == vocab.Approved:
-		return Verdict{}, t.Note("The owner approved the call.")
-	}
-	return Verdict{Refusal: Rejection(*decision)}, nil
-}
 
 // Rejection returns what an agent is told of a call that a person rejected.
 func Rejection(decision sessions.Decision) string {

@@ -8,20 +8,9 @@ import (
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/catalog"
-	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/sessions"
 )
-
-// A StopError ends a turn with an outcome, from wherever it is returned.
-type StopError struct{ Outcome core.Outcome }
-
-func (e StopError) Error() string { return e.Outcome.ErrorDetail }
-
-// Stop returns the StopError of a failure.
-func Stop(class, format string, args ...any) error {
-	return StopError{core.Failure(class, format, args...)}
-}
 
 // Rules hold for one call. An edit of the task can tighten them for a run under way, and cannot loosen them.
 type Rules struct {

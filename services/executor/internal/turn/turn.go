@@ -125,8 +125,8 @@ func (r Runner) run(ctx context.Context, job runner.Job) (core.Outcome, error) {
 	if err = t.openRepositories(working, room); err == nil {
 		outcome, err = r.Engine.Take(working, t)
 	}
-	if stop, ok := errors.AsType[StopError](err); ok {
-		outcome, err = stop.Outcome, nil
+	if err != nil {
+		outcome, err = OutcomeOf(err, "")
 	}
 	stopWork()
 	if why := <-oversize; why != nil {
