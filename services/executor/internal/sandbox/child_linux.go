@@ -23,6 +23,7 @@ const (
 // A plan is what the child is to do to itself.
 type plan struct {
 	Policy
+	Limits  limits
 	Private []string
 	Mounts  bool
 	ABI     int
@@ -114,7 +115,7 @@ func (p plan) confine() error {
 
 // allowForOthers raises the limit on processes by those that exist, since the
 // kernel counts all of a user's, and the command shares the executor's user.
-func (l *Limits) allowForOthers() error {
+func (l *limits) allowForOthers() error {
 	load, err := os.ReadFile("/proc/loadavg")
 	if err != nil {
 		return err
@@ -124,11 +125,11 @@ func (l *Limits) allowForOthers() error {
 	if _, err := fmt.Sscan(total, &threads); err != nil {
 		return fmt.Errorf("reading /proc/loadavg: %w", err)
 	}
-	l.Processes += min(threads, Unlimited-l.Processes)
+	l.Processes += threads
 	return nil
 }
 
-func (l Limits) impose() error {
+func (l limits) impose() error {
 	for resource, limit := range map[int]uint64{
 		unix.RLIMIT_NPROC: l.Processes, unix.RLIMIT_FSIZE: l.FileBytes, unix.RLIMIT_NOFILE: l.OpenFiles, unix.RLIMIT_CORE: 0,
 		// RLIMIT_AS would also count the inaccessible reservations that Go, V8 and the JVM make.

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"strconv"
@@ -66,7 +67,7 @@ func TestNetwork(t *testing.T) {
 		return fmt.Sprint("$TOP/opt/program attempt ", kind, " ", address)
 	}
 	// The race detector maps terabytes.
-	s.policy.Limits.MemoryBytes = Unlimited
+	s.sandbox.limits.MemoryBytes = math.MaxUint64
 
 	const denied = "permission denied"
 	s.refuses(try("tcp", given.Addr()), denied)

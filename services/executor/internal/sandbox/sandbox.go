@@ -6,9 +6,7 @@
 package sandbox
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,15 +16,12 @@ import (
 	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
 )
 
-// Unlimited lifts one of the Limits.
-const Unlimited = math.MaxUint64
-
 // Options hold for every command of a Sandbox.
 type Options struct {
 	// Private lists files and folders that stay unreadable wherever they lie. Only
 	// a Policy's Work and Home may be inside one. They need not exist yet.
 	Private []string
-	// MemoryBytes, unless it is zero, is a ceiling on every Policy's limit of that name.
+	// MemoryBytes, unless it is zero, lowers the limit on each process's memory.
 	MemoryBytes uint64
 }
 
@@ -48,34 +43,27 @@ type Policy struct {
 	AllowBind bool
 	// Proc guarantees every process its /proc/self, which Bun cannot start without. Where the
 	// sandbox has no /proc of its own, the price is that other processes' command lines show.
-	Proc   bool
-	Limits Limits
+	Proc bool
 }
 
-// Limits bound a command's resources. A zero field takes its default.
-type Limits struct {
-	// Processes counts threads too. The default is 1,024.
+// limits bound a command's resources.
+type limits struct {
+	// Processes counts threads too.
 	Processes uint64
-	// FileBytes bounds each file. The default is 1 GiB.
+	// FileBytes bounds each file.
 	FileBytes uint64
-	// MemoryBytes bounds each process's private writable mappings, used or not. The default is 4 GiB.
+	// MemoryBytes bounds each process's private writable mappings, used or not.
 	MemoryBytes uint64
-	// OpenFiles bounds each process's descriptors. The default is 4,096.
+	// OpenFiles bounds each process's descriptors.
 	OpenFiles uint64
 }
 
-func (l Limits) withDefaults() Limits {
-	return Limits{
-		Processes: cmp.Or(l.Processes, 1024), FileBytes: cmp.Or(l.FileBytes, 1<<30),
-		MemoryBytes: cmp.Or(l.MemoryBytes, 4<<30), OpenFiles: cmp.Or(l.OpenFiles, 4096),
-	}
-}
+var defaultLimits = limits{Processes: 1024, FileBytes: 1 << 30, MemoryBytes: 4 << 30, OpenFiles: 4096}
 
 // A Sandbox confines commands. It is safe for concurrent use.
 type Sandbox struct {
 	private []string
-	// memoryBytes is the most that any process gets.
-	memoryBytes uint64
+	limits  limits
 	// mounts is whether commands get a mount namespace of their own.
 	mounts bool
 	// abi is the version of Landlock to use.
@@ -84,7 +72,10 @@ type Sandbox struct {
 
 // New returns a sandbox that it has seen work, or the reason why this machine has none.
 func New(o Options) (*Sandbox, error) {
-	s := &Sandbox{memoryBytes: o.MemoryBytes}
+	s := &Sandbox{limits: defaultLimits}
+	if o.MemoryBytes > 0 {
+		s.limits.MemoryBytes = min(s.limits.MemoryBytes, o.MemoryBytes)
+	}
 	for _, path := range o.Private {
 		if path == "" {
 			continue

@@ -220,7 +220,7 @@ func TestKilledExecutorLeavesNothing(t *testing.T) {
 func TestLimits(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.policy.Proc, s.policy.Limits = true, Limits{FileBytes: 4096, OpenFiles: 64, MemoryBytes: 512 << 20, Processes: 20}
+	s.policy.Proc, s.sandbox.limits = true, limits{FileBytes: 4096, OpenFiles: 64, MemoryBytes: 512 << 20, Processes: 20}
 	if got := s.allows("ulimit -Hn; ulimit -Hc; ulimit -Hd"); got != "64\n0\n524288" {
 		t.Errorf("the limits are %q", got)
 	}

@@ -81,10 +81,7 @@ func (s *Sandbox) start(p Policy, c supervise.Command) (*supervise.Process, erro
 		return nil, unprepared(err)
 	}
 	defer report.close()
-	if p.Limits = p.Limits.withDefaults(); s.memoryBytes > 0 {
-		p.Limits.MemoryBytes = min(p.Limits.MemoryBytes, s.memoryBytes)
-	}
-	todo := plan{Policy: p, Private: s.private, Mounts: s.mounts, ABI: s.abi, Report: report.path, Proxied: p.Network != nil}
+	todo := plan{Policy: p, Limits: s.limits, Private: s.private, Mounts: s.mounts, ABI: s.abi, Report: report.path, Proxied: p.Network != nil}
 	var mailbox int
 	if todo.Proxied {
 		if mailbox, err = openMailbox(report.path, unix.Bind); err != nil {

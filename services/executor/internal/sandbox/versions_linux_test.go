@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/netip"
 	"os"
@@ -32,7 +33,7 @@ func TestEachLandlockVersion(t *testing.T) {
 	server := must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = server.Close() })
 	s.check(copySelf(s.path("opt/program")), os.Chmod(s.path("opt/public"), 0o666), os.Chmod(s.path("elsewhere"), 0o666))
-	s.policy.Limits.MemoryBytes = Unlimited
+	s.sandbox.limits.MemoryBytes = math.MaxUint64
 	const try, denied = "$TOP/opt/program attempt ", "permission denied"
 
 	for ; s.sandbox.abi > 0; s.sandbox.abi = min(s.sandbox.abi, len(versions)) - 1 {
