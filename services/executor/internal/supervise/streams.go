@@ -7,6 +7,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // drainTimeout bounds the wait for output once the processes are gone. An
@@ -17,83 +19,71 @@ const drainTimeout = 5 * time.Second
 type streams struct {
 	// theirs are closed once the supervisor has them. ours are the other ends.
 	theirs, ours []*os.File
-	copying      sync.WaitGroup
-
-	mu  sync.Mutex
-	err error
-}
-
-func (s *streams) fail(err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.err = errors.Join(s.err, err)
-}
-
-func (s *streams) failure() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.err
+	// err is why any of the files could not be opened.
+	err     error
+	copying errgroup.Group
 }
 
 func (s *streams) pipe() (r, w *os.File) {
 	r, w, err := os.Pipe()
-	s.fail(err)
+	s.err = errors.Join(s.err, err)
 	return r, w
 }
 
 func (s *streams) input(from io.Reader) *os.File {
-	return s.file(from, func(r, w *os.File) (theirs, ours *os.File) {
-		return r, s.copy(w, w, from)
-	})
+	if file, ok := s.direct(from); ok {
+		return file
+	}
+	r, w := s.pipe()
+	s.theirs = append(s.theirs, r)
+	s.copy(w, w, from)
+	return r
 }
 
 func (s *streams) output(to io.Writer) *os.File {
-	return s.file(to, func(r, w *os.File) (theirs, ours *os.File) {
-		return w, s.copy(r, to, r)
-	})
+	if file, ok := s.direct(to); ok {
+		return file
+	}
+	r, w := s.pipe()
+	s.theirs = append(s.theirs, w)
+	s.copy(r, to, r)
+	return w
 }
 
-// file returns a stream that is a file as it is, the null device for none, and else the end of a pipe that connect chooses.
-func (s *streams) file(stream any, connect func(r, w *os.File) (theirs, ours *os.File)) *os.File {
-	switch stream := stream.(type) {
-	case *os.File:
-		return stream
-	case nil:
+// direct returns the file for a stream that needs no pipe: one that is a file as it is, and the null device for none.
+func (s *streams) direct(stream any) (file *os.File, ok bool) {
+	if stream == nil {
 		null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-		s.fail(err)
+		s.err = errors.Join(s.err, err)
 		s.theirs = append(s.theirs, null)
-		return null
+		return null, true
 	}
-	theirs, ours := connect(s.pipe())
-	s.theirs, s.ours = append(s.theirs, theirs), append(s.ours, ours)
-	return theirs
+	file, ok = stream.(*os.File)
+	return file, ok
 }
 
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-// copy closes and returns our end of a pipe, which is one of to and from.
-func (s *streams) copy(ours *os.File, to io.Writer, from io.Reader) *os.File {
-	s.copying.Go(func() {
+// copy takes over our end of a pipe, which is one of to and from, and closes it when the copying ends.
+func (s *streams) copy(ours *os.File, to io.Writer, from io.Reader) {
+	s.ours = append(s.ours, ours)
+	s.copying.Go(func() error {
 		defer ours.Close()
 		buffer := buffers.Get().(*[32 << 10]byte)
 		defer buffers.Put(buffer)
 		// A file's own ways to copy would make a buffer each time.
 		_, err := io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, buffer[:])
-		// A command need not read its input.
-		if !errors.Is(err, syscall.EPIPE) && !errors.Is(err, os.ErrClosed) {
-			s.fail(err)
+		if errors.Is(err, syscall.EPIPE) || errors.Is(err, os.ErrClosed) {
+			return nil // A command need not read its input.
 		}
+		return err
 	})
-	return ours
 }
-
-func (s *streams) closeTheirs() { closeAll(s.theirs) }
 
 // drain waits for the copying to end.
 func (s *streams) drain() error {
 	defer time.AfterFunc(drainTimeout, func() { closeAll(s.ours) }).Stop()
-	s.copying.Wait()
-	return s.failure()
+	return s.copying.Wait()
 }
 
 func closeAll(files []*os.File) {

@@ -142,7 +142,6 @@ func (p *Process) renew(lease func() time.Duration) {
 // assign hands a command's streams to a supervisor, which then waits for the launch.
 func assign(c Command) (*Process, error) {
 	s := new(streams)
-	defer s.closeTheirs()
 	files := []*os.File{s.input(c.Stdin), s.output(c.Stdout), nil}
 	if files[2] = files[1]; c.Stderr != c.Stdout {
 		files[2] = s.output(c.Stderr)
@@ -151,12 +150,12 @@ func assign(c Command) (*Process, error) {
 	reports, theirReports := s.pipe()
 	s.theirs = append(s.theirs, theirOrders, theirReports)
 	p := &Process{streams: s, orders: orders, reports: reports, encoder: gob.NewEncoder(orders), decoder: gob.NewDecoder(reports), over: make(chan struct{})}
-	err := s.failure()
+	err := s.err
 	if err == nil {
 		p.supervisor, err = engage(append(files, theirOrders, theirReports))
 	}
+	closeAll(s.theirs)
 	if err != nil {
-		s.closeTheirs()
 		_ = p.release() // The first error is the cause.
 		return nil, err
 	}
