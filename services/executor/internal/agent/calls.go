@@ -122,12 +122,8 @@ func (l *loop) prepare(ctx context.Context, call *pb.ToolCall) (input string, pr
 	if input, err = turn.Canonical(call.Input); err == nil {
 		prepared, err = l.tools[i].Prepare([]byte(input))
 	}
-	if err != nil || prepared.Review == nil {
-		return input, prepared, err
-	}
-	shown, err := prepared.Review(ctx)
-	if err == nil {
-		input, err = turn.Encode(shown)
+	if err == nil && prepared.Review != nil {
+		input, err = prepared.Review(ctx)
 	}
 	return input, prepared, err
 }

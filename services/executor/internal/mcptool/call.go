@@ -1,7 +1,6 @@
 package mcptool
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -102,7 +101,7 @@ func keepNumbers(result *mcp.CallToolResult, answer *exchange) error {
 	}
 	var written struct{ StructuredContent json.RawMessage }
 	err := answer.decode(&written)
-	result.StructuredContent = decode(written.StructuredContent)
+	result.StructuredContent = tool.Parse(written.StructuredContent)
 	return err
 }
 
@@ -113,7 +112,7 @@ func render(result *mcp.CallToolResult) string {
 	}
 	// Servers are asked to repeat structured content as text, and not all do.
 	if result.StructuredContent != nil && !slices.ContainsFunc(parts, func(part string) bool { return repeats(part, result.StructuredContent) }) {
-		parts = append(parts, encode(result.StructuredContent))
+		parts = append(parts, tool.Encode(result.StructuredContent))
 	}
 	return strings.Join(parts, "\n")
 }
@@ -127,26 +126,7 @@ func repeats(part string, structured any) bool {
 			}
 		}
 	}
-	return encode(decode([]byte(part))) == encode(structured)
-}
-
-// decode keeps numbers as they are written. It returns nil for what is not JSON.
-func decode(raw []byte) (value any) {
-	if json.Valid(raw) {
-		decoder := json.NewDecoder(bytes.NewReader(raw))
-		decoder.UseNumber()
-		_ = decoder.Decode(&value) // It is valid.
-	}
-	return value
-}
-
-// encode leaves &, < and > as they are, so that the mask knows a secret that has them.
-func encode(value any) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // It was decoded from JSON.
-	return strings.TrimSpace(out.String())
+	return tool.Encode(tool.Parse([]byte(part))) == tool.Encode(structured)
 }
 
 func describe(content mcp.Content) string {

@@ -93,7 +93,7 @@ func (s *Session) adapt(listed listedTool) (tool.Tool, error) {
 	if listed.Execution.TaskSupport == "required" {
 		return tool.Tool{}, errors.New("it runs only as an MCP task, which Belfry does not start")
 	}
-	schema, err := s.schema(decode(listed.InputSchema))
+	schema, err := s.schema(tool.Parse(listed.InputSchema))
 	if err != nil {
 		return tool.Tool{}, err
 	}

@@ -1,7 +1,6 @@
 package outside
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -84,10 +83,8 @@ func (k *call) apply(u acp.ToolCallUpdate) {
 	patch(&k.content, u.Content)
 	patch(&k.rawOutput, u.RawOutput)
 	raw, _ := u.RawInput.Value()
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	var input any
-	if decoder.Decode(&input) != nil || input == nil {
+	input := tool.Parse(raw)
+	if input == nil {
 		return
 	}
 	fields, ok := input.(map[string]any)
@@ -140,11 +137,7 @@ func (k *call) input(v redactor) (string, error) {
 		fields["acp_tool"] = k.name
 	}
 	var ambiguous bool
-	encoded, err := json.Marshal(v.abstract(fields, &ambiguous))
-	if err != nil {
-		return "{}", err
-	}
-	input, err := turn.Canonical(string(encoded))
+	input, err := turn.Canonical(tool.Encode(v.abstract(fields, &ambiguous)))
 	switch {
 	case err != nil:
 		return "{}", err

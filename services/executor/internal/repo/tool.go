@@ -54,9 +54,9 @@ func PushTool(inputs map[string]Destination) tool.Tool {
 			p := Proposal{Input: in.Input, Branch: in.Branch}
 			return tool.Call{
 				Target: vocab.TargetGit + ":" + in.Input, Path: in.Branch, Destination: to.URL,
-				Review: func(ctx context.Context) (_ any, err error) {
+				Review: func(ctx context.Context) (_ string, err error) {
 					p.Commit, p.Diff, err = to.Propose(ctx, p.Branch)
-					return p, err
+					return tool.Encode(p), err
 				},
 				Run: func(ctx context.Context) (string, error) {
 					remote, err := to.Remote(ctx)

@@ -42,8 +42,8 @@ type Call struct {
 	Path string
 	// Destination is where the call goes, if the target does not fix that. Approvals and grants hold for one destination only.
 	Destination string
-	// Review, if it is set, is called before Run. It returns what a person approves, in place of the input.
-	Review func(ctx context.Context) (any, error)
+	// Review, if it is set, is called before Run. It returns the JSON that a person approves, in place of the input.
+	Review func(ctx context.Context) (string, error)
 	// ReadOnly is set if the tool's server says that it changes nothing.
 	ReadOnly bool
 	// Run makes the call. Its error goes to the model, after the output, as a failed result.

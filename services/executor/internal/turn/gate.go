@@ -1,7 +1,6 @@
 package turn
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/sessions"
@@ -37,16 +37,7 @@ func Canonical(input string) (string, error) {
 	if text.Depth(object) > maxInputDepth {
 		return "", fmt.Errorf("the input must nest at most %d levels deep", maxInputDepth)
 	}
-	return Encode(object)
-}
-
-// Encode returns a value as JSON that people can read.
-func Encode(value any) (string, error) {
-	var canonical bytes.Buffer
-	encoder := json.NewEncoder(&canonical)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSpace(canonical.String()), err
+	return tool.Encode(object), nil
 }
 
 // A Verdict says whether a call may be made. The zero Verdict allows it.
