@@ -51,7 +51,7 @@ type conversation struct {
 	waited []*pb.ToolCall
 	// answer is the text since the last call. It reaches the transcript through masked.
 	answer    strings.Builder
-	masked    *runlog.Stream
+	masked    runlog.Stream
 	textBytes int
 	// interrupting is set between a cancel and the prompt that follows it.
 	interrupting bool
@@ -86,7 +86,7 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 		Turn: t, ctx: ctx, agent: sealed, name: agent.Name, redactor: newRedactor(t.Work, agent.Env), calls: map[acp.ToolCallId]*call{},
 		halted: make(chan struct{}), cancelled: make(chan struct{}), lull: loop.NewWakeup(),
 	}
-	c.masked, c.release = c.redactor.Stream(), sync.OnceFunc(func() { close(c.cancelled) })
+	c.masked.Mask, c.release = c.redactor.Mask, sync.OnceFunc(func() { close(c.cancelled) })
 	c.meter.before = t.Count(func(u *pb.Usage) { u.Model = "agent:" + agent.Name })
 	defer c.bridge.close()
 	if err := c.openBridge(rules); err != nil {

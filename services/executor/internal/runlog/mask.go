@@ -79,15 +79,11 @@ func (m Mask) Text(s string) string {
 	if m.patterns == nil {
 		return s
 	}
-	f := filter{Mask: m}
-	return string(f.pass(nil, []byte(s), true))
+	return (&Stream{Mask: m}).Pass(s, true)
 }
 
 // Start returns the start of a text with its secrets hidden. It leaves out an end that may be the start of one.
-func (m Mask) Start(s string) string {
-	f := filter{Mask: m}
-	return string(f.pass(nil, []byte(s), false))
-}
+func (m Mask) Start(s string) string { return (&Stream{Mask: m}).Pass(s, false) }
 
 // Reach returns the most bytes that a secret can take in a text.
 func (m Mask) Reach() (most int) {
@@ -126,20 +122,9 @@ func (m Mask) match(input []byte) (length int, open bool) {
 	return length, open
 }
 
-// A Stream masks a text that arrives in pieces.
-type Stream struct{ filter filter }
-
-// Stream returns a new one.
-func (m Mask) Stream() *Stream { return &Stream{filter{Mask: m}} }
-
-// Pass returns as much of the text as is decided, which with last is all of it.
-func (s *Stream) Pass(piece string, last bool) string {
-	return string(s.filter.pass(nil, []byte(piece), last))
-}
-
-// A filter masks a stream. Each stretch of bytes that belong to secrets becomes
-// one mark, however the secrets overlap and wherever the writes are split.
-type filter struct {
+// A Stream masks a text that arrives in pieces. Each stretch of bytes that belong to secrets
+// becomes one mark, however the secrets overlap and wherever the pieces are split.
+type Stream struct {
 	Mask
 	// held is the end of the input so far, which may yet turn out to start a secret.
 	held []byte
@@ -149,36 +134,41 @@ type filter struct {
 	marked bool
 }
 
+// Pass returns as much of the text as is decided, which with last is all of it.
+func (s *Stream) Pass(piece string, last bool) string {
+	return string(s.pass(nil, []byte(piece), last))
+}
+
 // pass appends to out as much of the input as is decided, which with last is all of it.
-func (f *filter) pass(out, p []byte, last bool) []byte {
-	if f.patterns == nil {
+func (s *Stream) pass(out, p []byte, last bool) []byte {
+	if s.patterns == nil {
 		return append(out, p...)
 	}
-	f.held = append(f.held, p...)
-	input := f.held
+	s.held = append(s.held, p...)
+	input := s.held
 	// Input is in out, or hidden, up to done.
-	done, i := f.hidden, 0
+	done, i := s.hidden, 0
 	show := func() {
 		if done < i {
-			out, done, f.marked = append(out, input[done:i]...), i, false
+			out, done, s.marked = append(out, input[done:i]...), i, false
 		}
 	}
 	for ; i < len(input); i++ {
-		i += f.skip(input[i:])
-		length, open := f.match(input[i:])
+		i += s.skip(input[i:])
+		length, open := s.match(input[i:])
 		if open && !last {
 			break
 		}
 		if length == 0 {
 			continue
 		}
-		if show(); !f.marked {
-			out, f.marked = append(out, masked...), true
+		if show(); !s.marked {
+			out, s.marked = append(out, masked...), true
 		}
 		done = max(done, i+length)
 	}
 	show()
-	f.hidden, f.held = done-i, append(f.held[:0], input[i:]...)
-	f.marked = f.marked && !last
+	s.hidden, s.held = done-i, append(s.held[:0], input[i:]...)
+	s.marked = s.marked && !last
 	return out
 }

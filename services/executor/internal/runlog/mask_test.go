@@ -48,7 +48,7 @@ func TestAnIntegrationsMaskSparesItsSettings(t *testing.T) {
 // checkSplits compares a stream with the same text in one piece.
 func checkSplits(t *testing.T, mask Mask, text string, size int) {
 	t.Helper()
-	f := filter{Mask: mask}
+	f := Stream{Mask: mask}
 	var out []byte
 	for piece := range slices.Chunk([]byte(text), size) {
 		out = f.pass(out, piece, false)

@@ -12,8 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/belfry-scheduler/belfry/pkg/vocab"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/sessions"
@@ -31,14 +29,15 @@ const (
 
 // A Recorder opens the logs of one executor's runs.
 type Recorder struct {
-	save    func(context.Context, core.RunRef, sessions.LogUpdate) error
-	log     *slog.Logger
-	flushes *semaphore.Weighted
+	save func(context.Context, core.RunRef, sessions.LogUpdate) error
+	log  *slog.Logger
+	// flushes holds a value for each flush that is under way.
+	flushes chan struct{}
 }
 
 // NewRecorder returns a recorder that writes to st, and reports its own trouble to log.
 func NewRecorder(st *stores.Stores, log *slog.Logger) *Recorder {
-	return &Recorder{save: st.Sessions.AppendLog, log: log, flushes: semaphore.NewWeighted(flushesAtOnce)}
+	return &Recorder{save: st.Sessions.AppendLog, log: log, flushes: make(chan struct{}, flushesAtOnce)}
 }
 
 // A Log is one run's output. Its writers are safe for concurrent use, never fail, and never wait for the database.
@@ -57,8 +56,8 @@ type Log struct {
 // Open returns the log of a claimed run. Until something is written, it costs one small allocation.
 func (r *Recorder) Open(ref core.RunRef, mask Mask) *Log {
 	l := &Log{recorder: r, ref: ref}
-	l.stdout = stream{log: l, name: vocab.Stdout, filter: filter{Mask: mask}, kept: text.HeadAndTail{Keep: endBytes}}
-	l.stderr = stream{log: l, name: vocab.Stderr, filter: filter{Mask: mask}, kept: text.HeadAndTail{Keep: endBytes}}
+	l.stdout = stream{log: l, name: vocab.Stdout, masking: Stream{Mask: mask}, kept: text.HeadAndTail{Keep: endBytes}}
+	l.stderr = stream{log: l, name: vocab.Stderr, masking: Stream{Mask: mask}, kept: text.HeadAndTail{Keep: endBytes}}
 	return l
 }
 
@@ -84,9 +83,9 @@ func (l *Log) Close() (stdout, stderr string) {
 }
 
 type stream struct {
-	log    *Log
-	name   string
-	filter filter
+	log     *Log
+	name    string
+	masking Stream
 	// clear is masked text on its way. Between writes it holds at most an unfinished character.
 	clear []byte
 	kept  text.HeadAndTail
@@ -104,7 +103,7 @@ func (s *stream) Write(p []byte) (int, error) {
 }
 
 func (s *stream) take(p []byte, last bool) {
-	s.clear = s.filter.pass(s.clear, p, last)
+	s.clear = s.masking.pass(s.clear, p, last)
 	n := len(s.clear)
 	if !last {
 		n = text.WholeCharacters(s.clear)
@@ -142,13 +141,10 @@ func (l *Log) flush() error {
 	if len(update.Chunks) == 0 {
 		return nil
 	}
+	l.recorder.flushes <- struct{}{}
+	defer func() { <-l.recorder.flushes }()
 	// The store waits out an outage. The run's outcome could not be recorded meanwhile either.
-	ctx := context.Background()
-	if err := l.recorder.flushes.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer l.recorder.flushes.Release(1)
-	if err := l.recorder.save(ctx, l.ref, update); err != nil {
+	if err := l.recorder.save(context.Background(), l.ref, update); err != nil {
 		return err
 	}
 	l.mu.Lock()
