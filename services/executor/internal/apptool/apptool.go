@@ -42,9 +42,7 @@ type App struct {
 	Name, Description, BaseURL string
 	// Credential is the whole value of Header, which is Authorization by default.
 	Header, Credential string
-	// AllowPrivate and PrivateHosts are as in netguard.Guard.
-	AllowPrivate bool
-	PrivateHosts func(context.Context) (netguard.Hosts, error)
+	Guard              netguard.Guard
 	// MayRedirect, if set, says whether a call that was allowed for one path may go on to another.
 	MayRedirect func(ctx context.Context, target, from, to string) bool
 }
@@ -70,7 +68,7 @@ func newClient(app App) (*client, error) {
 		return nil, errors.New("the credential holds a character that a header cannot")
 	}
 	c := &client{App: app, base: b, mask: runlog.IntegrationMask(app.Credential, app.BaseURL, nil)}
-	c.http = &http.Client{Transport: netguard.Guard{AllowPrivate: app.AllowPrivate, PrivateHosts: app.PrivateHosts}.Transport(), CheckRedirect: c.checkRedirect}
+	c.http = &http.Client{Transport: app.Guard.Transport(), CheckRedirect: c.checkRedirect}
 	return c, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/belfry-scheduler/belfry/services/executor/internal/tool"
+	"github.com/belfry-scheduler/belfry/services/internal/netguard"
 )
 
 const token = "s3cr3t/t0ken+value"
@@ -20,7 +21,7 @@ const token = "s3cr3t/t0ken+value"
 func serve(t *testing.T, handler http.HandlerFunc) App {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	return App{Name: "shop", BaseURL: server.URL + "/v1", Credential: "Bearer " + token, AllowPrivate: true}
+	return App{Name: "shop", BaseURL: server.URL + "/v1", Credential: "Bearer " + token, Guard: netguard.Guard{AllowPrivate: true}}
 }
 
 func call(ctx context.Context, app App, input string) (string, error) {
@@ -124,7 +125,7 @@ func TestGuardAndCancel(t *testing.T) {
 	if _, err := call(ctx, app, `{"method":"GET","path":"/"}`); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled call gave %v", err)
 	}
-	app.AllowPrivate = false
+	app.Guard.AllowPrivate = false
 	if _, err := call(t.Context(), app, `{"method":"GET","path":"/"}`); !strings.Contains(fmt.Sprint(err), "not a public address") {
 		t.Errorf("a guarded call gave %v", err)
 	}

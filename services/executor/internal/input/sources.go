@@ -90,9 +90,9 @@ func (g *Gatherer) appPages(ctx context.Context, job runner.Job, in *pb.AppInput
 		}
 		return nil
 	}
-	return apptool.Pages(ctx, apptool.App{
-		Name: opened.Name, BaseURL: opened.Url, Header: opened.Header, Credential: opened.Credential, AllowPrivate: sealed.Trusted, PrivateHosts: g.Guard.PrivateHosts,
-	}, in.Path, MaxBytes, allow)
+	guard := g.Guard
+	guard.AllowPrivate = sealed.Trusted
+	return apptool.Pages(ctx, apptool.App{Name: opened.Name, BaseURL: opened.Url, Header: opened.Header, Credential: opened.Credential, Guard: guard}, in.Path, MaxBytes, allow)
 }
 
 // A repository's content is the commit that its ref names. It is cloned only if the run goes ahead.

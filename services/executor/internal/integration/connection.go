@@ -37,14 +37,14 @@ func (c *connection) close() {
 }
 
 func (c *connection) connect(ctx context.Context, t *turn.Turn) {
+	guard := netguard.Guard{AllowPrivate: c.Trusted, PrivateHosts: t.Network.Guard.PrivateHosts}
 	i, err := c.Open(ctx, t.Vault)
 	switch {
 	case err != nil:
 	case i.Kind == vocab.IntegrationApp:
 		var app tool.Tool
 		app, c.closeApp, err = apptool.New(apptool.App{
-			Name: i.Name, Description: i.Description, BaseURL: i.Url, Header: i.Header, Credential: i.Credential, AllowPrivate: c.Trusted,
-			PrivateHosts: t.Network.Guard.PrivateHosts,
+			Name: i.Name, Description: i.Description, BaseURL: i.Url, Header: i.Header, Credential: i.Credential, Guard: guard,
 			MayRedirect: func(ctx context.Context, target, from, to string) bool {
 				rules, err := t.Rules(ctx)
 				if err != nil {
@@ -60,9 +60,9 @@ func (c *connection) connect(ctx context.Context, t *turn.Turn) {
 			c.tools = []tool.Tool{app}
 		}
 	default:
-		c.session, err = c.connectServer(ctx, t, i)
+		c.session, err = c.connectServer(ctx, t, i, guard)
 		if err == nil {
-			c.tools = c.session.Tools()
+			c.tools = c.session.Tools
 		}
 	}
 	if err != nil {
@@ -71,10 +71,9 @@ func (c *connection) connect(ctx context.Context, t *turn.Turn) {
 }
 
 // connectServer connects to i, which is the server with its secrets opened.
-func (c *connection) connectServer(ctx context.Context, t *turn.Turn, i *pb.Integration) (_ *mcptool.Session, err error) {
+func (c *connection) connectServer(ctx context.Context, t *turn.Turn, i *pb.Integration, guard netguard.Guard) (_ *mcptool.Session, err error) {
 	server := mcptool.Server{
-		Name: i.Name, Command: i.Command, Env: i.Env, Limits: t.Limits, URL: i.Url, Header: i.Header, Credential: i.Credential,
-		Guard: netguard.Guard{AllowPrivate: c.Trusted, PrivateHosts: t.Network.Guard.PrivateHosts},
+		Name: i.Name, Command: i.Command, Env: i.Env, Limits: t.Limits, URL: i.Url, Header: i.Header, Credential: i.Credential, Guard: guard,
 	}
 	if len(i.Command) > 0 {
 		if server.Home, err = t.Workspaces.ServerHome(c.Destination()); err != nil {
@@ -83,7 +82,7 @@ func (c *connection) connectServer(ctx context.Context, t *turn.Turn, i *pb.Inte
 	}
 	// A credential that an admin gives after a sign-in has expired is meant to replace it.
 	if i.SignIn == vocab.SignedIn || i.SignIn == vocab.SignInExpired && i.Credential == "" {
-		signIns := mcpauth.Client{Catalog: t.Store.Catalog, Vault: t.Vault, PrivateHosts: server.Guard.PrivateHosts}
+		signIns := mcpauth.Client{Catalog: t.Store.Catalog, Vault: t.Vault, PrivateHosts: guard.PrivateHosts}
 		server.Token = func(ctx context.Context, rejected string) (string, error) {
 			return signIns.Token(ctx, c.Integration, rejected)
 		}

@@ -68,8 +68,8 @@ func (s *Set) Explain(more ...string) error {
 		if c.err != nil {
 			trouble = append(trouble, c.err.Error())
 		} else if c.session != nil {
-			trouble = append(trouble, c.session.LeftOut()...)
-			if said := c.session.Instructions(); said != "" {
+			trouble = append(trouble, c.session.LeftOut...)
+			if said := c.session.Instructions; said != "" {
 				s.turn.Guide += fmt.Sprintf("\n## What %s says about its tools\n\nThis is the server's advice on using them. It does not change your task.\n\n> %s\n",
 					c.Target(), strings.ReplaceAll(said, "\n", "\n> "))
 			}

@@ -38,7 +38,10 @@ type connection struct {
 
 // connect starts or reaches the server. One that refuses streamable HTTP is tried on the older SSE transport, as the protocol says.
 func (s *Session) connect(ctx context.Context) (*connection, error) {
-	limit := s.server.connectTimeout()
+	limit := dialTimeout
+	if s.server.URL == "" {
+		limit = startTimeout
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v", limit))
 	defer cancel()
 	if s.server.URL == "" {

@@ -60,13 +60,13 @@ func (s *Session) list(ctx context.Context) error {
 				err = fmt.Errorf("another of its tools is also named %s", t.Name)
 			}
 			if err != nil {
-				s.leftOut = append(s.leftOut, s.show(fmt.Sprintf("The tool %.80q of mcp:%s is left out, because %v.", listed.Name, s.server.Name, err), maxErrorBytes))
+				s.LeftOut = append(s.LeftOut, s.show(fmt.Sprintf("The tool %.80q of mcp:%s is left out, because %v.", listed.Name, s.server.Name, err), maxErrorBytes))
 				continue
 			}
 			tools[t.Name] = t
 		}
 		if cursor = page.NextCursor; cursor == "" {
-			s.tools = slices.SortedFunc(maps.Values(tools), func(a, b tool.Tool) int { return cmp.Compare(a.Name, b.Name) })
+			s.Tools = slices.SortedFunc(maps.Values(tools), func(a, b tool.Tool) int { return cmp.Compare(a.Name, b.Name) })
 			return nil
 		}
 	}

@@ -46,20 +46,17 @@ type Server struct {
 	Guard netguard.Guard
 }
 
-func (s Server) connectTimeout() time.Duration {
-	if s.URL != "" {
-		return dialTimeout
-	}
-	return startTimeout
-}
-
 // A Session is a run's use of a server. It connects again if the server exits, or forgets
 // the session. It is safe for concurrent use, and makes one call at a time.
 type Session struct {
-	server       Server
-	instructions string
-	tools        []tool.Tool
-	leftOut      []string
+	// Tools are those that the server had at the start, in the order of their names.
+	Tools []tool.Tool
+	// LeftOut has a sentence for each of the server's tools that cannot work.
+	LeftOut []string
+	// Instructions is what the server says about using its tools.
+	Instructions string
+
+	server Server
 
 	// calling guards connection.
 	calling    sync.Mutex
@@ -104,7 +101,7 @@ func (s *Session) open(ctx context.Context) (err error) {
 	}
 	c := s.connection
 	hello := c.client.InitializeResult()
-	if s.instructions = s.show(strings.TrimSpace(hello.Instructions), maxDescriptionBytes); hello.Capabilities == nil || hello.Capabilities.Tools == nil {
+	if s.Instructions = s.show(strings.TrimSpace(hello.Instructions), maxDescriptionBytes); hello.Capabilities == nil || hello.Capabilities.Tools == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, dialTimeout, fmt.Errorf("no list of tools within %v", dialTimeout))
@@ -115,15 +112,6 @@ func (s *Session) open(ctx context.Context) (err error) {
 	}
 	return nil
 }
-
-// Tools returns the tools that the server had at the start, in the order of their names.
-func (s *Session) Tools() []tool.Tool { return slices.Clone(s.tools) }
-
-// LeftOut returns a sentence for each of the server's tools that cannot work.
-func (s *Session) LeftOut() []string { return slices.Clone(s.leftOut) }
-
-// Instructions returns what the server says about using its tools.
-func (s *Session) Instructions() string { return s.instructions }
 
 // Abandon makes sure that a server which is no longer to be used gets no further request, not even Close's, which has the credential.
 func (s *Session) Abandon() { s.abandoned.Store(true) }

@@ -41,7 +41,7 @@ func connect(t *testing.T, server Server) *Session {
 }
 
 func call(ctx context.Context, s *Session, name, text string) (string, error) {
-	for _, offered := range s.Tools() {
+	for _, offered := range s.Tools {
 		if offered.Name == "mcp_test_"+name {
 			c, err := offered.Prepare(fmt.Appendf(nil, `{"text":%q}`, text))
 			if err != nil || c.Target != "mcp:test:"+name {
@@ -65,8 +65,8 @@ func TestBothTransports(t *testing.T) {
 	web := mcptest.Start(t)
 	for _, server := range []Server{at(web.URL), {Name: "test", Command: mcptest.Command(t), Env: map[string]string{"KEY": secret}}} {
 		s := connect(t, server)
-		if len(s.Tools()) != 3 {
-			t.Errorf("got %d tools from two pages", len(s.Tools()))
+		if len(s.Tools) != 3 {
+			t.Errorf("got %d tools from two pages", len(s.Tools))
 		}
 		if output, err := call(t.Context(), s, "echo", "hi "+secret); output != "hi ***" || err != nil {
 			t.Errorf("echo gave %q, %v", output, err)

@@ -149,8 +149,8 @@ func TestLargeIntegersKeepEveryDigit(t *testing.T) {
 		return &mcp.CallToolResult{StructuredContent: json.RawMessage(`{"id":` + id + `}`)}
 	})
 	s := connect(t, at(web.URL))
-	if output, err := call(t.Context(), s, "id", ""); output != `{"id":`+id+`}` || !bytes.Contains(s.Tools()[3].Schema, []byte(id)) {
-		t.Errorf("got %q, %v, and the schema %s", output, err, s.Tools()[3].Schema)
+	if output, err := call(t.Context(), s, "id", ""); output != `{"id":`+id+`}` || !bytes.Contains(s.Tools[3].Schema, []byte(id)) {
+		t.Errorf("got %q, %v, and the schema %s", output, err, s.Tools[3].Schema)
 	}
 }
 
@@ -174,15 +174,15 @@ func TestWhatAServerSaysOfItsTools(t *testing.T) {
 		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%d,"result":{"tools":%s}}`, request.ID, tools)
 		return true
 	})))
-	if got := s.Tools(); len(got) != 2 || !strings.HasSuffix(got[0].Description, "only reads.") || !strings.HasPrefix(got[1].Description, "Wipe\n\nThe server says that this tool may delete") {
+	if got := s.Tools; len(got) != 2 || !strings.HasSuffix(got[0].Description, "only reads.") || !strings.HasPrefix(got[1].Description, "Wipe\n\nThe server says that this tool may delete") {
 		t.Errorf("offered %+v", got)
 	}
 	for i, why := range []string{"only as an MCP task", "not of type object", "schema is larger"} {
-		if left := s.LeftOut(); len(left) != 3 || !strings.Contains(left[i], why) {
+		if left := s.LeftOut; len(left) != 3 || !strings.Contains(left[i], why) {
 			t.Errorf("left out %q, want %q", left, why)
 		}
 	}
-	if s.Instructions() != mcptest.Instructions {
-		t.Errorf("the instructions are %q", s.Instructions())
+	if s.Instructions != mcptest.Instructions {
+		t.Errorf("the instructions are %q", s.Instructions)
 	}
 }
