@@ -48,6 +48,9 @@ type Checkout struct {
 	Dir, Mirror string
 	Sandbox     *sandbox.Sandbox
 	Policy      sandbox.Policy
+	// URL is where it was cloned from. Remote is asked at the moment of a push, so that a secret that has been deleted is not used.
+	URL    string
+	Remote func(context.Context) (Remote, error)
 
 	// base is the commit that was cloned.
 	base string

@@ -11,10 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/belfry-scheduler/belfry/services/internal/netguard"
 )
 
 const (
@@ -25,15 +23,12 @@ const (
 
 // A gateway stands between git and a remote, so that every request passes the guard and git never holds the credential.
 type gateway struct {
-	Remote
 	client *http.Client
 	token  string
-
-	mu sync.Mutex
 	// base is where the repository is, after any redirect of the first request.
-	base *url.URL
+	base atomic.Pointer[url.URL]
 	// failure says more than git can about why a request failed.
-	failure error
+	failure atomic.Pointer[error]
 }
 
 // connect calls use with a git that can reach the remote at the given URL.
@@ -46,9 +41,10 @@ func (r Remote) connect(ctx context.Context, dir string, use func(g git, url str
 	if err != nil {
 		return err
 	}
-	g := &gateway{Remote: r, token: rand.Text(), base: base}
-	g.client = &http.Client{Transport: signer{r.Guard.Transport(), base, r.Credential}}
-	defer g.client.CloseIdleConnections()
+	transport := r.Guard.Transport()
+	defer transport.CloseIdleConnections()
+	g := &gateway{client: &http.Client{Transport: signer{transport, base, r.Credential}}, token: rand.Text()}
+	g.base.Store(base)
 	server := &http.Server{Handler: g, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
 	defer server.Close()
 	go func() { _ = server.Serve(listener) }()
@@ -57,10 +53,8 @@ func (r Remote) connect(ctx context.Context, dir string, use func(g git, url str
 	if err = use(git{dir: dir, settings: []string{"http.extraHeader=" + tokenHeader + ": " + g.token}}, local); err == nil || ctx.Err() != nil {
 		return err
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.failure != nil {
-		return g.failure
+	if failure := g.failure.Load(); failure != nil {
+		return *failure
 	}
 	return errors.New(r.redact(strings.ReplaceAll(err.Error(), local, base.Redacted())))
 }
@@ -71,19 +65,15 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if err := g.forward(w, r); err != nil {
-		g.mu.Lock()
-		defer g.mu.Unlock()
 		if r.Context().Err() == nil {
-			g.failure = err
+			g.failure.Store(&err)
 		}
 		panic(http.ErrAbortHandler)
 	}
 }
 
 func (g *gateway) forward(w http.ResponseWriter, r *http.Request) error {
-	g.mu.Lock()
-	target := g.base.JoinPath(r.URL.Path)
-	g.mu.Unlock()
+	target := g.base.Load().JoinPath(r.URL.Path)
 	target.RawQuery = r.URL.RawQuery
 	req, err := http.NewRequestWithContext(r.Context(), r.Method, target.String(), r.Body)
 	if err != nil {
@@ -108,9 +98,7 @@ func (g *gateway) forward(w http.ResponseWriter, r *http.Request) error {
 		return fmt.Errorf("the git server answered %d", resp.StatusCode)
 	}
 	if final := resp.Request.URL; strings.HasSuffix(final.Path, "/info/refs") {
-		g.mu.Lock()
-		g.base = &url.URL{Scheme: final.Scheme, User: final.User, Host: final.Host, Path: strings.TrimSuffix(final.Path, "/info/refs")}
-		g.mu.Unlock()
+		g.base.Store(&url.URL{Scheme: final.Scheme, User: final.User, Host: final.Host, Path: strings.TrimSuffix(final.Path, "/info/refs")})
 	}
 	w.Header().Set("Content-Type", resp.Header.Get("Content-Type"))
 	n, err := io.Copy(w, io.LimitReader(resp.Body, maxTransferBytes))
@@ -122,7 +110,7 @@ func (g *gateway) forward(w http.ResponseWriter, r *http.Request) error {
 
 // A signer adds the credential to requests for the repository's own server, and to no other that it redirects to.
 type signer struct {
-	next       *netguard.RoundTripper
+	next       http.RoundTripper
 	home       *url.URL
 	credential string
 }
@@ -134,8 +122,6 @@ func (s signer) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	return s.next.RoundTrip(req)
 }
-
-func (s signer) CloseIdleConnections() { s.next.CloseIdleConnections() }
 
 // login reads user:password, or a token alone, which the common servers take as any user's password.
 func login(credential string) (user, password string) {

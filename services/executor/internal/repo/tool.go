@@ -23,16 +23,8 @@ type Proposal struct {
 	Input  string `json:"input"`
 }
 
-// A Destination is a checkout, and the remote that it came from.
-type Destination struct {
-	*Checkout
-	URL string
-	// Remote is asked at the moment of the push, so that a secret that has been deleted is not used.
-	Remote func(context.Context) (Remote, error)
-}
-
 // PushTool returns git_push for the repositories of a run, by the names of their inputs.
-func PushTool(inputs map[string]Destination) tool.Tool {
+func PushTool(inputs map[string]*Checkout) tool.Tool {
 	names := strings.Join(slices.Sorted(maps.Keys(inputs)), ", ")
 	return tool.Tool{
 		Name: "git_push", Target: vocab.TargetGit,

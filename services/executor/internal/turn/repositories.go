@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/executor/internal/repo"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/sandbox"
+	"github.com/belfry-scheduler/belfry/services/executor/internal/workspace"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
@@ -34,7 +34,7 @@ func bundlePath(input string) string { return bundlesFolder + "/" + input + ".bu
 
 // openRepositories clones the run's git inputs, and puts back what the agent did in them in earlier turns.
 func (t *Turn) openRepositories(ctx context.Context, room int) error {
-	t.Repositories = map[string]repo.Destination{}
+	t.Repositories = map[string]*repo.Checkout{}
 	for _, in := range t.Inputs {
 		if in.Kind != core.InputGit {
 			continue
@@ -67,6 +67,7 @@ func (t *Turn) openRepository(ctx context.Context, in core.Input) error {
 	checkout := &repo.Checkout{
 		Dir: filepath.Join(t.Work, runner.InputPath(in)), Mirror: filepath.Join(filepath.Dir(t.Work), in.Name+".git"),
 		Sandbox: t.Sandbox, Policy: sandbox.Policy{Work: t.Work, Home: t.Home},
+		URL: remote.URL, Remote: func(ctx context.Context) (repo.Remote, error) { return t.remote(ctx, in.Name) },
 	}
 	if err := remote.Clone(ctx, strings.TrimSpace(string(in.Content)), checkout.Dir); err != nil {
 		return err
@@ -74,9 +75,7 @@ func (t *Turn) openRepository(ctx context.Context, in core.Input) error {
 	if err := checkout.Open(ctx, saved); err != nil {
 		return err
 	}
-	t.Repositories[in.Name] = repo.Destination{
-		Checkout: checkout, URL: remote.URL, Remote: func(ctx context.Context) (repo.Remote, error) { return t.remote(ctx, in.Name) },
-	}
+	t.Repositories[in.Name] = checkout
 	t.afresh = append(t.afresh, bundlePath(in.Name))
 	return nil
 }
@@ -112,11 +111,7 @@ func (t *Turn) showRepositoryGuide(clone string, limit int) error {
 		return nil
 	}
 	path := clone + "/" + guideFile
-	var content []byte
-	if file, err := t.root.Open(path); err == nil {
-		defer file.Close()
-		content, _ = io.ReadAll(io.LimitReader(file, int64(limit))) // A folder of that name has nothing to show.
-	}
+	content, _ := workspace.ReadAtMost(t.root, path, limit) // Most clones have no such file.
 	if len(content) == 0 {
 		return nil
 	}

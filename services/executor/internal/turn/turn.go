@@ -60,7 +60,7 @@ type Turn struct {
 	Network    *Network
 	Workspaces workspace.Dir
 	// Repositories are the clones of the git inputs, by name.
-	Repositories map[string]repo.Destination
+	Repositories map[string]*repo.Checkout
 	// Work is the workspace. Home is for programs' caches and settings, and is not saved.
 	Work, Home string
 	// Guide is the workspace's AGENTS.md.
