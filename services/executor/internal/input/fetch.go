@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -85,8 +86,9 @@ func fetch(ctx context.Context, client *http.Client, address, accept string, kno
 
 func validators(header http.Header, body []byte) core.Validators {
 	const maxETagBytes = 500
+	unprintable := func(r rune) bool { return r < ' ' || r > '~' }
 	v := core.Validators{BodyDigest: digest(body)}
-	if etag := header.Get("ETag"); len(etag) <= maxETagBytes && isASCII(etag) {
+	if etag := header.Get("ETag"); len(etag) <= maxETagBytes && !strings.ContainsFunc(etag, unprintable) {
 		v.ETag = etag
 	}
 	// The date counts whole seconds, so it would hide a second change within the second of the answer.
@@ -95,15 +97,6 @@ func validators(header http.Header, body []byte) core.Validators {
 		v.LastModified = header.Get("Last-Modified")
 	}
 	return v
-}
-
-func isASCII(s string) bool {
-	for _, r := range s {
-		if r < ' ' || r > '~' {
-			return false
-		}
-	}
-	return true
 }
 
 // explain leaves the URL out of an error, since it may hold a key.

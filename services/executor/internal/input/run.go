@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
 	"path/filepath"
 
 	"github.com/google/uuid"
@@ -78,13 +79,13 @@ func (g *Gatherer) prepare(ctx context.Context, job *runner.Job) (skip bool, err
 	if err != nil {
 		return false, storeError{err}
 	}
-	var baseline map[string]core.Snapshot
-	if len(job.Task.Inputs) > 0 {
-		if baseline, err = g.Store.RunFiles.Baseline(ctx, job.TaskID); err != nil {
-			return false, storeError{err}
-		}
-	}
 	for {
+		var baseline map[string]core.Snapshot
+		if len(job.Task.Inputs) > 0 {
+			if baseline, err = g.Store.RunFiles.Baseline(ctx, job.TaskID); err != nil {
+				return false, storeError{err}
+			}
+		}
 		inputs, err := g.gather(ctx, *job, baseline)
 		if err != nil {
 			return false, err
@@ -92,16 +93,15 @@ func (g *Gatherer) prepare(ctx context.Context, job *runner.Job) (skip bool, err
 		if job.Task.GetOnlyIfChanged() && core.Trigger(job.Input.Trigger).SkipsUnchanged && unchanged(inputs) {
 			return true, ownError(g.refreshValidators(ctx, *job, inputs))
 		}
-		if job.Inputs, err = g.complete(ctx, *job, inputs); err == nil {
-			job.Inputs = append(job.Inputs, given...)
-			return false, g.handOver(ctx, job)
-		} else if !errors.Is(err, errMoved) {
+		switch job.Inputs, err = g.complete(ctx, *job, inputs); {
+		case errors.Is(err, errMoved):
+			// A parallel run has replaced what a server said was still current.
+			continue
+		case err != nil:
 			return false, err
 		}
-		// A parallel run has replaced what a server said was still current.
-		if baseline, err = g.Store.RunFiles.Baseline(ctx, job.TaskID); err != nil {
-			return false, storeError{err}
-		}
+		job.Inputs = append(job.Inputs, given...)
+		return false, g.handOver(ctx, job)
 	}
 }
 
@@ -144,7 +144,11 @@ func (g *Gatherer) handOver(ctx context.Context, job *runner.Job) error {
 	if job.Task.Prompt != nil {
 		return ownError(g.Store.RunFiles.SaveInputs(ctx, job.RunRef, job.Inputs))
 	}
-	root, err := g.Workspaces.OpenWork(job.RunID)
+	folder, err := g.Workspaces.Create(job.RunID, workspace.WorkFolder)
+	if err != nil {
+		return storeError{err}
+	}
+	root, err := os.OpenRoot(filepath.Join(folder, workspace.WorkFolder))
 	if err != nil {
 		return storeError{err}
 	}

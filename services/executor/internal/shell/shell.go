@@ -65,15 +65,20 @@ func (r Runner) Run(ctx context.Context, job runner.Job) core.Outcome {
 	if err != nil {
 		return runner.NotStarted(ctx, job, err)
 	}
-	folder, err := r.makeFolders(job)
+	// The outputs are beside the command's own folder, so that one starts empty.
+	path, err := r.Workspaces.Create(job.RunID, workspace.WorkFolder, workspace.OutputsFolder)
+	if err != nil {
+		return runner.NotStarted(ctx, job, err)
+	}
+	folder, err := os.OpenRoot(path)
 	if err != nil {
 		return runner.NotStarted(ctx, job, err)
 	}
 	defer folder.Close()
 
-	dir = cmp.Or(dir, filepath.Join(folder.Name(), workspace.WorkFolder))
+	dir = cmp.Or(dir, filepath.Join(path, workspace.WorkFolder))
 	env := environment(job, shell, dir, secrets)
-	if env["BELFRY_OUTPUT_DIR"] = filepath.Join(folder.Name(), workspace.OutputsFolder); job.InputDir != "" {
+	if env["BELFRY_OUTPUT_DIR"] = filepath.Join(path, workspace.OutputsFolder); job.InputDir != "" {
 		env["BELFRY_INPUT_DIR"] = job.InputDir
 	}
 	if job.Input.Body != nil {
@@ -93,20 +98,6 @@ func (r Runner) Run(ctx context.Context, job runner.Job) core.Outcome {
 	}
 	outcome.Result = &pb.Result{ExitCode: exitCode, Stdout: stdout, Stderr: stderr}
 	return r.keepOutputs(ctx, job, folder, mask, outcome)
-}
-
-// makeFolders returns the run's folder. The outputs are beside the command's own folder, so that one starts empty.
-func (r Runner) makeFolders(job runner.Job) (*os.Root, error) {
-	folder, err := r.Workspaces.Create(job.RunID)
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range []string{workspace.WorkFolder, workspace.OutputsFolder} {
-		if err := os.MkdirAll(filepath.Join(folder, name), 0o700); err != nil {
-			return nil, err
-		}
-	}
-	return os.OpenRoot(folder)
 }
 
 func command(job runner.Job, shell *pb.Shell, env variables, dir string, stdout, stderr io.Writer) supervise.Command {

@@ -100,7 +100,7 @@ func (r Runner) run(ctx context.Context, job runner.Job) (core.Outcome, error) {
 	if err != nil {
 		return core.Outcome{}, err
 	}
-	if err := t.prepareWorkspace(ctx, r.Workspaces); err != nil {
+	if err := t.prepareWorkspace(ctx); err != nil {
 		return core.Outcome{}, err
 	}
 	defer t.root.Close()

@@ -20,6 +20,7 @@ import (
 const (
 	guideFile    = "AGENTS.md"
 	skillsFolder = "skills"
+	homeFolder   = "home"
 
 	namesShown = 10
 
@@ -30,7 +31,7 @@ const (
 var sessionQuota = workspace.Quota{Files: 10_000, Bytes: 20 << 20}
 
 // prepareWorkspace makes the workspace from the database alone, so that it is the same on any node.
-func (t *Turn) prepareWorkspace(ctx context.Context, dir workspace.Dir) error {
+func (t *Turn) prepareWorkspace(ctx context.Context) error {
 	files, err := t.startingFiles(ctx)
 	if err != nil {
 		return err
@@ -69,7 +70,7 @@ func (t *Turn) prepareWorkspace(ctx context.Context, dir workspace.Dir) error {
 		given = append(given, core.File{Path: triggerFile, Content: t.Input.Body})
 	}
 
-	root, err := t.makeFolders(dir)
+	root, err := t.makeFolders()
 	if err == nil {
 		if err = errors.Join(root.Mkdir(memoryFolder, 0o700), workspace.Restore(root, workspace.Overlay(files, given))); err != nil {
 			root.Close()
@@ -86,17 +87,17 @@ func (t *Turn) prepareWorkspace(ctx context.Context, dir workspace.Dir) error {
 	return nil
 }
 
-func (t *Turn) makeFolders(dir workspace.Dir) (*os.Root, error) {
+func (t *Turn) makeFolders() (*os.Root, error) {
 	// What this node has from before an approval may have been overtaken on another.
-	if err := dir.Remove(t.RunID); err != nil {
+	if err := t.Workspaces.Remove(t.RunID); err != nil {
 		return nil, err
 	}
-	folder, err := dir.Create(t.RunID)
+	folder, err := t.Workspaces.Create(t.RunID, workspace.WorkFolder, homeFolder)
 	if err != nil {
 		return nil, err
 	}
-	t.Work, t.Home = filepath.Join(folder, workspace.WorkFolder), filepath.Join(folder, "home")
-	if err := errors.Join(os.Mkdir(t.Work, 0o700), os.Mkdir(t.Home, 0o700), os.Chmod(folder, workspace.Passable)); err != nil {
+	t.Work, t.Home = filepath.Join(folder, workspace.WorkFolder), filepath.Join(folder, homeFolder)
+	if err := os.Chmod(folder, workspace.Passable); err != nil {
 		return nil, err
 	}
 	return os.OpenRoot(t.Work)

@@ -20,27 +20,19 @@ const Passable = 0o711
 // Prepare makes the folder itself, if it is missing.
 func (d Dir) Prepare() error { return os.MkdirAll(string(d), Passable) }
 
-// Create returns the path of a run's own folder, which it makes if it is missing.
-func (d Dir) Create(run uuid.UUID) (string, error) {
+// WorkFolder is the part of a run's folder in which its work starts.
+const WorkFolder = "work"
+
+// Create returns the path of a run's own folder. It makes that, and the named folders in it, if they are missing.
+func (d Dir) Create(run uuid.UUID, folders ...string) (string, error) {
 	path := filepath.Join(string(d), run.String())
 	if err := cmp.Or(d.Prepare(), os.MkdirAll(path, 0o700)); err != nil {
 		return "", fmt.Errorf("making the workspace: %w", err)
 	}
+	for _, name := range folders {
+		if err := os.MkdirAll(filepath.Join(path, name), 0o700); err != nil {
+			return "", err
+		}
+	}
 	return path, nil
-}
-
-// WorkFolder is the part of a run's folder in which its work starts.
-const WorkFolder = "work"
-
-// OpenWork returns that part, which it makes if it is missing.
-func (d Dir) OpenWork(run uuid.UUID) (*os.Root, error) {
-	folder, err := d.Create(run)
-	if err != nil {
-		return nil, err
-	}
-	work := filepath.Join(folder, WorkFolder)
-	if err := os.MkdirAll(work, 0o700); err != nil {
-		return nil, fmt.Errorf("making the workspace: %w", err)
-	}
-	return os.OpenRoot(work)
 }
