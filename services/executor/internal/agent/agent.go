@@ -24,13 +24,12 @@ type Engine struct {
 }
 
 type loop struct {
-	*turn.Turn
+	*toolbox
 	clients map[string]*model.Client
 	// client and model are the one in use, and fallbacks the names of those that have yet to be.
 	client    *model.Client
 	model     *pb.Model
 	fallbacks []string
-	*toolbox
 	// room is about how many bytes of conversation the model takes.
 	room int
 	// awaitingOutcome is set once the agent has given firstAnswer with no outcome, and has been asked for one.
@@ -51,7 +50,7 @@ func (e Engine) take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 	if err != nil {
 		return core.Outcome{}, err
 	}
-	l := &loop{Turn: t, clients: e.Models, fallbacks: fallbacks, toolbox: &toolbox{turn: t, search: e.Search}}
+	l := &loop{toolbox: &toolbox{Turn: t, search: e.Search}, clients: e.Models, fallbacks: fallbacks}
 	if err := l.use(ctx, e.Name); err != nil {
 		return core.Outcome{}, err
 	}

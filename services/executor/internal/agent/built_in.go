@@ -19,28 +19,26 @@ const pastResultsShown = 10
 
 // builtInTools returns the tools that need no app or server.
 func (b *toolbox) builtInTools(rules turn.Rules) []tool.Tool {
-	t := b.turn
 	tools := fileTools(b.root, func() int { return b.resultBytes })
-	if t.Sandbox != nil || rules.Privileged {
+	if b.Sandbox != nil || rules.Privileged {
 		tools = append(tools, b.shellTool())
 	}
-	tools = append(tools, web.FetchTool(t.Network.Guard, t.Network), tool.Query(vocab.ToolSearch,
+	tools = append(tools, web.FetchTool(b.Network.Guard, b.Network), tool.Query(vocab.ToolSearch,
 		"Find past results of the owner's tasks that hold every word of the query, newest first. Use it to see what has already been reported.", b.searchResults))
 	if b.search.Engine != "" {
 		tools = append(tools, b.search.Tool())
 	}
-	if len(t.Repositories) > 0 && t.Sandbox != nil {
-		tools = append(tools, repo.PushTool(t.Repositories))
+	if len(b.Repositories) > 0 && b.Sandbox != nil {
+		tools = append(tools, repo.PushTool(b.Repositories))
 	}
 	return tools
 }
 
 func (b *toolbox) shellTool() tool.Tool {
-	t := b.turn
-	b.shell = sandbox.Shell{Sandbox: t.Sandbox, Policy: sandbox.Policy{Work: t.Work, Home: t.Home, Network: t.Network.Proxy}, Env: t.Env(), Limits: t.Limits}
+	b.shell = sandbox.Shell{Sandbox: b.Sandbox, Policy: sandbox.Policy{Work: b.Work, Home: b.Home, Network: b.Network.Proxy}, Env: b.Env(), Limits: b.Limits}
 	shell := b.shell.Tool()
-	switch hosts := t.Task.AllowedHosts; {
-	case t.Sandbox == nil:
+	switch hosts := b.Task.AllowedHosts; {
+	case b.Sandbox == nil:
 	case len(hosts) == 0:
 		shell.Description += " There is no network."
 	default:
@@ -50,7 +48,7 @@ func (b *toolbox) shellTool() tool.Tool {
 }
 
 func (b *toolbox) searchResults(ctx context.Context, query string) (string, error) {
-	results, err := b.turn.Store.Sessions.SearchResults(ctx, b.turn.OwnerID, query, pastResultsShown)
+	results, err := b.Store.Sessions.SearchResults(ctx, b.OwnerID, query, pastResultsShown)
 	if err != nil {
 		// A database error is not shown to the model.
 		return "", errors.New("the past results could not be searched")

@@ -18,7 +18,7 @@ const maxTools = 128
 
 // A toolbox is the tools of one turn, with the connections behind them.
 type toolbox struct {
-	turn        *turn.Turn
+	*turn.Turn
 	search      web.Search
 	root        *os.Root
 	shell       sandbox.Shell
@@ -40,16 +40,15 @@ func (b *toolbox) close() {
 
 // open leaves a box that must be closed even after an error.
 func (b *toolbox) open(ctx context.Context) error {
-	t := b.turn
-	rules, err := t.Rules(ctx)
+	rules, err := b.Rules(ctx)
 	if err != nil {
 		return err
 	}
-	if b.root, err = os.OpenRoot(t.Work); err != nil {
+	if b.root, err = os.OpenRoot(b.Work); err != nil {
 		return fmt.Errorf("%w: %w", tool.ErrSandbox, err)
 	}
 	b.builtIn = b.builtInTools(rules)
-	if err := b.connections.Open(ctx, t, rules); err != nil {
+	if err := b.connections.Open(ctx, b.Turn, rules); err != nil {
 		return err
 	}
 	var trouble []string
@@ -62,7 +61,7 @@ func (b *toolbox) open(ctx context.Context) error {
 // offer chooses the tools, leaving out those whose every call would be denied. It returns how many there would be without a limit.
 func (b *toolbox) offer(rules turn.Rules) int {
 	candidates := slices.Concat(b.builtIn, b.connections.Tools())
-	b.tools = []tool.Tool{tool.FinishWith(b.turn.Task.OutputSchema)}
+	b.tools = []tool.Tool{tool.FinishWith(b.Task.OutputSchema)}
 	for _, candidate := range candidates {
 		if !rules.Closed(candidate.Target) && !slices.ContainsFunc(b.tools, func(other tool.Tool) bool { return other.Name == candidate.Name }) {
 			b.tools = append(b.tools, candidate)

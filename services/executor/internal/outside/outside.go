@@ -34,7 +34,6 @@ type conversation struct {
 	// ctx is the run's. What the agent sends arrives on goroutines that have no other.
 	ctx      context.Context
 	agent    catalog.Integration
-	name     string
 	redactor redactor
 	meter    meter
 	bridge   bridge
@@ -83,7 +82,7 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 		return core.Failure(vocab.ClassExecutor, "The environment of the agent %s could not be read: %v.", sealed.Name, err), nil
 	}
 	c := &conversation{
-		Turn: t, ctx: ctx, agent: sealed, name: agent.Name, redactor: newRedactor(t.Work, agent.Env), calls: map[acp.ToolCallId]*call{},
+		Turn: t, ctx: ctx, agent: sealed, redactor: newRedactor(t.Work, agent.Env), calls: map[acp.ToolCallId]*call{},
 		halted: make(chan struct{}), cancelled: make(chan struct{}), lull: loop.NewWakeup(),
 	}
 	c.masked.Mask, c.release = c.redactor.Mask, sync.OnceFunc(func() { close(c.cancelled) })
@@ -104,7 +103,7 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 	if errors.Is(err, tool.ErrSandbox) {
 		return core.Outcome{}, err
 	} else if err != nil {
-		return core.Failure(vocab.ClassAgent, "The agent %s did not start: %s.", c.name, c.redactor.Text(err.Error())), nil
+		return core.Failure(vocab.ClassAgent, "The agent %s did not start: %s.", c.agent.Name, c.redactor.Text(err.Error())), nil
 	}
 	watching, stopWatching := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
@@ -113,9 +112,9 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 	stopWatching()
 	watcher.Wait()
 	c.release()
-	left := p.stop()
+	p.stop()
 	c.bridge.close()
-	return c.conclude(reason, err, left)
+	return c.conclude(p, reason, err)
 }
 
 // halt ends the turn, unless it has ended or ending is nil. The caller holds mu.
@@ -133,7 +132,7 @@ func (c *conversation) waiting() *core.ApprovalRequest {
 }
 
 // conclude returns the outcome, once the process is gone.
-func (c *conversation) conclude(reason acp.StopReason, failure error, left remains) (core.Outcome, error) {
+func (c *conversation) conclude(p *process, reason acp.StopReason, failure error) (core.Outcome, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
@@ -146,22 +145,22 @@ func (c *conversation) conclude(reason acp.StopReason, failure error, left remai
 		// Some agents exit after one answer.
 		c.halt(turn.End(c.Judge(turn.Answer{Text: c.firstAnswer})))
 	default:
-		c.halt(c.failed(failure, left))
+		c.halt(c.failed(p, failure))
 	}
 	outcome, err := turn.OutcomeOf(c.ending, c.firstAnswer)
 	return outcome, errors.Join(err, c.closeCalls())
 }
 
-func (c *conversation) failed(failure error, left remains) error {
+func (c *conversation) failed(p *process, failure error) error {
 	detail := text.Clip(c.redactor.Text(failure.Error()), maxErrorBytes)
 	if errors.Is(failure, errGone) {
-		detail += fmt.Sprintf(" (exit code %d)", left.code)
+		detail += fmt.Sprintf(" (exit code %d)", p.exit.Code)
 	}
 	detail += "."
-	if said := strings.TrimSpace(c.redactor.Text(left.stderr)); said != "" {
+	if said := strings.TrimSpace(c.redactor.Text(p.stderr.String())); said != "" {
 		detail += " Its standard error ends: " + said[max(0, len(said)-maxErrorBytes):]
 	}
-	return turn.Stop(vocab.ClassAgent, "The agent %s %s", c.name, text.Clean(detail))
+	return turn.Stop(vocab.ClassAgent, "The agent %s %s", c.agent.Name, text.Clean(detail))
 }
 
 // judge returns the ending of a turn that the agent has ended itself.

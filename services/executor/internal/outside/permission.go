@@ -114,7 +114,7 @@ func (c *conversation) gate(k *call, once bool) (turn.Verdict, error) {
 }
 
 func (c *conversation) askFor(k *call, input string) core.ApprovalRequest {
-	ask := core.ApprovalRequest{CallID: k.recorded.GetId(), Tool: k.recorded.GetName(), Target: k.target(c.name), Input: input, Destination: c.agent.Destination()}
+	ask := core.ApprovalRequest{CallID: k.recorded.GetId(), Tool: k.recorded.GetName(), Target: k.target(c.agent.Name), Input: input, Destination: c.agent.Destination()}
 	if k.bridged != nil {
 		ask.Subject, ask.Destination, ask.ReadOnly = k.bridged.Path, k.bridged.Destination, k.bridged.ReadOnly
 	}
@@ -135,7 +135,7 @@ func (c *conversation) rules(ctx context.Context) (turn.Rules, error) {
 		return rules, err
 	}
 	if now, there := rules.Integration(c.agent.Id); !there || !now.SameSettings(c.agent) {
-		return rules, turn.Stop(vocab.ClassBlocked, "The agent %s was deleted, disabled or changed during the run. The work may be partly done.", c.name)
+		return rules, turn.Stop(vocab.ClassBlocked, "The agent %s was deleted, disabled or changed during the run. The work may be partly done.", c.agent.Name)
 	}
 	return rules, nil
 }
@@ -168,7 +168,7 @@ func (c *conversation) checkUnasked(k *call) error {
 	if k.allowed || k.duplicate {
 		return nil
 	}
-	target := k.target(c.name)
+	target := k.target(c.agent.Name)
 	rules, err := c.rules(c.ctx)
 	if err != nil {
 		return err
@@ -183,6 +183,6 @@ func (c *conversation) checkUnasked(k *call) error {
 	} else if verdict.Withheld {
 		why = "this is a dry run"
 	}
-	c.halt(turn.Stop(vocab.ClassBlocked, "The agent %s used %s without asking, and %s. Set the agent up to ask.", c.name, target, why))
+	c.halt(turn.Stop(vocab.ClassBlocked, "The agent %s used %s without asking, and %s. Set the agent up to ask.", c.agent.Name, target, why))
 	return nil
 }

@@ -43,12 +43,8 @@ type process struct {
 	why    error
 	// unheard is set once a write has failed.
 	unheard atomic.Bool
-}
-
-// remains are what a process leaves to explain a failure.
-type remains struct {
-	code   int
-	stderr string
+	// exit is set by stop.
+	exit supervise.Exit
 }
 
 func start(t *turn.Turn, agent *pb.Integration, update func(acp.SessionUpdate), request acp.MethodHandler) (*process, error) {
@@ -170,11 +166,10 @@ func (p *process) cancel(session acp.SessionId) {
 }
 
 // stop returns once every process is gone and no update is being handled.
-func (p *process) stop() remains {
+func (p *process) stop() {
 	_ = p.stdin.Close()
 	p.child.Stop(grace)
-	exit, _ := p.child.Wait() // The turn's outcome does not depend on how the process ended.
+	p.exit, _ = p.child.Wait() // The turn's outcome does not depend on how the process ended.
 	_ = errors.Join(p.stdout.Close(), p.toSDK.Close())
 	<-p.silent
-	return remains{exit.Code, p.stderr.String()}
 }

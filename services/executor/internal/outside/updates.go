@@ -47,7 +47,7 @@ func (c *conversation) update(u acp.SessionUpdate) {
 
 func (c *conversation) say(delta string) {
 	if c.textBytes += len(delta); c.textBytes > maxTextBytes {
-		c.halt(turn.Stop(vocab.ClassAgent, "The agent %s wrote more than %d MiB of text.", c.name, maxTextBytes>>20))
+		c.halt(turn.Stop(vocab.ClassAgent, "The agent %s wrote more than %d MiB of text.", c.agent.Name, maxTextBytes>>20))
 	}
 	if c.ending != nil {
 		return
@@ -69,7 +69,7 @@ func (c *conversation) open(id acp.ToolCallId) *call {
 		return k
 	}
 	if len(c.calls) >= maxOpenCalls {
-		c.halt(turn.Stop(vocab.ClassAgent, "The agent %s had more than %d tool calls open at once.", c.name, maxOpenCalls))
+		c.halt(turn.Stop(vocab.ClassAgent, "The agent %s had more than %d tool calls open at once.", c.agent.Name, maxOpenCalls))
 		return nil
 	}
 	// The protocol does not count model calls, and a tool's result leads to one.
@@ -125,7 +125,7 @@ func (c *conversation) finish(k *call, output string, failed bool) error {
 		return nil
 	}
 	c.endText()
-	return c.Result(k.recorded, c.redactor.Text(output), failed, c.outward(k.target(c.name)))
+	return c.Result(k.recorded, c.redactor.Text(output), failed, c.outward(k.target(c.agent.Name)))
 }
 
 // closeCalls gives a result to every call but those that a later turn may make.

@@ -8,10 +8,7 @@ import (
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
-	"github.com/belfry-scheduler/belfry/pkg/vocab"
-	"github.com/belfry-scheduler/belfry/services/executor/internal/runner"
 	"github.com/belfry-scheduler/belfry/services/executor/internal/workspace"
-	"github.com/belfry-scheduler/belfry/services/internal/sessions"
 	"github.com/belfry-scheduler/belfry/services/internal/text"
 )
 
@@ -21,8 +18,8 @@ const situationHeading = "\n## This run\n\n"
 func skillPath(skill *pb.Skill) string { return skillsFolder + "/" + skill.Name + ".md" }
 
 // guide returns the AGENTS.md of a turn. Previous may be nil.
-func guide(job runner.Job, session *sessions.Turn, previous *pb.Run, leftFiles bool, skills []*pb.Skill) string {
-	zone, err := schedule.LoadZone(job.Task.Timezone)
+func (t *Turn) guide(previous *pb.Run, leftFiles bool, skills []*pb.Skill) string {
+	zone, err := schedule.LoadZone(t.Task.Timezone)
 	if err != nil {
 		zone = time.UTC
 	}
@@ -30,13 +27,13 @@ func guide(job runner.Job, session *sessions.Turn, previous *pb.Run, leftFiles b
 	var g strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&g, format+"\n", args...) }
 
-	if job.Input.Trigger == vocab.TriggerMessage {
-		line("# Conversation: %s\n\nA person is talking with you, and reads your answer.\n", session.Name)
+	if !t.Scheduled() {
+		line("# Conversation: %s\n\nA person is talking with you, and reads your answer.\n", t.Session.Name)
 	} else {
-		line("# Scheduled task: %s\n\nNobody is watching, and nobody can answer a question. Do the work, and then give the result, the most important thing first. If you could not do it, say so plainly.\n", job.Task.Name)
+		line("# Scheduled task: %s\n\nNobody is watching, and nobody can answer a question. Do the work, and then give the result, the most important thing first. If you could not do it, say so plainly.\n", t.Task.Name)
 	}
 	line("## Workspace\n\nThe files that you leave in this folder are kept for people to download.")
-	if job.Input.Trigger != vocab.TriggerMessage {
+	if t.Scheduled() {
 		line("`%s/` alone carries over to the task's next run: look there first, and keep there what that run should know. "+
 			"It holds up to %d files of %d MiB in all, and your changes to it are kept only if this run succeeds.", memoryFolder, memoryQuota.Files, memoryQuota.Bytes>>20)
 		line("Put the files that are part of the result in `%s/`, which is sent with it. It holds up to %d files of %d MiB in all.",
@@ -50,15 +47,15 @@ func guide(job runner.Job, session *sessions.Turn, previous *pb.Run, leftFiles b
 	}
 
 	g.WriteString(situationHeading)
-	if job.Input.Trigger != vocab.TriggerMessage {
-		if job.ScheduledFor.IsZero() {
+	if t.Scheduled() {
+		if t.ScheduledFor.IsZero() {
 			line("- Slot: none, because this run was started by hand or by a trigger")
 		} else {
-			line("- Slot: %s", local(job.ScheduledFor))
+			line("- Slot: %s", local(t.ScheduledFor))
 		}
 		line("- Last run: %s", lastRun(previous, local))
 	}
-	line("- Started: %s\n- Time zone: %s\n- Time limit: %s", local(job.StartedAt), zone, job.Timeout())
+	line("- Started: %s\n- Time zone: %s\n- Time limit: %s", local(t.StartedAt), zone, t.Timeout())
 	if leftFiles {
 		line("\n`%s/` holds what the last run wrote. That run did not succeed, so do not take what it says there for done, or for told to anyone.", failedRunFolder)
 	}

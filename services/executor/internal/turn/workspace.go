@@ -57,7 +57,7 @@ func (t *Turn) prepareWorkspace(ctx context.Context) error {
 	if len(t.Inputs) > 0 {
 		t.afresh = append(t.afresh, runner.InputsFolder)
 	}
-	t.Guide = guide(t.Job, t.Session, previous, len(failedRun) > 0, skills)
+	t.Guide = t.guide(previous, len(failedRun) > 0, skills)
 	given := []core.File{{Path: guideFile, Content: []byte(t.Guide)}}
 	for _, skill := range skills {
 		given = append(given, core.File{Path: skillPath(skill), Content: []byte(skill.Content)})
