@@ -113,12 +113,8 @@ func (s *channelService) DeleteChannel(ctx context.Context, req *pb.DeleteChanne
 	return &emptypb.Empty{}, s.store.Notify.DeleteChannel(ctx, rpc.Caller(ctx), rpc.ID(req.Id), req.Force)
 }
 
-func (s *channelService) channel(ctx context.Context, text string) (notify.Channel, error) {
-	return s.store.Notify.GetChannel(ctx, rpc.Caller(ctx), rpc.ID(text))
-}
-
 func (s *channelService) TestChannel(ctx context.Context, req *pb.TestChannelRequest) (*pb.Delivery, error) {
-	channel, err := s.channel(ctx, req.Id)
+	channel, err := s.store.Notify.GetChannel(ctx, rpc.Caller(ctx), rpc.ID(req.Id))
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +137,7 @@ func (s *channelService) TestChannel(ctx context.Context, req *pb.TestChannelReq
 }
 
 func (s *channelService) ListDeliveries(ctx context.Context, req *pb.ListDeliveriesRequest) (*pb.ListDeliveriesResponse, error) {
-	channel, err := s.channel(ctx, req.ChannelId)
+	channel, err := s.store.Notify.GetChannel(ctx, rpc.Caller(ctx), rpc.ID(req.ChannelId))
 	page, pageErr := postgres.NewPageRequest(req.Limit, req.Cursor)
 	if err := fault.First(err, pageErr); err != nil {
 		return nil, err

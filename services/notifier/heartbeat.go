@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"time"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
@@ -64,10 +63,8 @@ func callHeartbeat(ctx context.Context, address string) error {
 		return err
 	}
 	answer, err := http.DefaultClient.Do(req)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err // The outer error quotes the URL, which is a secret.
-	} else if err != nil {
-		return err
+	if err != nil {
+		return errors.Unwrap(err) // The outer error quotes the URL, which is a secret.
 	}
 	defer answer.Body.Close()
 	if answer.StatusCode >= http.StatusMultipleChoices {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -99,18 +100,14 @@ func Run(ctx context.Context, cfg Config) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return server.Serve(ctx, ready) })
-	group.Go(func() error { worker.run(ctx, &health); return nil })
 	heartbeats := loop.NewWakeup()
 	bell := ringer{store: st, deliveries: worker.due, heartbeats: heartbeats}
-	group.Go(func() error {
-		health.Run(ctx, log, "looking for overdue events", nil, bell.ringOverdue)
-		return nil
-	})
-	group.Go(func() error { cfg.keepHeartbeat(ctx, st, heartbeats, log); return nil })
-	group.Go(func() error {
-		loop.Run(ctx, log, "reporting what did not run", nil, worker.reportNotRun)
-		return nil
-	})
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	loops.Go(func() { worker.run(ctx, &health) })
+	loops.Go(func() { health.Run(ctx, log, "looking for overdue events", nil, bell.ringOverdue) })
+	loops.Go(func() { cfg.keepHeartbeat(ctx, st, heartbeats, log) })
+	loops.Go(func() { loop.Run(ctx, log, "reporting what did not run", nil, worker.reportNotRun) })
 	group.Go(func() error {
 		b, err := bus.Connect(ctx, cfg.NATSURL, cfg.Access, log)
 		if err != nil {
