@@ -42,7 +42,7 @@ ORDER BY r.finished_at DESC
 LIMIT @most;
 
 -- name: TimelineTasks :many
-SELECT sqlc.embed(t), sqlc.embed(v)
+SELECT sqlc.embed(t), v.name, v.rules
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = @owner_id AND listed(t)
   AND (t.next_run_at < @until::timestamptz OR EXISTS (SELECT FROM runs r WHERE r.task_id = t.id AND r.queued_at >= @since))

@@ -1,8 +1,11 @@
 package api_test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
 	"github.com/belfry-scheduler/belfry/services/internal/modeltest"
@@ -30,6 +33,48 @@ func TestTheOverviewAndARetrysLinks(t *testing.T) {
 	if got.Failing[0].LastFailure.GetId() != retry.Id || got.Spend[0].WeekUsd != 1 || got.Spend[0].MonthUsd != 3 ||
 		got.Timeline[0].TaskName != "Bad" || got.Timeline[1].Marks[0].GetRunId() != good.Id || len(got.Timeline[2].Marks) != 3 {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestTheTimelineLeavesOutWhatACalendarSkips(t *testing.T) {
+	t.Parallel()
+	c, ctx := systest.Start(t, systest.Options{}).Admin, t.Context()
+	opens := time.Now().UTC().Truncate(time.Hour).Add(3 * time.Hour)
+	closes := opens.Add(4 * time.Hour)
+	window := &pb.CalendarWindow{Cron: fmt.Sprintf("0 %d * * *", opens.Hour()), DurationSeconds: int32(closes.Sub(opens).Seconds())}
+	if _, err := c.Calendars.SetCalendar(ctx, &pb.SetCalendarRequest{Name: "freeze", Windows: []*pb.CalendarWindow{window}}); err != nil {
+		t.Fatal(err)
+	}
+	for _, limit := range []*int32{nil, new(int32(6))} {
+		systest.Create(t, c, "0 * * * *", &pb.Task{Shell: &pb.Shell{Command: "true"}, ExceptCalendars: []string{"freeze"}, MaxExecutions: limit})
+	}
+
+	got, err := c.Overview.GetOverview(ctx, &pb.GetOverviewRequest{})
+	if err != nil || len(got.Timeline) != 2 {
+		t.Fatalf("got %v, %v", got, err)
+	}
+	for _, row := range got.Timeline {
+		i := slices.IndexFunc(row.Marks, func(mark *pb.TimelineMark) bool { return !mark.At.AsTime().Before(opens) })
+		if i < 1 || !row.Marks[i].At.AsTime().Equal(closes) {
+			t.Errorf("the marks do not go on at %s: %v", closes, row)
+		}
+	}
+	if fewest := min(len(got.Timeline[0].Marks), len(got.Timeline[1].Marks)); fewest != 6 {
+		t.Errorf("a task that is to run 6 times has %d marks", fewest)
+	}
+}
+
+func TestTheTimelineFindsASlotInTheMinuteThatACalendarEnds(t *testing.T) {
+	t.Parallel()
+	c, ctx := systest.Start(t, systest.Options{}).Admin, t.Context()
+	hour := time.Now().UTC().Truncate(time.Hour).Add(3 * time.Hour)
+	if _, err := c.Calendars.SetCalendar(ctx, &pb.SetCalendarRequest{Name: "half", Windows: []*pb.CalendarWindow{{Cron: "0 * * * *", DurationSeconds: 30}}}); err != nil {
+		t.Fatal(err)
+	}
+	systest.Create(t, c, fmt.Sprintf("0,45 0 %d * * *", hour.Hour()), &pb.Task{Shell: &pb.Shell{Command: "true"}, ExceptCalendars: []string{"half"}})
+	got, err := c.Overview.GetOverview(ctx, &pb.GetOverviewRequest{})
+	if err != nil || len(got.Timeline) != 1 || len(got.Timeline[0].Marks) != 1 || !got.Timeline[0].Marks[0].At.AsTime().Equal(hour.Add(45*time.Second)) {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 

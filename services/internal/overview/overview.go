@@ -10,8 +10,11 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/belfry-scheduler/belfry/pkg/gen/belfry/v1"
+	"github.com/belfry-scheduler/belfry/services/internal/calendar"
+	"github.com/belfry-scheduler/belfry/services/internal/catalog"
 	"github.com/belfry-scheduler/belfry/services/internal/core"
 	"github.com/belfry-scheduler/belfry/services/internal/listing"
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres"
 	"github.com/belfry-scheduler/belfry/services/internal/postgres/dbgen"
 )
@@ -116,34 +119,51 @@ func (o overview) addTimeline(ctx context.Context) error {
 	for _, row := range rows {
 		past[row.TaskID] = append(past[row.TaskID], &pb.TimelineMark{At: timestamppb.New(row.At), Status: &row.Status, RunId: postgres.IDText(&row.RunID), RunCount: row.Runs})
 	}
-	o.Timeline = postgres.Map(tasks, func(t dbgen.TimelineTasksRow) *pb.TimelineRow {
-		marks := slices.Concat(past[t.Task.ID], comingMarks(t.Task, t.TaskRevision, until))
-		return &pb.TimelineRow{TaskId: t.Task.ID.String(), TaskName: t.TaskRevision.Name, Marks: marks}
-	})
+	calendars := catalog.Calendars{}
+	for _, t := range tasks {
+		excepted, err := calendars.Load(ctx, o.q, t.Task.OwnerID, t.Rules.Calendars)
+		if err != nil {
+			return err
+		}
+		marks := slices.Concat(past[t.Task.ID], comingMarks(t.Task, t.Rules, excepted, until))
+		o.Timeline = append(o.Timeline, &pb.TimelineRow{TaskId: t.Task.ID.String(), TaskName: t.Name, Marks: marks})
+	}
 	return err
 }
 
-// comingMarks returns a task's first slot in each period before until.
-func comingMarks(task dbgen.Task, revision dbgen.TaskRevision, until time.Time) (marks []*pb.TimelineMark) {
-	rules := revision.Rules
+// comingMarks returns the first slot that is to run in each period before until.
+func comingMarks(task dbgen.Task, rules policy.Rules, excepted calendar.Set, until time.Time) (marks []*pb.TimelineMark) {
 	table, err := rules.Timetable(task.ID)
 	if err != nil {
 		return nil
 	}
-	next := postgres.Value(task.NextRunAt)
-	if rules.MaxExecutions > 0 && !next.IsZero() {
-		// The walk is bounded, since a limit that is further off than this is too far off to draw.
-		const walked = 2000
-		if left := rules.MaxExecutions - int(task.ExecutionCount); left <= walked {
-			if slots := table.Between(next, until, left+1); len(slots) > max(left, 0) {
-				until = slots[left]
+	// Walked bounds the slots that are taken one by one: toward a limit on runs, and through calendars.
+	const walked = 2000
+	left := rules.MaxExecutions - int(task.ExecutionCount)
+	counted := rules.MaxExecutions > 0 && left <= walked
+	var marked time.Time
+	var skipped int
+	for slot := postgres.Value(task.NextRunAt); !slot.IsZero() && slot.Before(until) && (!counted || left > 0); slot = table.Next(slot) {
+		if excepted.Containing(slot.In(table.Schedule.Location())) != "" {
+			if skipped++; skipped > walked {
+				slot = endOf(slot, time.Minute)
 			}
+			continue
+		}
+		if slot.After(marked) {
+			marks, marked = append(marks, &pb.TimelineMark{At: timestamppb.New(slot)}), endOf(slot, timelinePeriod)
+		}
+		if counted {
+			left--
+		} else {
+			slot = marked
 		}
 	}
-	for ; !next.IsZero() && next.Before(until); next = table.Next(next.Truncate(timelinePeriod).Add(timelinePeriod - time.Nanosecond)) {
-		marks = append(marks, &pb.TimelineMark{At: timestamppb.New(next)})
-	}
 	return marks
+}
+
+func endOf(t time.Time, period time.Duration) time.Time {
+	return t.Truncate(period).Add(period - time.Nanosecond)
 }
 
 func (o overview) addSpend(ctx context.Context) error {

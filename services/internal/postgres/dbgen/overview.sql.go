@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/belfry-scheduler/belfry/services/internal/policy"
 	"github.com/google/uuid"
 )
 
@@ -350,7 +351,7 @@ func (q *Queries) TimelineMarks(ctx context.Context, taskIds []uuid.UUID, since 
 }
 
 const timelineTasks = `-- name: TimelineTasks :many
-SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, t.owes_recovery, v.task_id, v.revision, v.created_at, v.spec, v.name, v.kind, v.route, v.scope, v.saved_by_admin, v.rules, v.binary_spec
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, t.owes_recovery, v.name, v.rules
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.owner_id = $1 AND listed(t)
   AND (t.next_run_at < $2::timestamptz OR EXISTS (SELECT FROM runs r WHERE r.task_id = t.id AND r.queued_at >= $3))
@@ -366,8 +367,9 @@ type TimelineTasksParams struct {
 }
 
 type TimelineTasksRow struct {
-	Task         Task
-	TaskRevision TaskRevision
+	Task  Task
+	Name  string
+	Rules policy.Rules
 }
 
 func (q *Queries) TimelineTasks(ctx context.Context, arg TimelineTasksParams) ([]TimelineTasksRow, error) {
@@ -410,17 +412,8 @@ func (q *Queries) TimelineTasks(ctx context.Context, arg TimelineTasksParams) ([
 			&i.Task.TriggerMadeBy,
 			&i.Task.PingMadeBy,
 			&i.Task.OwesRecovery,
-			&i.TaskRevision.TaskID,
-			&i.TaskRevision.Revision,
-			&i.TaskRevision.CreatedAt,
-			&i.TaskRevision.Spec,
-			&i.TaskRevision.Name,
-			&i.TaskRevision.Kind,
-			&i.TaskRevision.Route,
-			&i.TaskRevision.Scope,
-			&i.TaskRevision.SavedByAdmin,
-			&i.TaskRevision.Rules,
-			&i.TaskRevision.BinarySpec,
+			&i.Name,
+			&i.Rules,
 		); err != nil {
 			return nil, err
 		}
