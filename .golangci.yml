@@ -40,6 +40,7 @@ linters:
             - github.com/belfry-scheduler/belfry/services/internal/fault
             - github.com/belfry-scheduler/belfry/services/internal/text
             - github.com/belfry-scheduler/belfry/services/internal/telemetry
+            - github.com/belfry-scheduler/belfry/services/internal/vault
         core:
           files: ["**/services/internal/core/**", "!$test"]
           list-mode: lax

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/belfry-scheduler/belfry/services/internal/vault"
 )
 
 const (
@@ -159,7 +161,7 @@ func (c *cluster) password() (string, error) {
 // crash on any line leaves a whole cluster or none.
 func (c *cluster) create(ctx context.Context, bin string, id identity, disposable bool) error {
 	password := rand.Text()
-	if err := writeSecret(c.passwordFile(), password); err != nil {
+	if err := vault.WriteText(c.passwordFile(), password+"\n"); err != nil {
 		return err
 	}
 	staging, err := os.MkdirTemp(c.dir, stagingPrefix)
@@ -168,7 +170,7 @@ func (c *cluster) create(ctx context.Context, bin string, id identity, disposabl
 	}
 	defer func() { _ = os.RemoveAll(staging) }()
 	data, passwordCopy := filepath.Join(staging, "data"), filepath.Join(staging, "password")
-	if err := writeSecret(passwordCopy, password); err != nil {
+	if err := vault.WriteText(passwordCopy, password); err != nil {
 		return err
 	}
 	if err := id.own(staging); err != nil {
@@ -190,25 +192,5 @@ func (c *cluster) create(ctx context.Context, bin string, id identity, disposabl
 	if err := p.wait(ctx); err != nil {
 		return err
 	}
-	if err := os.Rename(data, c.data()); err != nil {
-		return err
-	}
-	return syncDir(c.dir)
-}
-
-func writeSecret(path, secret string) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(secret + "\n")
-	return errors.Join(err, f.Sync(), f.Close())
-}
-
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
+	return vault.Rename(data, c.data())
 }
