@@ -35,11 +35,8 @@ UPDATE runs SET status = 'RUNNING', started_at = clock_timestamp(), ping_rid = @
                 ping_by = greatest(ping_by, @ping_by::timestamptz), lease_expires_at = @ping_by
 WHERE id = @id AND status = 'QUEUED';
 
--- name: LogEnd :one
-SELECT coalesce(max(start + length(content)), 0)::bigint FROM run_logs WHERE run_id = @run_id;
-
--- name: CountLogChunks :one
-SELECT count(*) FROM run_logs WHERE run_id = @run_id;
+-- name: LogSize :one
+SELECT coalesce(max(start + length(content)), 0)::bigint AS bytes, count(*) AS chunks FROM run_logs WHERE run_id = @run_id;
 
 -- name: AnyPingAwaited :one
 SELECT EXISTS (SELECT FROM runs WHERE finished_at IS NULL AND ping_by IS NOT NULL);

@@ -103,14 +103,13 @@ func appendLog(ctx context.Context, q *dbgen.Queries, id uuid.UUID, p Ping) erro
 	if len(p.Body) == 0 {
 		return nil
 	}
-	end, endErr := q.LogEnd(ctx, id)
-	chunks, countErr := q.CountLogChunks(ctx, id)
-	if err := fault.First(endErr, countErr); err != nil {
+	size, err := q.LogSize(ctx, id)
+	if err != nil {
 		return err
 	}
-	if !p.ends() && (end >= maxLogBytes || chunks >= maxLogPings) {
+	if !p.ends() && (size.Bytes >= maxLogBytes || size.Chunks >= maxLogPings) {
 		return fault.TooMany("a run's log takes %d pings, of %d bytes in all", maxLogPings, maxLogBytes)
 	}
 	lines := append(bytes.Clone(bytes.TrimSuffix(p.Body, []byte("\n"))), '\n')
-	return q.InsertLogChunks(ctx, dbgen.InsertLogChunksParams{RunID: id, Starts: []int64{end}, Streams: []string{vocab.Stdout}, Contents: [][]byte{lines}})
+	return q.InsertLogChunks(ctx, dbgen.InsertLogChunksParams{RunID: id, Starts: []int64{size.Bytes}, Streams: []string{vocab.Stdout}, Contents: [][]byte{lines}})
 }

@@ -42,17 +42,6 @@ func (q *Queries) ClearPingSecret(ctx context.Context, id uuid.UUID) error {
 	return err
 }
 
-const countLogChunks = `-- name: CountLogChunks :one
-SELECT count(*) FROM run_logs WHERE run_id = $1
-`
-
-func (q *Queries) CountLogChunks(ctx context.Context, runID uuid.UUID) (int64, error) {
-	row := q.db.QueryRow(ctx, countLogChunks, runID)
-	var count int64
-	err := row.Scan(&count)
-	return count, err
-}
-
 const extendUptime = `-- name: ExtendUptime :execrows
 UPDATE api_uptimes SET seen_at = now() WHERE id = $1 AND seen_at > now() - $2::interval
 `
@@ -154,15 +143,20 @@ func (q *Queries) LockOverduePings(ctx context.Context, by time.Time, batch int3
 	return items, nil
 }
 
-const logEnd = `-- name: LogEnd :one
-SELECT coalesce(max(start + length(content)), 0)::bigint FROM run_logs WHERE run_id = $1
+const logSize = `-- name: LogSize :one
+SELECT coalesce(max(start + length(content)), 0)::bigint AS bytes, count(*) AS chunks FROM run_logs WHERE run_id = $1
 `
 
-func (q *Queries) LogEnd(ctx context.Context, runID uuid.UUID) (int64, error) {
-	row := q.db.QueryRow(ctx, logEnd, runID)
-	var column_1 int64
-	err := row.Scan(&column_1)
-	return column_1, err
+type LogSizeRow struct {
+	Bytes  int64
+	Chunks int64
+}
+
+func (q *Queries) LogSize(ctx context.Context, runID uuid.UUID) (LogSizeRow, error) {
+	row := q.db.QueryRow(ctx, logSize, runID)
+	var i LogSizeRow
+	err := row.Scan(&i.Bytes, &i.Chunks)
+	return i, err
 }
 
 const pingableRuns = `-- name: PingableRuns :many
