@@ -69,6 +69,31 @@ func TestAFollowUpGoesOnFromARunAndLeavesItAlone(t *testing.T) {
 	}
 }
 
+func TestADeletedTaskApprovesNothingForAFollowUp(t *testing.T) {
+	t.Parallel()
+	app := startSite(t)
+	sys := systest.Start(t, systest.Options{Model: func(req modeltest.Request) modeltest.Response {
+		if req.Messages[len(req.Messages)-1].Role == "user" {
+			return calls("app_crm", `{"method":"POST","path":"/notes"}`)
+		}
+		return finish("done")
+	}})
+	crm := register(t, sys.Admin, &pb.Integration{Kind: "app", Name: "crm", Url: app.URL})
+	for how, task := range map[string]*pb.Task{
+		"pre-approval": {Prompt: new("go"), PreApprovedAppIds: []string{crm}},
+		"policy":       {Prompt: new("go"), ToolPolicy: map[string]string{"app:crm": vocab.Always}},
+	} {
+		run := systest.RunOnce(t, sys.Admin, task)
+		if _, err := sys.Admin.Tasks.DeleteTask(t.Context(), &pb.DeleteTaskRequest{Id: run.TaskId}); err != nil {
+			t.Fatal(err)
+		}
+		awaitAsk(t, sys.Admin, sendMessage(t, sys.Admin, run.GetSessionId(), "again"))
+		if got := app.take(); got != "POST /notes" {
+			t.Errorf("%s: requests = %s, want the run's alone", how, got)
+		}
+	}
+}
+
 func TestAnInteractiveSession(t *testing.T) {
 	t.Parallel()
 	sys := systest.Start(t, systest.Options{Model: chatty})
