@@ -34,7 +34,9 @@ func (s *Store) WriteAhead(ctx context.Context, burst policy.Burst, batch int) (
 	if err != nil || len(tasks) < policy.SmallestBurst {
 		return nil, err
 	}
-	bulk := bulkOwners(postgres.Map(tasks, func(t dbgen.TasksOfBurstRow) member { return member{t.TenantID, t.OwnerID} }))
+	bulk := policy.BulkOwners(postgres.Map(tasks, func(t dbgen.TasksOfBurstRow) policy.TaskOwner {
+		return policy.TaskOwner{Tenant: t.TenantID, Owner: t.OwnerID}
+	}))
 	for ids := range slices.Chunk(postgres.Map(tasks, func(t dbgen.TasksOfBurstRow) uuid.UUID { return t.ID }), batch) {
 		if time.Now().After(due) {
 			break

@@ -64,7 +64,7 @@ func (s *Store) FireDue(ctx context.Context, queueTTL time.Duration, batch int32
 		if err != nil {
 			return Fired{}, err
 		}
-		bulk := bulkOwners(postgres.Map(tasks, func(t dueTask) member { return member{t.TenantID, t.OwnerID} }))
+		bulk := policy.BulkOwners(postgres.Map(tasks, func(t dueTask) policy.TaskOwner { return policy.TaskOwner{Tenant: t.TenantID, Owner: t.OwnerID} }))
 		if err := addBacklogged(ctx, q, bulk); err != nil {
 			return Fired{}, err
 		}
