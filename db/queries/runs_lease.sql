@@ -7,10 +7,10 @@
 -- name: ClaimRuns :many
 WITH claimable AS MATERIALIZED (
     SELECT queued.id
-    FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@generations::integer[]) AS generation ORDER BY 1) offer
+    FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@generations::integer[]) AS generation ORDER BY 1) given
     CROSS JOIN LATERAL (
         SELECT r.id FROM runs r
-        WHERE r.id = offer.id AND r.generation = offer.generation AND r.status = 'QUEUED' AND r.ready_at <= statement_timestamp()
+        WHERE r.id = given.id AND r.generation = given.generation AND r.status = 'QUEUED' AND r.ready_at <= statement_timestamp()
         FOR NO KEY UPDATE SKIP LOCKED
     ) queued
     LIMIT @most
@@ -35,10 +35,10 @@ FROM claimed c JOIN owners a ON a.id = c.owner_id JOIN task_revisions v USING (t
 
 -- name: ClaimableRuns :many
 SELECT queued.id, queued.generation
-FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@generations::integer[]) AS generation) offer
+FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@generations::integer[]) AS generation) given
 CROSS JOIN LATERAL (
     SELECT r.id, r.generation FROM runs r
-    WHERE r.id = offer.id AND r.generation = offer.generation AND r.status = 'QUEUED' AND NOT held(r) LIMIT 1
+    WHERE r.id = given.id AND r.generation = given.generation AND r.status = 'QUEUED' AND NOT held(r) LIMIT 1
 ) queued;
 
 -- name: RenewLeases :many

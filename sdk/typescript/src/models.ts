@@ -3305,7 +3305,7 @@ export interface components {
              * @description The task's revision when the run was queued. GetTaskRevision tells what that said.
              */
             task_revision: number;
-            /** @description SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, or MESSAGE for a turn of a conversation. */
+            /** @description SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, AFTER, or MESSAGE for a turn of a conversation. */
             trigger_source: string;
             usage: components["schemas"]["Usage"] | null;
         };
@@ -3383,7 +3383,7 @@ export interface components {
              * @description The task's revision when the run was queued. GetTaskRevision tells what that said.
              */
             task_revision?: number | null;
-            /** @description SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, or MESSAGE for a turn of a conversation. */
+            /** @description SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, AFTER, or MESSAGE for a turn of a conversation. */
             trigger_source?: string | null;
             usage?: components["schemas"]["UsageFields"] | null;
         };

@@ -30,7 +30,7 @@ type Run struct {
 	TaskId string                 `protobuf:"bytes,2,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
 	// QUEUED, RUNNING, AWAITING_APPROVAL, SUCCEEDED, FAILED, SKIPPED or CANCELLED.
 	Status string `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
-	// SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, or MESSAGE for a turn of a conversation.
+	// SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, AFTER, or MESSAGE for a turn of a conversation.
 	TriggerSource string `protobuf:"bytes,4,opt,name=trigger_source,json=triggerSource,proto3" json:"trigger_source,omitempty"`
 	// The slot. A manual run has none.
 	ScheduledFor *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=scheduled_for,json=scheduledFor,proto3" json:"scheduled_for,omitempty"`

@@ -2724,7 +2724,7 @@ class Run(TypedDict):
     """
     trigger_source: str
     """
-    SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, or MESSAGE for a turn of a conversation.
+    SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, AFTER, or MESSAGE for a turn of a conversation.
     """
     usage: Usage | None
 
@@ -2819,7 +2819,7 @@ class RunFields(TypedDict):
     """
     trigger_source: NotRequired[str | None]
     """
-    SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, or MESSAGE for a turn of a conversation.
+    SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, AFTER, or MESSAGE for a turn of a conversation.
     """
     usage: NotRequired[UsageFields | None]
 

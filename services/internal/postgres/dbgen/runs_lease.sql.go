@@ -18,10 +18,10 @@ const claimRuns = `-- name: ClaimRuns :many
 
 WITH claimable AS MATERIALIZED (
     SELECT queued.id
-    FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS generation ORDER BY 1) offer
+    FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS generation ORDER BY 1) given
     CROSS JOIN LATERAL (
         SELECT r.id FROM runs r
-        WHERE r.id = offer.id AND r.generation = offer.generation AND r.status = 'QUEUED' AND r.ready_at <= statement_timestamp()
+        WHERE r.id = given.id AND r.generation = given.generation AND r.status = 'QUEUED' AND r.ready_at <= statement_timestamp()
         FOR NO KEY UPDATE SKIP LOCKED
     ) queued
     LIMIT $3
@@ -132,10 +132,10 @@ func (q *Queries) ClaimRuns(ctx context.Context, arg ClaimRunsParams) ([]ClaimRu
 
 const claimableRuns = `-- name: ClaimableRuns :many
 SELECT queued.id, queued.generation
-FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS generation) offer
+FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS generation) given
 CROSS JOIN LATERAL (
     SELECT r.id, r.generation FROM runs r
-    WHERE r.id = offer.id AND r.generation = offer.generation AND r.status = 'QUEUED' AND NOT held(r) LIMIT 1
+    WHERE r.id = given.id AND r.generation = given.generation AND r.status = 'QUEUED' AND NOT held(r) LIMIT 1
 ) queued
 `
 

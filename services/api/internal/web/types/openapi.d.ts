@@ -1417,7 +1417,7 @@ export interface definitions {
     task_id?: string;
     /** @description QUEUED, RUNNING, AWAITING_APPROVAL, SUCCEEDED, FAILED, SKIPPED or CANCELLED. */
     status?: string;
-    /** @description SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, or MESSAGE for a turn of a conversation. */
+    /** @description SCHEDULED, MANUAL_RUN_NOW, BACKFILL, TRIGGER, AFTER, or MESSAGE for a turn of a conversation. */
     trigger_source?: string;
     /**
      * Format: date-time
