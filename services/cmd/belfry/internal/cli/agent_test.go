@@ -90,7 +90,7 @@ func TestSessionsAndTheirFiles(t *testing.T) {
 	if saved, _ := os.ReadFile(file); string(saved) != "hi" || term.ok("session", "download", id, "out/a.txt", "-o", "-") != "hi" {
 		t.Errorf("saved %q", saved)
 	}
-	term.ok("session", "delete", id)
+	term.ok("session", "delete", answer(term, &pb.Run{}, "session", "send", id, "Bye.").Id)
 	term.fails(1, "no such session", "session", "show", id)
 	term.fails(1, "ended as FAILED", "session", "start", "Take a note.", "--max-model-calls", "1")
 }

@@ -80,12 +80,10 @@ func (*sessionShow) Run(ctx context.Context, r *console.Remote, session *pb.Sess
 	})
 }
 
-type sessionDelete struct {
-	ID string `arg:"" name:"session" help:"The session's ID."`
-}
+type sessionDelete struct{ SessionArg }
 
-func (c *sessionDelete) Run(ctx context.Context, r *console.Remote) error {
-	answer, err := r.Sessions.DeleteSession(ctx, &pb.DeleteSessionRequest{Id: c.ID})
+func (*sessionDelete) Run(ctx context.Context, r *console.Remote, session *pb.Session) error {
+	answer, err := r.Sessions.DeleteSession(ctx, &pb.DeleteSessionRequest{Id: session.Id})
 	if err != nil {
 		return err
 	}
