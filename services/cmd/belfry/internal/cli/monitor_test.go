@@ -21,6 +21,9 @@ func TestMonitorsAndCalendars(t *testing.T) {
 	contains(t, term.ok("task", "preview", "Backup"), "skipped: freeze")
 	term.fails(1, "Backup", "calendar", "delete", "freeze")
 
+	for _, until := range []string{"junk", "2001-01-01T09:00"} {
+		term.fails(2, " --until", "task", "pause", "Backup", "--until", until)
+	}
 	contains(t, term.ok(words("task pause Backup --until 2099-01-01T09:00")...), "PAUSED: until 2099")
 	file := term.ok("export")
 	contains(t, file, "grace_seconds: 7200", "freeze", "paused_until")

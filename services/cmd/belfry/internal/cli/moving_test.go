@@ -27,7 +27,7 @@ func TestAnImportedCrontabRunsAndIsNotCopied(t *testing.T) {
 	term, _ := start(t, nil)
 	contains(t, term.with(table).ok(words("import crontab -")...), "Created 1 task;", "line 4: @reboot", "line 6: shell.env")
 	term.ok("task", "edit", dry.Tasks[0].Name, "--name", "renamed")
-	contains(t, term.with(table).ok(words("import crontab -")...), "Created 0 tasks; 1 were already there")
+	contains(t, term.with(table).ok(words("import crontab -")...), "Created 0 tasks; 1 already existed")
 	contains(t, term.ok(words("task run renamed --wait")...), "world bash 5% from stdin")
 	term.fails(2, "no such file", words("import crontab /no/such/crontab")...)
 }
@@ -94,7 +94,7 @@ func TestImportMovesCredentialsToSecrets(t *testing.T) {
 		t.Errorf("a credential is in:\n%s", out)
 	}
 	contains(t, term.ok("task", "run", "echo | wc", "--wait"), "23\n")
-	contains(t, term.with(table).ok(words("import crontab -")...), "1 were already there")
+	contains(t, term.with(table).ok(words("import crontab -")...), "1 already existed")
 }
 
 func TestImportNotifiesAndRefusesAFileWithNoJob(t *testing.T) {
@@ -118,7 +118,7 @@ func TestASecondImportAddsItsChannelsToTheTasksOfTheFirst(t *testing.T) {
 	term.ok(words("task pause edited")...)
 
 	second := term.with("0 0 29 2 * added\n" + first)
-	contains(t, second.ok(words("import crontab - --notify team")...), "--notify to 3 tasks", "Created 1 task; 3 were already there")
+	contains(t, second.ok(words("import crontab - --notify team")...), "--notify to 3 tasks", "Created 1 task; 3 already existed")
 	usual := []string{"failure", "approval", "recovery"}
 	for name, want := range map[string]*pb.Notify{
 		"added":    {ChannelIds: []string{team}, On: usual},

@@ -221,7 +221,7 @@ func (m *imported) print(out console.Printer, dryRun bool) error {
 		if dryRun {
 			p.Linef("Would create %s. Nothing was changed.", text.Count(len(tasks), "task"))
 		} else {
-			p.Linef("Created %s; %d were already there. Take the jobs out of cron, or both will run them.", text.Count(len(tasks), "task"), len(m.existing))
+			p.Linef("Created %s; %d already existed. Take the jobs out of cron, or both will run them.", text.Count(len(tasks), "task"), len(m.existing))
 		}
 	})
 }

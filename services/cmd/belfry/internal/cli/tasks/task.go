@@ -101,7 +101,7 @@ func (c *taskPause) Run(ctx context.Context, r *console.Remote, id console.ID) e
 	if err != nil {
 		return err
 	}
-	return (&taskEdit{TaskFlags: TaskFlags{ScheduleFlags: ScheduleFlags{PausedUntil: c.Until}}}).Run(ctx, r, saved)
+	return (&taskEdit{TaskFlags: TaskFlags{ScheduleFlags: ScheduleFlags{PausedUntil: c.Until, untilFlag: "--until"}}}).Run(ctx, r, saved)
 }
 
 type taskResume struct{ console.TaskArg }

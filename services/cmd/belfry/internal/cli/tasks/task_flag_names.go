@@ -26,6 +26,7 @@ func FlagNames() console.FlagNames {
 // flagNames adds the fields that stand for one flag or another, by which of them was given.
 func (f *TaskFlags) flagNames() console.FlagNames {
 	names := FlagNames()
+	names["paused_until"] = f.pausedUntilFlag()
 	if f.PromptFile != nil {
 		names["prompt"] = "--prompt-file"
 	}

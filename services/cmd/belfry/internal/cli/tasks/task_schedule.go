@@ -30,7 +30,11 @@ type ScheduleFlags struct {
 
 	ExceptCalendar []string `placeholder:"CALENDAR" help:"Skip the slots in this calendar. Repeatable; replaces the list."`
 	PausedUntil    *string  `placeholder:"TIME" help:"Pause the task, and resume it at this time."`
+	// untilFlag is the name of PausedUntil in a command that has its own.
+	untilFlag string
 }
+
+func (f *ScheduleFlags) pausedUntilFlag() string { return cmp.Or(f.untilFlag, "--paused-until") }
 
 func (f *ScheduleFlags) fillSchedule(task *pb.Task, m *console.Mask, saved *pb.Task) error {
 	chosen, err := f.schedule()
@@ -57,7 +61,7 @@ func (f *ScheduleFlags) fillSchedule(task *pb.Task, m *console.Mask, saved *pb.T
 		return stamp
 	}
 	task.StartAt = takeTime("--start", "start_at", f.Start)
-	task.PausedUntil = takeTime("--paused-until", "paused_until", f.PausedUntil)
+	task.PausedUntil = takeTime(f.pausedUntilFlag(), "paused_until", f.PausedUntil)
 	task.EndAt = takeTime("--end", "end_at", f.End)
 	return err
 }
