@@ -16,7 +16,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
-const stopping = "Belfry did not make this call, because it is ending the turn."
+const stopping = "Belfry did not make this call, because it is ended the turn."
 
 // callBridged makes a call to an app or an MCP server, under the same rules as the built-in agent's. The caller holds bridge.calling.
 func (c *conversation) callBridged(ctx context.Context, params *mcp.CallToolParamsRaw) (output string, failed bool) {
@@ -46,7 +46,7 @@ func (c *conversation) admit(ctx context.Context, params *mcp.CallToolParamsRaw)
 	if ctx.Err() == nil {
 		c.halt(err)
 	}
-	if c.ending != nil || c.interrupting || ctx.Err() != nil {
+	if c.ended != nil || c.interrupting || ctx.Err() != nil {
 		return nil, stopping, true
 	}
 	k := &call{theirID: acp.ToolCallId(rand.Text()), name: params.Name, bridged: &tool.Call{}}
@@ -59,7 +59,7 @@ func (c *conversation) admit(ctx context.Context, params *mcp.CallToolParamsRaw)
 		verdict, err = c.gate(k, true)
 	}
 	switch c.halt(err); {
-	case c.ending != nil:
+	case c.ended != nil:
 		return nil, stopping, true
 	case verdict.Refusal != "":
 		c.halt(c.finish(k, verdict.Refusal, !verdict.Withheld))

@@ -149,7 +149,7 @@ func (c *conversation) nextPrompt(response acp.PromptResponse) (notice string) {
 	c.halt(c.Overspent(false))
 	answer := c.readAnswer()
 	switch {
-	case c.ending != nil || c.ctx.Err() != nil:
+	case c.ended != nil || c.ctx.Err() != nil:
 		return ""
 	case c.interrupting && answer.Outcome == "":
 		// Some agents say end_turn when they are cancelled, so only a report shows that the answer is whole.
@@ -172,7 +172,7 @@ func (c *conversation) nextPrompt(response acp.PromptResponse) (notice string) {
 	c.endText()
 	c.halt(c.Notice(notice))
 	_, err := c.rules(c.ctx)
-	if c.halt(cmp.Or(err, c.Overspent(true))); c.ending != nil {
+	if c.halt(cmp.Or(err, c.Overspent(true))); c.ended != nil {
 		return ""
 	}
 	return notice
@@ -195,7 +195,7 @@ func (c *conversation) busy() bool {
 	defer c.mu.Unlock()
 	for _, k := range c.calls {
 		if k.allowed {
-			return c.waiting() != nil
+			return requestOf(c.ended) != nil
 		}
 	}
 	return false

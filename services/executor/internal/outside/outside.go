@@ -57,8 +57,8 @@ type conversation struct {
 	// awaitingOutcome is set once the agent has given firstAnswer with no outcome, and has been asked for one.
 	awaitingOutcome bool
 	firstAnswer     string
-	// ending is why the turn has ended: a turn.StopError, or an error of Belfry's own.
-	ending error
+	// ended is why the turn has ended: a turn.StopError, or an error of Belfry's own.
+	ended error
 }
 
 // OpeningRoom implements turn.Engine. An outside agent looks after its own context.
@@ -85,7 +85,8 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 		Turn: t, ctx: ctx, agent: sealed, redactor: newRedactor(t.Work, agent.Env), calls: map[acp.ToolCallId]*call{},
 		halted: make(chan struct{}), cancelled: make(chan struct{}), lull: loop.NewWakeup(),
 	}
-	c.masked.Mask, c.release = c.redactor.Mask, sync.OnceFunc(func() { close(c.cancelled) })
+	c.masked.Mask = c.redactor.Mask
+	c.release = sync.OnceFunc(func() { close(c.cancelled) })
 	c.meter.before = t.Count(func(u *pb.Usage) { u.Model = "agent:" + agent.Name })
 	defer c.bridge.close()
 	if err := c.openBridge(rules); err != nil {
@@ -117,17 +118,17 @@ func (Engine) Take(ctx context.Context, t *turn.Turn) (core.Outcome, error) {
 	return c.conclude(p, reason, err)
 }
 
-// halt ends the turn, unless it has ended or ending is nil. The caller holds mu.
-func (c *conversation) halt(ending error) {
-	if c.ending == nil && ending != nil {
-		c.ending = ending
+// halt ends the turn, unless it has ended or why is nil. The caller holds mu.
+func (c *conversation) halt(why error) {
+	if c.ended == nil && why != nil {
+		c.ended = why
 		close(c.halted)
 	}
 }
 
-// waiting returns the request for approval with which the turn has ended, or nil. The caller holds mu.
-func (c *conversation) waiting() *core.ApprovalRequest {
-	stop, _ := errors.AsType[turn.StopError](c.ending)
+// requestOf returns the request for approval with which an error ends a turn, or nil.
+func requestOf(err error) *core.ApprovalRequest {
+	stop, _ := errors.AsType[turn.StopError](err)
 	return stop.Outcome.ApprovalRequest
 }
 
@@ -136,7 +137,7 @@ func (c *conversation) conclude(p *process, reason acp.StopReason, failure error
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case c.ending != nil:
+	case c.ended != nil:
 	case failure == nil:
 		c.halt(c.judge(reason))
 	case c.ctx.Err() != nil:
@@ -147,7 +148,7 @@ func (c *conversation) conclude(p *process, reason acp.StopReason, failure error
 	default:
 		c.halt(c.failed(p, failure))
 	}
-	outcome, err := turn.OutcomeOf(c.ending, c.firstAnswer)
+	outcome, err := turn.OutcomeOf(c.ended, c.firstAnswer)
 	return outcome, errors.Join(err, c.closeCalls())
 }
 
@@ -163,7 +164,7 @@ func (c *conversation) failed(p *process, failure error) error {
 	return turn.Stop(vocab.ClassAgent, "The agent %s %s", c.agent.Name, text.Clean(detail))
 }
 
-// judge returns the ending of a turn that the agent has ended itself.
+// judge returns the outcome of a turn that the agent has ended itself, as a turn.StopError.
 func (c *conversation) judge(reason acp.StopReason) error {
 	switch reason {
 	case acp.StopReasonEndTurn:

@@ -68,7 +68,7 @@ func (c *conversation) authorize(req acp.RequestPermissionRequest) acp.RequestPe
 	}
 	c.hear(k, req.ToolCall)
 	k.allowed = false
-	if c.ending != nil || c.interrupting || c.ctx.Err() != nil {
+	if c.ended != nil || c.interrupting || c.ctx.Err() != nil {
 		return cancelled
 	}
 	allow := choose(req.Options, acp.PermissionOptionKindAllowOnce)
@@ -77,7 +77,7 @@ func (c *conversation) authorize(req acp.RequestPermissionRequest) acp.RequestPe
 	}
 	verdict, err := c.gate(k, allow.Selected != nil)
 	switch c.halt(err); {
-	case c.ending != nil:
+	case c.ended != nil:
 		return cancelled
 	case verdict.Refusal != "":
 		c.halt(c.finish(k, verdict.Refusal, !verdict.Withheld))
@@ -102,15 +102,15 @@ func (c *conversation) gate(k *call, once bool) (turn.Verdict, error) {
 	if err != nil {
 		return turn.Verdict{}, err
 	}
-	verdict, ending := c.Gate(c.ctx, rules, c.askFor(k, input))
-	if verdict.Wait == nil {
-		return verdict, ending
+	verdict, err := c.Gate(c.ctx, rules, c.askFor(k, input))
+	if requestOf(err) == nil {
+		return verdict, err
 	}
-	unmade, err := c.unmade(c.ctx)
+	unmade, countErr := c.unmade(c.ctx)
 	if unmade >= maxUnmade {
-		ending = turn.Stop(vocab.ClassBlocked, "The agent had %d calls approved, made none of them, and asked for yet another.", unmade)
+		err = turn.Stop(vocab.ClassBlocked, "The agent had %d calls approved, made none of them, and asked for yet another.", unmade)
 	}
-	return verdict, cmp.Or(err, ending)
+	return verdict, cmp.Or(countErr, err)
 }
 
 func (c *conversation) askFor(k *call, input string) core.ApprovalRequest {

@@ -49,7 +49,7 @@ func (c *conversation) say(delta string) {
 	if c.textBytes += len(delta); c.textBytes > maxTextBytes {
 		c.halt(turn.Stop(vocab.ClassAgent, "The agent %s wrote more than %d MiB of text.", c.agent.Name, maxTextBytes>>20))
 	}
-	if c.ending != nil {
+	if c.ended != nil {
 		return
 	}
 	c.answer.WriteString(delta)
@@ -65,7 +65,7 @@ func (c *conversation) endText() {
 
 // open returns the call that the agent knows by id, which may be new. A turn that has ended takes no new ones.
 func (c *conversation) open(id acp.ToolCallId) *call {
-	if k := c.calls[id]; k != nil || c.ending != nil {
+	if k := c.calls[id]; k != nil || c.ended != nil {
 		return k
 	}
 	if len(c.calls) >= maxOpenCalls {
@@ -120,7 +120,7 @@ func (c *conversation) finish(k *call, output string, failed bool) error {
 	if err := c.record(k); err != nil {
 		return err
 	}
-	if waiting := c.waiting(); waiting != nil && waiting.CallID == k.recorded.Id {
+	if waiting := requestOf(c.ended); waiting != nil && waiting.CallID == k.recorded.Id {
 		// The agent reports the call that waits as failed, when it is cancelled.
 		return nil
 	}
@@ -134,7 +134,7 @@ func (c *conversation) closeCalls() (err error) {
 	for _, k := range slices.SortedFunc(maps.Values(c.calls), func(a, b *call) int { return cmp.Compare(a.order, b.order) }) {
 		err = cmp.Or(err, c.finish(k, noResult, true))
 	}
-	if c.waiting() == nil {
+	if requestOf(c.ended) == nil {
 		for _, w := range c.waited {
 			err = cmp.Or(err, c.Result(w, noResult, true, false))
 		}

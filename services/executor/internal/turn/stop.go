@@ -11,18 +11,18 @@ type StopError struct{ Outcome core.Outcome }
 
 func (e StopError) Error() string { return e.Outcome.ErrorDetail }
 
-// End returns the StopError of an outcome.
+// End ends a turn with any outcome.
 func End(outcome core.Outcome) error { return StopError{outcome} }
 
-// Stop returns the StopError of a failure.
+// Stop is [End] for a failure.
 func Stop(class, format string, args ...any) error { return End(core.Failure(class, format, args...)) }
 
 // OutcomeOf returns the outcome of a StopError, and any other error as it is. An outcome that has no result gets the agent's first answer, if it gave one.
-func OutcomeOf(ending error, firstAnswer string) (core.Outcome, error) {
-	stop, ok := errors.AsType[StopError](ending)
+func OutcomeOf(err error, firstAnswer string) (core.Outcome, error) {
+	stop, ok := errors.AsType[StopError](err)
 	switch {
 	case !ok:
-		return core.Outcome{}, ending
+		return core.Outcome{}, err
 	case stop.Outcome.Result == nil:
 		return Answer{Text: firstAnswer}.AttachTo(stop.Outcome), nil
 	}
