@@ -16,7 +16,7 @@ import (
 	"github.com/belfry-scheduler/belfry/services/internal/telemetry"
 )
 
-const stopping = "Belfry did not make this call, because it is ended the turn."
+const stopping = "Belfry did not make this call, because it is ending the turn."
 
 // callBridged makes a call to an app or an MCP server, under the same rules as the built-in agent's. The caller holds bridge.calling.
 func (c *conversation) callBridged(ctx context.Context, params *mcp.CallToolParamsRaw) (output string, failed bool) {
