@@ -31,35 +31,33 @@ func (s *streams) pipe() (r, w *os.File) {
 }
 
 func (s *streams) input(from io.Reader) *os.File {
-	if file, ok := s.direct(from); ok {
-		return file
-	}
-	r, w := s.pipe()
-	s.theirs = append(s.theirs, r)
-	s.copy(w, w, from)
-	return r
+	return s.file(from, func(r, w *os.File) *os.File {
+		s.copy(w, w, from)
+		return r
+	})
 }
 
 func (s *streams) output(to io.Writer) *os.File {
-	if file, ok := s.direct(to); ok {
-		return file
-	}
-	r, w := s.pipe()
-	s.theirs = append(s.theirs, w)
-	s.copy(r, to, r)
-	return w
+	return s.file(to, func(r, w *os.File) *os.File {
+		s.copy(r, to, r)
+		return w
+	})
 }
 
-// direct returns the file for a stream that needs no pipe: one that is a file as it is, and the null device for none.
-func (s *streams) direct(stream any) (file *os.File, ok bool) {
-	if stream == nil {
+// file returns a stream that is a file as it is, the null device for none, and else the end of a pipe that connect leaves for the command.
+func (s *streams) file(stream any, connect func(r, w *os.File) *os.File) (theirs *os.File) {
+	switch stream := stream.(type) {
+	case *os.File:
+		return stream
+	case nil:
 		null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 		s.err = errors.Join(s.err, err)
-		s.theirs = append(s.theirs, null)
-		return null, true
+		theirs = null
+	default:
+		theirs = connect(s.pipe())
 	}
-	file, ok = stream.(*os.File)
-	return file, ok
+	s.theirs = append(s.theirs, theirs)
+	return theirs
 }
 
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
