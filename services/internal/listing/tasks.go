@@ -173,7 +173,7 @@ func passOverCalendars(ctx context.Context, q *dbgen.Queries, calendars catalog.
 	set, err := calendars.Load(ctx, q, row.OwnerID, rules.Calendars)
 	var next []*timestamppb.Timestamp
 	for slot, n := task.NextRunAt.AsTime(), 0; !slot.IsZero() && n < mostSlots && len(next) < len(task.NextRuns); slot, n = table.Next(slot), n+1 {
-		if set.Containing(slot.In(table.Schedule.Location())) == "" {
+		if !table.InCalendar(set, slot) {
 			next = append(next, timestamppb.New(slot))
 		}
 	}

@@ -144,7 +144,7 @@ func comingMarks(task dbgen.Task, rules policy.Rules, excepted calendar.Set, unt
 	var marked time.Time
 	var skipped int
 	for slot := postgres.Value(task.NextRunAt); !slot.IsZero() && slot.Before(until) && (!counted || left > 0); slot = table.Next(slot) {
-		if excepted.Containing(slot.In(table.Schedule.Location())) != "" {
+		if table.InCalendar(excepted, slot) {
 			if skipped++; skipped > walked {
 				slot = endOf(slot, time.Minute)
 			}

@@ -67,7 +67,7 @@ func Fire(task Due, nodes []Node, now time.Time) Firing {
 			firing.Entries = append(firing.Entries, task.passed(slot, latest)...)
 			break
 		}
-		if task.Excepted.Containing(slot.In(table.Schedule.Location())) != "" {
+		if table.InCalendar(task.Excepted, slot) {
 			firing.Entries = append(firing.Entries, Entry{Slot: slot, Slots: 1, SkipReason: vocab.SkipCalendar})
 			continue
 		}
@@ -152,7 +152,7 @@ func (task Due) passed(first, until time.Time) (entries []Entry) {
 	slot := first
 	for range all[0].Slots {
 		reason := vocab.SkipMissed
-		if task.Excepted.Containing(slot.In(task.Timetable.Schedule.Location())) != "" {
+		if task.Timetable.InCalendar(task.Excepted, slot) {
 			reason = vocab.SkipCalendar
 		}
 		if len(entries) == 0 || entries[len(entries)-1].SkipReason != reason {

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/belfry-scheduler/belfry/pkg/schedule"
+	"github.com/belfry-scheduler/belfry/services/internal/calendar"
 )
 
 // Timing is all that places a task's slots in time.
@@ -62,6 +63,11 @@ func (t Timetable) Next(after time.Time) time.Time {
 		return time.Time{}
 	}
 	return next
+}
+
+// InCalendar reports whether a slot is in any of the calendars, whose days and times are those of the schedule's zone.
+func (t Timetable) InCalendar(calendars calendar.Set, slot time.Time) bool {
+	return calendars.Containing(slot.In(t.Schedule.Location())) != ""
 }
 
 // Agrees reports whether the two have the same slots from first, which is one of t's, up to until.
