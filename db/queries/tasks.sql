@@ -12,6 +12,11 @@ SELECT sqlc.embed(t), sqlc.embed(v), (SELECT a.scheduled_for FROM runs a WHERE a
 FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
 WHERE t.id = @id AND t.owner_id = ANY(@owners::uuid[]) AND listed(t);
 
+-- name: GetTaskWithoutSpec :one
+SELECT sqlc.embed(t), v.name, v.kind, v.rules
+FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+WHERE t.id = @id AND t.owner_id = ANY(@owners::uuid[]) AND listed(t);
+
 -- name: GetTaskRevision :one
 SELECT v.* FROM task_revisions v JOIN tasks t ON t.id = v.task_id
 WHERE t.id = @id AND t.owner_id = ANY(@owners::uuid[]) AND v.revision = @revision;

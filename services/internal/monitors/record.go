@@ -32,12 +32,12 @@ func (s *Store) Record(ctx context.Context, owner, id uuid.UUID, p Ping) error {
 		if err := q.LockTask(ctx, id, []uuid.UUID{owner}); err != nil {
 			return err
 		}
-		task, err := q.GetTask(ctx, id, []uuid.UUID{owner})
-		if err != nil || task.TaskRevision.Kind != vocab.KindMonitor {
+		task, err := q.GetTaskWithoutSpec(ctx, id, []uuid.UUID{owner})
+		if err != nil || task.Kind != vocab.KindMonitor {
 			return fault.First(postgres.Found("monitor", err), fault.NotFound("monitor"))
 		}
 		m := monitor{nextRunAt: postgres.Value(task.Task.NextRunAt)}
-		if m.table, err = task.TaskRevision.Rules.Timetable(id); err != nil {
+		if m.table, err = task.Rules.Timetable(id); err != nil {
 			return taskspec.ScheduleFault(err)
 		}
 		if m.runs, err = q.PingableRuns(ctx, id, runsConsidered); err != nil {
@@ -47,7 +47,7 @@ func (s *Store) Record(ctx context.Context, owner, id uuid.UUID, p Ping) error {
 		if err != nil {
 			return err
 		}
-		r, pingBy := m.match(p, now), now.Add(task.TaskRevision.Rules.Grace)
+		r, pingBy := m.match(p, now), now.Add(task.Rules.Grace)
 		if r.ID == uuid.Nil {
 			if r.ID, err = enqueue(ctx, q, task, r, now, pingBy); err != nil {
 				return err
@@ -59,7 +59,7 @@ func (s *Store) Record(ctx context.Context, owner, id uuid.UUID, p Ping) error {
 }
 
 // enqueue writes a run that match has planned.
-func enqueue(ctx context.Context, q *dbgen.Queries, task dbgen.GetTaskRow, r run, now, pingBy time.Time) (uuid.UUID, error) {
+func enqueue(ctx context.Context, q *dbgen.Queries, task dbgen.GetTaskWithoutSpecRow, r run, now, pingBy time.Time) (uuid.UUID, error) {
 	template := scheduling.Template{
 		TaskID: task.Task.ID, OwnerID: task.Task.OwnerID, Revision: task.Task.Revision, Route: policy.RouteMonitor,
 		Input: core.RunInput{Trigger: vocab.TriggerScheduled}, PriorAttempts: max(0, r.Attempt-1),

@@ -50,7 +50,7 @@ func (s *Store) CancelRun(ctx context.Context, who core.Caller, id uuid.UUID) (*
 // CancelWaitingRuns ends a task's runs that are queued or wait for an approval, and returns their number.
 func (s *Store) CancelWaitingRuns(ctx context.Context, who core.Caller, id uuid.UUID) (int, error) {
 	return postgres.TxValue(ctx, s.db, func(q *dbgen.Queries) (int, error) {
-		task, err := s.lockTask(ctx, q, who.Owners(), id)
+		task, err := s.lockState(ctx, q, who.Owners(), id)
 		if err != nil {
 			return 0, err
 		}

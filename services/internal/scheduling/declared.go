@@ -105,7 +105,7 @@ func (s *Store) redeclare(ctx context.Context, q *dbgen.Queries, row dbgen.Decla
 }
 
 func (s *Store) undeclare(ctx context.Context, q *dbgen.Queries, id uuid.UUID) error {
-	task, err := s.lockTask(ctx, q, []uuid.UUID{core.SystemUser}, id)
+	task, err := s.lockState(ctx, q, []uuid.UUID{core.SystemUser}, id)
 	if err != nil {
 		return err
 	}

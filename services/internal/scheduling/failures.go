@@ -103,7 +103,7 @@ func (s *Store) extendStreak(ctx context.Context, q *dbgen.Queries, run *Finishe
 		return err
 	}
 	run.PausedAfter = streak.FailureStreak
-	task, err := s.lockTask(ctx, q, []uuid.UUID{run.OwnerID}, run.TaskID)
+	task, err := s.lockState(ctx, q, []uuid.UUID{run.OwnerID}, run.TaskID)
 	if err != nil {
 		return err
 	}

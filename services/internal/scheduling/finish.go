@@ -129,7 +129,7 @@ func (s *Store) uncountSkips(ctx context.Context, q *dbgen.Queries, runs []*Fini
 		if !row.AtLimit {
 			continue
 		}
-		task, err := s.lockTask(ctx, q, []uuid.UUID{row.OwnerID}, row.ID)
+		task, err := s.lockState(ctx, q, []uuid.UUID{row.OwnerID}, row.ID)
 		// A task that still may not go on, as when its limit was lowered, stays paused.
 		if err == nil && task.resume(ctx) == nil {
 			err = task.save(ctx)

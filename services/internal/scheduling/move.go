@@ -86,7 +86,7 @@ func (t *lockedTask) setChannels(ctx context.Context, ids []string) error {
 
 // Halt pauses one of an owner's tasks until someone resumes it, and cancels all that it has under way.
 func (s *Store) Halt(ctx context.Context, q *dbgen.Queries, owner, id uuid.UUID, why string) error {
-	task, err := s.lockTask(ctx, q, []uuid.UUID{owner}, id)
+	task, err := s.lockState(ctx, q, []uuid.UUID{owner}, id)
 	if err != nil {
 		return err
 	}

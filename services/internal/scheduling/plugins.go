@@ -93,7 +93,7 @@ func (s *Store) settle(ctx context.Context, q *dbgen.Queries, handler dbgen.Unse
 }
 
 func (s *Store) settleTask(ctx context.Context, q *dbgen.Queries, row dbgen.TasksToSettleRow, ref string) error {
-	task, err := s.lockTask(ctx, q, []uuid.UUID{row.OwnerID}, row.ID)
+	task, err := s.lockState(ctx, q, []uuid.UUID{row.OwnerID}, row.ID)
 	if fault.Is(err, codes.NotFound) {
 		return nil
 	} else if err != nil {

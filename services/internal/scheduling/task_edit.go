@@ -206,7 +206,7 @@ func (s *Store) ResetExecutions(ctx context.Context, who core.Caller, id uuid.UU
 // DeleteTask hides a task and cancels the runs of it that wait. A running agent stops at its next call, and other work finishes.
 func (s *Store) DeleteTask(ctx context.Context, who core.Caller, id uuid.UUID) error {
 	return s.db.Tx(ctx, func(q *dbgen.Queries) error {
-		task, err := s.lockTask(ctx, q, who.Owners(), id)
+		task, err := s.lockState(ctx, q, who.Owners(), id)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package scheduling
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -38,20 +39,34 @@ type lockedTask struct {
 	verb     string
 }
 
-// lockTask withdraws the task's provisional run, so that whatever the caller does comes before that slot.
+// lockTask is [Store.lockState] for a caller that reads or changes the task's definition.
 func (s *Store) lockTask(ctx context.Context, q *dbgen.Queries, owners []uuid.UUID, id uuid.UUID) (*lockedTask, error) {
+	task, err := s.lockState(ctx, q, owners, id)
+	if err != nil {
+		return nil, err
+	}
+	if task.saved, err = q.GetTaskRevision(ctx, id, owners, task.Revision); err != nil {
+		return nil, fmt.Errorf("reading task %s: %w", id, err)
+	}
+	task.recorded = task.state()
+	return task, nil
+}
+
+// lockState withdraws the task's provisional run, so that whatever the caller does comes before that slot.
+// It leaves out the spec, so that a task can be paused or deleted even if that cannot be read.
+func (s *Store) lockState(ctx context.Context, q *dbgen.Queries, owners []uuid.UUID, id uuid.UUID) (*lockedTask, error) {
 	if locked, err := q.LockOwnTask(ctx, id, owners); err != nil || len(locked) == 0 {
 		return nil, fault.First(err, fault.NotFound("task"))
 	}
 	if err := Withdraw(ctx, q, []uuid.UUID{id}); err != nil {
 		return nil, err
 	}
-	row, err := q.GetTask(ctx, id, owners)
+	row, err := q.GetTaskWithoutSpec(ctx, id, owners)
 	if err != nil {
 		return nil, postgres.Found("task", err)
 	}
 	now, err := q.Now(ctx)
-	task := &lockedTask{Task: row.Task, store: s, q: q, saved: row.TaskRevision, rules: row.TaskRevision.Rules, now: now}
+	task := &lockedTask{Task: row.Task, store: s, q: q, saved: dbgen.TaskRevision{Name: row.Name, Kind: row.Kind}, rules: row.Rules, now: now}
 	task.recorded = task.state()
 	return task, err
 }

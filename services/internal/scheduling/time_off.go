@@ -30,7 +30,7 @@ func (s *Store) EndPauses(ctx context.Context, batch int32) (int, error) {
 	rows, err := s.db.Queries.EndedPauses(ctx, batch)
 	for _, row := range rows {
 		err := s.db.Tx(ctx, func(q *dbgen.Queries) error {
-			task, err := s.lockTask(ctx, q, []uuid.UUID{row.OwnerID}, row.ID)
+			task, err := s.lockState(ctx, q, []uuid.UUID{row.OwnerID}, row.ID)
 			if err != nil || task.PausedUntil == nil || task.PausedUntil.After(task.now) {
 				return err
 			}

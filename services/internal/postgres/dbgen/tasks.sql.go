@@ -313,6 +313,55 @@ func (q *Queries) GetTaskRevision(ctx context.Context, iD uuid.UUID, owners []uu
 	return i, err
 }
 
+const getTaskWithoutSpec = `-- name: GetTaskWithoutSpec :one
+SELECT t.id, t.tenant_id, t.owner_id, t.group_id, t.revision, t.pause_reason, t.next_run_at, t.due_at, t.execution_count, t.failure_streak, t.declared_by, t.created_at, t.updated_at, t.deleted_at, t.pruned_through, t.exhausted_until, t.trigger_hash, t.skipped_since, t.skips_reported_at, t.role, t.paused_until, t.ping_hash, t.trigger_made_by, t.ping_made_by, t.owes_recovery, v.name, v.kind, v.rules
+FROM tasks t JOIN task_revisions v ON (v.task_id, v.revision) = (t.id, t.revision)
+WHERE t.id = $1 AND t.owner_id = ANY($2::uuid[]) AND listed(t)
+`
+
+type GetTaskWithoutSpecRow struct {
+	Task  Task
+	Name  string
+	Kind  string
+	Rules policy.Rules
+}
+
+func (q *Queries) GetTaskWithoutSpec(ctx context.Context, iD uuid.UUID, owners []uuid.UUID) (GetTaskWithoutSpecRow, error) {
+	row := q.db.QueryRow(ctx, getTaskWithoutSpec, iD, owners)
+	var i GetTaskWithoutSpecRow
+	err := row.Scan(
+		&i.Task.ID,
+		&i.Task.TenantID,
+		&i.Task.OwnerID,
+		&i.Task.GroupID,
+		&i.Task.Revision,
+		&i.Task.PauseReason,
+		&i.Task.NextRunAt,
+		&i.Task.DueAt,
+		&i.Task.ExecutionCount,
+		&i.Task.FailureStreak,
+		&i.Task.DeclaredBy,
+		&i.Task.CreatedAt,
+		&i.Task.UpdatedAt,
+		&i.Task.DeletedAt,
+		&i.Task.PrunedThrough,
+		&i.Task.ExhaustedUntil,
+		&i.Task.TriggerHash,
+		&i.Task.SkippedSince,
+		&i.Task.SkipsReportedAt,
+		&i.Task.Role,
+		&i.Task.PausedUntil,
+		&i.Task.PingHash,
+		&i.Task.TriggerMadeBy,
+		&i.Task.PingMadeBy,
+		&i.Task.OwesRecovery,
+		&i.Name,
+		&i.Kind,
+		&i.Rules,
+	)
+	return i, err
+}
+
 const insertRevision = `-- name: InsertRevision :exec
 INSERT INTO task_revisions (task_id, revision, spec, binary_spec, rules, name, kind, route, saved_by_admin)
 SELECT t.id, $1, $2, $3, $4, $5, $6, $7, u.role IN ('admin', 'system') OR u.role = 'team' AND t.role = 'scheduled' AND $8::boolean
